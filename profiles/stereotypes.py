@@ -1,0 +1,181 @@
+"""The one table of stereotypes, tags, spellings and defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+from tez2gspn.metamodels.errors import Source
+from tez2gspn.metamodels.job import Movement
+from tez2gspn.metamodels.xmi_writer import AppliedProfile
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A tag that is read. `also` holds the paper's spelling and the DICE profile's."""
+
+    name: str
+    meaning: str
+    also: tuple[str, ...] = ()
+    many: bool = False
+
+
+@dataclass(frozen=True)
+class Stereotype:
+    """`inert` tags are inherited ones that cannot change a result."""
+
+    name: str
+    metaclass: str
+    tags: tuple[Tag, ...]
+    refused: tuple[str, ...] = ()
+    inert: tuple[str, ...] = ()
+
+    @cached_property
+    def spellings(self) -> Mapping[str, str]:
+        names = {spelling: tag.name for tag in self.tags for spelling in (tag.name, *tag.also)}
+        return names | {name: name for name in self.refused}
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """The text of one tagged value, and where it stands."""
+
+    text: str
+    tag: str
+    source: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Tagged:
+    """An element with its tagged values, under the names of this table."""
+
+    name: str
+    source: Source
+    tags: Mapping[str, tuple[Value, ...]]
+
+
+# Tags that would change the result but are not modelled, with the value that changes nothing.
+NEUTRAL = {"execTime": 0, "blockT": 0, "selfDelay": 0, "hostDemandOps": 0, "rep": 1, "prob": 1}
+
+_STEP = (
+    *("cause", "root", "timing", "interOccT", "utilizationOnHost", "parentStep", "steps"),
+    *("isAtomic", "concurRes", "servDemand", "servCount", "scenario", "childScenario"),
+    *("inputRel", "outputRel", "connectors", "on", "start", "finish", "duration"),
+    *("usedResources", "subUsage", "allocatedMemory", "usedMemory", "powerPeak", "energy"),
+    "msgSize",
+)
+_RESULTS = ("respT", "throughput", "utilization")
+
+SCENARIO = Stereotype(
+    "TezScenario",
+    "Activity",
+    (
+        Tag("hostDemand", "start-up time, before any task", many=True),
+        Tag(
+            "maxTaskParallelism",
+            "most tasks that hold a container at once",
+            also=("maxTaskparallelism", "maxTaskParalellism"),
+        ),
+        Tag("taskVirtualCores", "cores of a task whose vertex names none"),
+        Tag("taskMemory", "memory of a task whose vertex names none, in MB"),
+        Tag("amVirtualCores", "cores of the application master"),
+        Tag("amMemory", "memory of the application master, in MB"),
+        Tag("respT", "response time: an output variable, or a deadline", many=True),
+        Tag("throughput", "throughput: an output variable", many=True),
+    ),
+    refused=tuple(NEUTRAL),
+    inert=(
+        *_STEP,
+        *("utilization", "hasSourceNode", "hasDAGNodes", "execProb", "ssAvail", "instAvail"),
+        *("unreliability", "reliability", "missionTime", "availLevel", "reliabLevel"),
+        *("safetyLevel", "complexity"),
+    ),
+)
+VERTEX = Stereotype(
+    "TezVertex",
+    "Action",
+    (
+        Tag("parallelism", "number of tasks"),
+        Tag("hostDemand", "time of one task", many=True),
+        Tag("virtualCores", "cores of a task", also=("vCores",)),
+        Tag("memory", "memory of a task, in MB"),
+        Tag("minSrcFraction", "ended share of the sources at which release begins"),
+        Tag(
+            "maxSrcFraction",
+            "ended share of the sources at which all tasks are released",
+            also=("maxScrFraction",),
+        ),
+        Tag("priority", "rank among vertices of the same depth, larger first"),
+        Tag("host", "the GaExecHost that runs the tasks"),
+    ),
+    refused=tuple(NEUTRAL),
+    inert=(
+        *_STEP,
+        *_RESULTS,
+        *("taskInputSize", "operation", "hasSuccessor", "hasSourceNode", "resMult"),
+        *("isProtected", "isActive", "store", "provides", "sourceType", "rate"),
+    ),
+)
+EDGE = Stereotype(
+    "TezEdge",
+    "ActivityEdge",
+    (
+        Tag("dataMovementType", "how data is routed", also=("dataMovement",)),
+        Tag("hostDemand", "fetch time of each consumer task", many=True),
+    ),
+    refused=tuple(NEUTRAL),
+    inert=(*_STEP, *_RESULTS, "priority", "host"),
+)
+HOST = Stereotype(
+    "GaExecHost",
+    "Classifier",
+    (
+        Tag("resMult", "number of cores"),
+        Tag("memSize", "memory, in MB where it has no unit"),
+        Tag("cntxtSwT", "launch time of a container"),
+        Tag("speedFactor", "what task times are divided by"),
+        Tag("utilization", "utilization: an output variable", many=True),
+    ),
+    inert=(
+        *("throughput", "commTxOvh", "commRcvOvh", "clockOvh", "schedPriRange", "schedPolicy"),
+        *("isPreemptible", "otherSchedPolicy", "schedule", "processingUnits", "host"),
+        *("protectedSharedResources", "schedulableResources", "mainScheduler"),
+        *("isProtected", "isActive"),
+    ),
+)
+WORKLOAD = Stereotype(
+    "GaWorkloadEvent",
+    "NamedElement",
+    (Tag("pattern", "closed or open workload"),),
+    inert=("generator", "trace", "effect", "timedEvent"),
+)
+CONTEXT = Stereotype(
+    "GaAnalysisContext",
+    "NamedElement",
+    (Tag("context", "a variable, such as in$cores=16", also=("contextParams",), many=True),),
+    inert=("workload", "platform", "mode"),
+)
+STEREOTYPES = (SCENARIO, VERTEX, EDGE, HOST, WORKLOAD, CONTEXT)
+
+PROFILE_FILE = Path(__file__).with_name("Tez.profile.uml")
+PROFILE = AppliedProfile(
+    "Tez", "http:///schemas/Tez/tez2gspn/1", PROFILE_FILE.name, "_Tez", "_Tez.definition"
+)
+
+# MARTE's own step is not read, so on a part of the job it must not carry what a Tez one would.
+STEP = Stereotype(
+    "GaStep",
+    "NamedElement",
+    (),
+    refused=(*NEUTRAL, "hostDemand"),
+    inert=(*_STEP, *_RESULTS),
+)
+
+DEFAULT_CORES = 1
+DEFAULT_MEMORY = 1024
+DEFAULT_MOVEMENT = Movement.ONE_TO_ONE  # Papyrus saves nothing for an enumeration's first literal
+DEFAULT_FRACTIONS = {
+    Movement.SCATTER_GATHER: (Fraction(1, 4), Fraction(3, 4)),
+    Movement.BROADCAST: (Fraction(1), Fraction(1)),
+}
