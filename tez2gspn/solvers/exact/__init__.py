@@ -1,0 +1,1 @@
+"""The Markov chain of a net whose times are exponential or Erlang."""

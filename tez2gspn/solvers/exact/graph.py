@@ -1,0 +1,103 @@
+"""The reachability graph: gives the search its memory, and keeps it within the limits."""
+
+from time import perf_counter
+
+import numpy as np
+
+from tez2gspn.solvers.exact import search
+from tez2gspn.solvers.exact.markov import Chain
+from tez2gspn.solvers.exact.search import Search
+from tez2gspn.solvers.jit import Records, prepare
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.rewards import Floats
+from tez2gspn.solvers.tables import Tables
+
+_MOST_BYTES = 2**31  # of stored markings
+_NO_SOLUTION = np.zeros(0)
+
+
+class Graph:
+    def __init__(self, tables: Tables, options: Options) -> None:
+        self._tables, self._options = tables, options
+        flags = tables.milestones + 1
+        initial = np.concatenate([tables.places["initial"], np.zeros(flags, np.int64)])
+        self._cursor = np.zeros(1, search.CURSOR)
+        self._cursor["places"], self._cursor["immediates"] = len(tables.places), tables.immediates
+        self._cursor["longest_burst"] = tables.longest_burst
+        room = 2**12
+        self._s = Search(
+            tables.transitions,
+            tables.needs,
+            tables.changes,
+            initial,
+            marking=initial.copy(),
+            successor=initial.copy(),
+            code=np.empty(room * 16 + 40 * len(initial), np.uint8),
+            code_starts=np.zeros(room, np.int64),
+            slots=np.zeros(2 * room, np.uint64),
+            tangible=np.zeros(room, np.bool_),
+            edge_starts=np.zeros(room, np.int64),
+            targets=np.empty(room + len(tables.order), np.int32),
+            rates=np.empty(room + len(tables.order)),
+            tokens=np.zeros(len(initial)),
+            firings=np.zeros(len(tables.order)),
+            at=self._cursor[0],
+        )
+        # Short calls, so that Ctrl-C is heard.
+        self._budget = max(16, 5_000_000 // (len(initial) + len(tables.order)))
+        prepare(search.advance, (self._s[:-1], self._cursor, _NO_SOLUTION, 0), options.progress)
+        prepare(search.rehash, (self._s.slots, self._s.slots), options.progress)
+        self.started = perf_counter()
+
+    def explore(self) -> Chain:
+        self._walk(_NO_SOLUTION)
+        s, states, edges = self._s, self._s.at["states"], self._s.at["edges"]
+        return Chain(
+            s.edge_starts[: states + 1], s.targets[:edges], s.rates[:edges], s.tangible[:states]
+        )
+
+    def sums(self, solution: Floats) -> tuple[Floats, Floats]:
+        """The mean of each place and flag, and the throughput of each transition."""
+        self._cursor["expanded"] = 0
+        self._walk(solution)
+        return self._s.tokens, self._s.firings
+
+    def _walk(self, solution: Floats) -> None:
+        at, tables = self._s.at, self._tables
+        while not at["states"] or at["expanded"] < at["states"]:
+            status = search.advance(self._s[:-1], self._cursor, solution, self._budget)
+            if status in (search.LOOP, search.OVERFLOW):
+                last = tables.order[at["last"]].name
+                raise tables.endless_loop(last) if status == search.LOOP else tables.unbounded(last)
+            if at["states"] > self._options.max_states:
+                limit = f"more than {self._options.max_states:,} states"
+                raise tables.net.source.error(
+                    f"the net has {limit}", "use --engine sim or fluid, or raise --max-states"
+                )
+            if status == search.FULL:
+                self._grow()
+            self._options.progress(f"exploring {at['states']:,} states", None)
+
+    def _grow(self) -> None:
+        s, states = self._s, self._s.at["states"]
+        used = s.code_starts[states]
+        if used > _MOST_BYTES:
+            raise self._tables.net.source.error(
+                f"its first {states:,} states fill {_MOST_BYTES >> 30} GB",
+                "use --engine sim or fluid",
+            )
+        names = ["targets", "rates"]
+        if used + 20 * len(s.initial) >= len(s.code):
+            names = ["code"]
+        elif states + 2 >= len(s.code_starts):
+            names = ["code_starts", "tangible", "edge_starts"]
+            slots = np.zeros(2 * len(s.slots), np.uint64)
+            search.rehash(s.slots, slots)
+            s = s._replace(slots=slots)
+        self._s = s._replace(**{name: _doubled(getattr(s, name)) for name in names})
+
+
+def _doubled(array: Records) -> Records:
+    larger = np.empty(2 * len(array), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,200 @@
+"""The long-run solution of a Markov chain.
+
+A solution x balances each state's flows: x[s] * (its rates out) = the sum of x[r] * rate(r, s).
+Over the tangible states it is the share of time, and sums to 1.
+"""
+
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from tez2gspn.solvers.jit import Records, kernel, prepare
+from tez2gspn.solvers.options import Progress
+from tez2gspn.solvers.rewards import Floats
+
+_DIRECT_STATES = 5_000
+_DIRECT_WORK = 2e10  # states * bandwidth ** 2, the cost of a banded LU
+_RESIDUAL = 1e-9
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The edges of state s are `starts[s]` to `starts[s + 1]`. State 0 is the initial one."""
+
+    starts: Records
+    targets: Records
+    rates: Floats
+    tangible: Records
+
+
+@dataclass(frozen=True)
+class Fate:
+    """Where the chain ends up. `death` is the chance of a dead state, after a mean `lifetime`."""
+
+    solution: Floats
+    death: float = 0.0
+    lifetime: float = 0.0
+
+
+class TimelessError(Exception):
+    """The chain can end up among states that take no time."""
+
+
+class UnsolvedError(Exception):
+    pass
+
+
+def load_kernels(progress: Progress) -> None:
+    starts, targets, rates = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0)
+    prepare(_one_pass, (starts, targets, rates, rates, targets, targets), progress)
+    prepare(_sweep, (starts, targets, rates, rates, rates), progress)
+
+
+def long_run(chain: Chain, deadline: float) -> Fate:
+    count = len(chain.tangible)
+    solution, pending, order = np.zeros(count), np.zeros(count, np.int32), np.zeros(count, np.int32)
+    if _one_pass(chain.starts, chain.targets, chain.rates, solution, pending, order):
+        return Fate(_normalized(solution, chain.tangible))
+    return _by_classes(chain, deadline)
+
+
+@kernel
+def _one_pass(
+    starts: Records, targets: Records, rates: Floats, x: Floats, pending: Records, order: Records
+) -> bool:
+    """Solve in topological order, if every path returns to state 0 and every cycle meets it."""
+    for edge in range(len(targets)):
+        pending[targets[edge]] += 1
+    x[0], listed = 1.0, 1
+    for position in range(len(x)):
+        state = order[position]
+        if position == listed or starts[state] == starts[state + 1]:
+            return False
+        leaving = 0.0
+        for edge in range(starts[state], starts[state + 1]):
+            leaving += rates[edge]
+        x[state] /= leaving
+        for edge in range(starts[state], starts[state + 1]):
+            target = targets[edge]
+            if target != 0:
+                x[target] += x[state] * rates[edge]
+                pending[target] -= 1
+                if pending[target] == 0:
+                    order[listed] = target
+                    listed += 1
+    return True
+
+
+def _by_classes(chain: Chain, deadline: float) -> Fate:
+    """Solve each closed class of states, and weigh it by the chance of ending up there."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    count = len(chain.tangible)
+    sources = np.repeat(np.arange(count), np.diff(chain.starts))
+    matrix = sparse.csr_array((chain.rates, (sources, chain.targets)), shape=(count, count))
+    classes, class_of = connected_components(matrix, connection="strong")
+    is_open = np.zeros(classes, np.bool_)
+    is_open[class_of[sources[class_of[sources] != class_of[chain.targets]]]] = True
+    transient = is_open[class_of]
+    chance, lifetime = np.ones(classes), 0.0
+    if transient.any():
+        # Sent back to the start whenever it leaves them, the transient states form a class too.
+        inside, local = transient[sources], np.cumsum(transient) - 1
+        ends = np.where(transient[chain.targets], local[chain.targets], 0)
+        size = int(transient.sum())
+        edges = chain.rates[inside], (local[sources[inside]], ends[inside])
+        x = np.zeros(count)
+        x[transient] = _stationary(sparse.csr_array(edges, shape=(size, size)), deadline)
+        leaving = x[sources] * chain.rates * ~transient[chain.targets]
+        chance = np.bincount(class_of[chain.targets], leaving, classes) / leaving.sum()
+        lifetime = float(x[chain.tangible].sum() / leaving.sum())
+    dead = np.diff(chain.starts) == 0
+    solution = np.where(dead, chance[class_of], 0.0)
+    living = np.flatnonzero(~transient & ~dead)
+    living = living[np.argsort(class_of[living], kind="stable")]
+    for members in np.split(living, np.flatnonzero(np.diff(class_of[living])) + 1):
+        if len(members):
+            x = _stationary(matrix[members][:, members], deadline)
+            solution[members] = (
+                _normalized(x, chain.tangible[members]) * chance[class_of[members[0]]]
+            )
+    death = float(solution[dead].sum()) if len(living) else 1.0
+    return Fate(solution, death, lifetime)
+
+
+def _normalized(x: Floats, tangible: Records) -> Floats:
+    if not tangible.any():
+        raise TimelessError
+    return x / float(x[tangible].sum())
+
+
+def _stationary(rates: Any, deadline: float) -> Floats:
+    """For an irreducible chain: Gauss-Seidel, or LU where that is cheap. Both are checked."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    count = rates.shape[0]
+    if count == 1:
+        return np.ones(1)
+    rates = (rates - sparse.diags_array(rates.diagonal())).tocsr()
+    leaving, entering = rates.sum(axis=1), rates.T.tocsr()
+    arrays = entering.indptr.astype(np.int64), entering.indices.astype(np.int32), entering.data
+
+    def balanced(x: Floats) -> bool:
+        residual = np.abs(entering @ x - leaving * x).sum()
+        return bool(residual <= _RESIDUAL * (leaving * x).sum() and x.min() > -1e-12)
+
+    x, change = np.full(count, 1 / count), np.inf
+    for rounds in range(10**9):
+        before = x.copy()
+        for _ in range(5):
+            _sweep(*arrays, leaving, x)
+        swept = x / x.sum()
+        _sweep(*arrays, leaving, x)
+        x = (swept + x / x.sum()) / 2  # two sweeps in a row, averaged, cannot swing
+        last, change = change, float(np.abs(x - before).sum())
+        # What is left to go is the sum of a geometric series of changes.
+        if (change < 1e-14 or change < 1e-11 * (1 - change / last)) and balanced(x):
+            return np.asarray(x)
+        if rounds == (0 if count <= _DIRECT_STATES else 60):
+            position = np.argsort(reverse_cuthill_mckee(rates))
+            rows, columns = rates.nonzero()
+            band = float(np.abs(position[rows] - position[columns]).max())
+            if count <= _DIRECT_STATES or count * band**2 < _DIRECT_WORK:
+                direct = _factorized((entering - sparse.diags_array(leaving)).tocsc(), x)
+                if balanced(direct):
+                    return direct
+        if perf_counter() > deadline:
+            break
+    raise UnsolvedError
+
+
+def _factorized(balance: Any, guess: Floats) -> Floats:
+    """Fix the likeliest state at 1, which keeps the others in range, and solve for them."""
+    from scipy.sparse.linalg import splu
+
+    x = guess
+    for _ in range(3):
+        pivot = int(np.argmax(np.abs(np.nan_to_num(x))))
+        rest = np.arange(len(x)) != pivot
+        x = np.ones(len(x))
+        try:
+            x[rest] = splu(balance[rest][:, rest]).solve(-balance[:, [pivot]].toarray()[rest, 0])
+        except RuntimeError:  # singular in floating point
+            return guess
+        if np.abs(x).max() < 1e3:
+            return x / float(x.sum())
+    return guess
+
+
+@kernel
+def _sweep(starts: Records, sources: Records, rates: Floats, leaving: Floats, x: Floats) -> None:
+    for state in range(len(x)):
+        inflow = 0.0
+        for edge in range(starts[state], starts[state + 1]):
+            inflow += x[sources[edge]] * rates[edge]
+        # Denormal numbers are slow, and an overflow would spoil the next normalization.
+        x[state] = min(max(inflow / leaving[state], 1e-250), 1e250)

@@ -1,0 +1,233 @@
+"""The compiled search of the reachability graph.
+
+A vanishing marking with one way on is stepped through and never stored. One with a choice is kept
+as a state that takes no time, so that loops among them need no treatment of their own.
+
+After its places, a marking has a flag for each milestone that the job has reached, and one for
+a job in progress. It is stored as the entries that differ from the initial marking, in varints.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tez2gspn.metamodels.limits import TOKENS
+from tez2gspn.solvers.jit import Record, Records, inline, kernel
+from tez2gspn.solvers.tables import BEGIN, END, NONE, record
+
+GOING, FULL, LOOP, OVERFLOW = range(4)
+
+CURSOR = record(
+    states="i8", expanded="i8", edges="i8", last="i8",
+    places="i8", immediates="i8", longest_burst="i8",
+)  # fmt: skip
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+class Search(NamedTuple):
+    transitions: Records
+    needs: Records
+    changes: Records
+    initial: Records
+    marking: Records  # of the state being expanded
+    successor: Records
+    code: Records  # the stored markings, end to end
+    code_starts: Records
+    slots: Records  # a hash table: 32 bits of hash, then the state's number plus one
+    tangible: Records
+    edge_starts: Records
+    targets: Records
+    rates: Records
+    tokens: Records  # sums, weighted by the solution
+    firings: Records
+    at: Record
+
+
+@kernel
+def advance(arrays: Records, cursor: Records, solution: Records, budget: int) -> int:
+    """Expand up to `budget` states. Given a `solution`, go over them again and sum the measures."""
+    s = Search(*(arrays + (cursor[0],)))  # noqa: RUF005 - Numba cannot unpack into a tuple
+    at, summing = s.at, len(solution) > 0
+    if at.states == 0:
+        _copy(s.initial, s.successor)
+        status = _settle(s, 0.0)
+        if status != GOING:
+            return status
+        _state_of_successor(s)
+    for state in range(at.expanded, at.expanded + budget):
+        if state == at.states:
+            break
+        _decode(s, state)
+        first = _first_immediate(s, s.marking)
+        s.tangible[state] = first == NONE
+        if summing and first == NONE:
+            for place in range(len(s.marking)):
+                s.tokens[place] += solution[state] * s.marking[place]
+        edge = at.edges
+        for index in range(at.immediates if first == NONE else first, len(s.transitions)):
+            t = s.transitions[index]
+            if first != NONE and (
+                index >= at.immediates or t.priority != s.transitions[first].priority
+            ):
+                break
+            busy = _busy_servers(s, t, s.marking)
+            if busy == 0:
+                continue
+            rate = busy / t.a if first == NONE else t.a
+            flow = solution[state] * rate if summing else 0.0
+            _copy(s.marking, s.successor)
+            status = _fire(s, index, flow)
+            status = _settle(s, flow) if status == GOING else status
+            if status != GOING:
+                return status
+            if not summing:
+                if edge == len(s.targets) or not _has_room(s):
+                    return FULL
+                s.targets[edge], s.rates[edge] = _state_of_successor(s), rate
+                edge += 1
+        if not summing:
+            s.edge_starts[state + 1] = at.edges = edge
+        at.expanded = state + 1
+    return GOING
+
+
+@kernel
+def rehash(old: Records, new: Records) -> None:
+    mask = np.uint64(len(new) - 1)
+    for entry in old:
+        if entry:
+            slot = (entry >> _HALF) & mask
+            while new[slot]:
+                slot = (slot + np.uint64(1)) & mask
+            new[slot] = entry
+
+
+@inline
+def _copy(source: Records, target: Records) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inline
+def _busy_servers(s: Search, t: Record, marking: Records) -> int:
+    servers: int = t.servers
+    for index in range(t.needs_from, t.needs_to):
+        need = s.needs[index]
+        tokens = marking[need.place]
+        if need.sign * tokens < need.level:
+            return 0
+        if need.sign > 0 and servers > 1:
+            servers = min(servers, tokens if need.level == 1 else tokens // need.level)
+    return servers
+
+
+@inline
+def _first_immediate(s: Search, marking: Records) -> int:
+    for index in range(s.at.immediates):
+        if _busy_servers(s, s.transitions[index], marking):
+            return index
+    return NONE
+
+
+@inline
+def _fire(s: Search, index: int, flow: float) -> int:
+    t = s.transitions[index]
+    s.firings[index] += flow
+    s.at.last = index
+    for arc in range(t.changes_from, t.changes_to):
+        s.successor[s.changes[arc].place] += s.changes[arc].by
+        if s.successor[s.changes[arc].place] > TOKENS:
+            return OVERFLOW
+    if t.milestone != NONE:
+        s.successor[s.at.places + t.milestone] = 1
+    if t.role == BEGIN:
+        s.successor[-1] = 1
+    elif t.role == END:
+        s.successor[s.at.places :] = 0
+    return GOING
+
+
+@inline
+def _settle(s: Search, flow: float) -> int:
+    """Fire immediate transitions until there is none, or a choice among several."""
+    for _ in range(s.at.longest_burst):
+        first = _first_immediate(s, s.successor)
+        if first == NONE:
+            return GOING
+        for rival in range(first + 1, s.at.immediates if s.transitions[first].contested else 0):
+            if s.transitions[rival].priority != s.transitions[first].priority:
+                break
+            if _busy_servers(s, s.transitions[rival], s.successor):
+                return GOING
+        if _fire(s, first, flow) != GOING:
+            return OVERFLOW
+    return LOOP
+
+
+@inline
+def _has_room(s: Search) -> bool:
+    states = s.at.states
+    return bool(
+        states + 2 < len(s.code_starts)
+        and 2 * states < len(s.slots)
+        and s.code_starts[states] + 20 * len(s.initial) < len(s.code)
+    )
+
+
+@inline
+def _put(code: Records, at: int, value: int) -> int:
+    while value >= 128:
+        code[at] = value & 127 | 128
+        at, value = at + 1, value >> 7
+    code[at] = value
+    return at + 1
+
+
+@inline
+def _get(code: Records, at: int) -> tuple[int, int]:
+    value, shift = 0, 0
+    while code[at] >= 128:
+        value |= int(code[at] & 127) << shift
+        at, shift = at + 1, shift + 7
+    return at + 1, value | int(code[at]) << shift
+
+
+@inline
+def _decode(s: Search, state: int) -> None:
+    _copy(s.initial, s.marking)
+    at, place = s.code_starts[state], 0
+    while at < s.code_starts[state + 1]:
+        at, gap = _get(s.code, at)
+        place += gap
+        at, s.marking[place] = _get(s.code, at)
+
+
+@inline
+def _state_of_successor(s: Search) -> int:
+    """The number of the state, which is added if it is new."""
+    start = end = s.code_starts[s.at.states]
+    digest, previous = _SPREAD, 0
+    for place in range(len(s.initial)):
+        tokens = s.successor[place]
+        if tokens != s.initial[place]:
+            end = _put(s.code, _put(s.code, end, place - previous), tokens)
+            digest = (digest ^ (digest >> _HALF) ^ np.uint64(tokens + (place << 40))) * _SPREAD
+            previous = place
+    digest = ((digest ^ (digest >> _HALF)) * _SPREAD) >> _HALF
+    mask = np.uint64(len(s.slots) - 1)
+    slot = digest & mask
+    while s.slots[slot]:
+        if s.slots[slot] >> _HALF == digest:
+            state = np.int64(s.slots[slot] - (digest << _HALF)) - 1
+            other = s.code_starts[state]
+            same = s.code_starts[state + 1] - other == end - start
+            for offset in range(end - start if same else 0):
+                same &= s.code[other + offset] == s.code[start + offset]
+            if same:
+                return int(state)
+        slot = (slot + np.uint64(1)) & mask
+    s.at.states += 1
+    s.code_starts[s.at.states] = end
+    s.slots[slot] = (digest << _HALF) + np.uint64(s.at.states)
+    return int(s.at.states - 1)

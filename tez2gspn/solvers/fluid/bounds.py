@@ -1,0 +1,75 @@
+"""Bounds on the time of one job with fixed task times, in the manner of ARIA (Verma et al. 2011).
+
+`docs/engines.md` has the argument for each.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tez2gspn.metamodels.job import Job, Movement, Vertex
+
+_Resource = tuple[str, str]
+
+
+def _demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
+    """Each limit that a task meets, with what it takes of it and what there is."""
+    if v.host.free_cores is not None:
+        yield ("cores", v.host.name), v.cores, v.host.free_cores
+    if v.host.free_memory is not None:
+        yield ("memory", v.host.name), v.memory, v.host.free_memory
+    if job.cap is not None:
+        yield ("cap", ""), 1, job.cap
+
+
+def _preparation(job: Job, v: Vertex) -> float:
+    return sum(time.mean for _, time in job.preparation(v))
+
+
+def low(job: Job) -> float:
+    """No job beats its longest chain of vertices, nor the work that its scarcest resource does."""
+    first_end: dict[str, float] = {}
+    last_end: dict[str, float] = {}
+    load: dict[_Resource, float] = defaultdict(float)
+    for v in job.vertices:
+        held = _preparation(job, v) + v.time.mean
+        slots = min((there // takes for _, takes, there in _demands(job, v)), default=v.tasks)
+        waves, inputs = -(-v.tasks // slots), job.inputs[v.name]
+        ends = (first_end if e.movement is Movement.ONE_TO_ONE else last_end for e in inputs)
+        ready = max((end[e.producer] for end, e in zip(ends, inputs, strict=True)), default=0.0)
+        step = v.time.mean if job.launches_early(v) else held
+        first_end[v.name] = ready + step
+        after_sources = max((last_end[e.producer] + step for e in inputs), default=0.0)
+        last_end[v.name] = max(ready + step + (waves - 1) * held, after_sources)
+        for resource, takes, there in _demands(job, v):
+            load[resource] += v.tasks * held * takes / there
+    return job.startup.mean + max(*last_end.values(), *load.values(), 0.0)
+
+
+def high(job: Job) -> float:
+    """Graham's argument: along some chain a task is always either running, or waiting while
+    others hold nearly all of a resource, which the total work limits."""
+    sizes: dict[_Resource, list[int]] = defaultdict(list)
+    for v in job.vertices:
+        for resource, takes, _ in _demands(job, v):
+            sizes[resource].append(takes)
+    unit_and_largest = {resource: (math.gcd(*some), max(some)) for resource, some in sizes.items()}
+    # A preparation that is later evicted is no part of the total work, so it is waited out.
+    wasted = max((_preparation(job, v) for v in job.vertices if job.launches_early(v)), default=0.0)
+    several_hosts = len({v.host.name for v in job.vertices}) > 1
+
+    def share(resource: _Resource, takes: int, there: int) -> float:
+        unit, largest = unit_and_largest[resource]
+        if resource[0] == "cap" and wasted and several_hosts:
+            return 1.0
+        return min(1.0, takes / (((there - largest) // unit + 1) * unit))
+
+    chain: dict[str, float] = {}
+    blocked = 0.0
+    for v in job.vertices:
+        held = _preparation(job, v) + v.time.mean
+        weight = max((share(*demand) for demand in _demands(job, v)), default=0.0)
+        blocked += v.tasks * held * weight
+        before = max((chain[e.producer] for e in job.inputs[v.name]), default=0.0)
+        chain[v.name] = before + wasted + held * (1 - weight)
+    return job.startup.mean + max(chain.values()) + blocked

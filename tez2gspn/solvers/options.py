@@ -1,0 +1,47 @@
+"""What the engines can be told."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tez2gspn.metamodels.errors import require_within
+
+ENGINES = ("sim", "exact", "fluid")
+
+Progress = Callable[[str, float | None], None]
+"""Hears what is going on, and how much of it is done where that is known."""
+
+
+def silent(what: str, done: float | None) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A bound in seconds on the mean response time, or on a percentile of it."""
+
+    seconds: float
+    percentile: float | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """With a `deadline`, a simulation also stops once it is plain on which side the answer is.
+    `every_node` asks for the mean of each place and the throughput of each transition."""
+
+    precision: float = 0.01
+    runs: int | None = None
+    max_seconds: float = 60.0
+    seed: int = 1
+    threads: int | None = None
+    max_states: int = 5_000_000
+    deadline: Deadline | None = None
+    every_node: bool = False
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        require_within("precision", self.precision, 1e-9, 1)
+        require_within("runs", self.runs, 1, 10**12, whole=True)
+        require_within("max_seconds", self.max_seconds, 1e-3, 1e9)
+        require_within("seed", self.seed, -(2**63), 2**64, whole=True)
+        require_within("threads", self.threads, 1, 1024, whole=True)
+        require_within("max_states", self.max_states, 1, 2**30, whole=True)

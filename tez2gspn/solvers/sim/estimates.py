@@ -1,0 +1,88 @@
+"""Means with 95 % intervals, and percentiles, in memory that does not grow with the run."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from tez2gspn.solvers.result import Measure
+from tez2gspn.solvers.rewards import Floats, measures_of
+
+_ROUNDING = 1e-10  # a spread below this share of the mean is not randomness
+_BINS_PER_E = 4096
+
+
+def student_t(freedom: int) -> float:
+    """The 97.5 % point of Student's t, which is not worth the time that SciPy takes to load.
+
+    Exact up to 4 degrees of freedom, then Fisher's expansion (Abramowitz and Stegun 26.7.5).
+    """
+    if freedom < 5:
+        return (math.nan, 12.706205, 4.302653, 3.182446, 2.776445)[freedom]
+    terms = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)
+    return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+class Ratios:
+    """Estimates E[y] / E[x] for each column of y, from independent blocks."""
+
+    def __init__(self) -> None:
+        self.blocks = 0
+        self._x = self._xx = 0.0
+        self._guess = self._d = self._dd = self._dx = np.zeros(0)
+
+    def add(self, y: Floats, x: Floats) -> None:
+        if not self.blocks:
+            # Sums are kept of d = y - guess * x, whose squares do not cancel.
+            self._guess = y.sum(axis=0) / x.sum()
+            self._d = self._dd = self._dx = np.zeros_like(self._guess)
+        d = y - np.outer(x, self._guess)
+        self.blocks += len(x)
+        self._x, self._xx = self._x + x.sum(), self._xx + (x * x).sum()
+        self._d = self._d + d.sum(axis=0)
+        self._dd = self._dd + (d * d).sum(axis=0)
+        self._dx = self._dx + (d * x[:, None]).sum(axis=0)
+
+    def intervals(self, columns: slice = slice(None)) -> tuple[Floats, Floats]:
+        shift, n = self._d[columns] / self._x, self.blocks
+        means = self._guess[columns] + shift
+        squares = self._dd[columns] - 2 * shift * self._dx[columns] + shift**2 * self._xx
+        widths = student_t(n - 1) * np.sqrt(np.maximum(squares, 0) * n / max(n - 1, 1)) / self._x
+        return means, np.where(widths < _ROUNDING * np.abs(means), 0.0, widths)
+
+    def measures(self, columns: slice = slice(None), exact: bool = False) -> list[Measure]:
+        means, widths = self.intervals(columns)
+        return measures_of(means, None if exact else widths)
+
+
+class Histogram:
+    """Counts on a logarithmic scale, 0.02 % to a bin."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+        self._pending: list[Floats] = []
+        self._low, self._high = math.inf, 0.0
+
+    def add(self, times: Floats) -> None:
+        self._pending.append(times)
+        if sum(map(len, self._pending)) > 2**18:
+            self._count()
+
+    def percentile(self, percent: float) -> float:
+        values, counts = self._count()
+        cumulative = np.cumsum(counts)
+        return float(values[np.searchsorted(cumulative, percent / 100 * cumulative[-1])])
+
+    def bins(self) -> list[tuple[float, int]]:
+        values, counts = self._count()
+        return list(zip(values.tolist(), map(int, counts), strict=True))
+
+    def _count(self) -> tuple[Floats, Floats]:
+        if self._pending:
+            times, self._pending = np.concatenate(self._pending), []
+            self._low, self._high = min(self._low, times.min()), max(self._high, times.max())
+            bins = np.rint(np.log(np.maximum(times, 1e-300)) * _BINS_PER_E).astype(np.int64)
+            keys, counts = np.unique(bins, return_counts=True)
+            self._counts.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+        table = np.array(sorted(self._counts.items()), np.float64)
+        return np.clip(np.exp(table[:, 0] / _BINS_PER_E), self._low, self._high), table[:, 1]
