@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from tez2gspn.cli.main import commands
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+class Outcome:
+    def __init__(self, result):
+        self.status, self.out, self.err = result.exit_code, result.stdout, result.stderr
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def record(self):
+        assert self.status == 0, self.err
+        (record,) = self.records
+        return record
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs the command line in an empty folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return Outcome(CliRunner().invoke(commands, [*map(str, arguments)], catch_exceptions=False))
+
+    return run
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="model.uml"):
+        path = Path(tmp_path, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else str(content).encode())
+        return path
+
+    return write

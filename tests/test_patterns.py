@@ -1,0 +1,153 @@
+"""The net means what the semantics say, on generated DAGs."""
+
+import random
+import statistics
+from collections import Counter
+
+import pytest
+from drawing import BARRIER, OO, SG, draw, fixed, job_of, vertex
+from hypothesis import given, settings
+from reference import HOLDING, Simulation, dags, random_dag
+from snakes.nets import Substitution
+from support import SAMPLES
+
+import tez2gspn
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
+from tez2gspn.solvers.tables import tabulate
+
+
+def exactly(value):
+    return pytest.approx(float(value), abs=1e-9)
+
+
+def assert_same_schedule(result, reference):
+    assert result.response_time.mean == exactly(reference.now)
+    assert result.response_time.half_width == 0
+    assert list(result.vertices) == [v.name for v in reference.ranked]
+    for name, v in result.vertices.items():
+        assert v.start.mean == exactly(reference.start[name])
+        assert v.end.mean == exactly(reference.end[name])
+        for measure, state in zip(v.phases.values(), ("released", *HOLDING), strict=True):
+            assert measure.mean * v.tasks == exactly(reference.seconds[name, state])
+    for host in {v.host for v in reference.ranked}:
+        got = result.hosts[host.name]
+        assert got.utilization.mean == exactly(reference.share(host, HOLDING))
+        assert got.busy.mean == exactly(reference.share(host, ("preparing", "working")))
+        if host.memory:
+            assert got.memory.mean == exactly(reference.share(host, HOLDING, "memory"))
+
+
+@settings(max_examples=400)
+@given(dags())
+def test_net_and_waves_agree_with_a_task_by_task_simulation(dag):
+    job, reference = job_of(dag.xml()), Simulation(dag)
+    assert_same_schedule(tez2gspn.solve(job), reference)
+    assert_same_schedule(tez2gspn.solve(tez2gspn.transform(job, unfold=True), runs=2), reference)
+    fluid = tez2gspn.solve(job, "fluid")
+    assert_same_schedule(fluid, reference)
+    low, high = fluid.bounds
+    assert low - 1e-9 <= reference.now <= high + 1e-9
+
+
+def test_the_generated_dags_reach_every_pattern_and_rule():
+    seen, evictions = set(), 0
+    for seed in range(100):
+        dag = random_dag(random.Random(seed))
+        net = tez2gspn.transform(job_of(dag.xml()))
+        seen |= {node.trace.pattern for node in net.nodes}
+        seen |= {part for t in net.transitions for part in t.id.split(".")}
+        evictions += Simulation(dag).evictions
+    assert {f"P{n}" for n in range(1, 11)} | {"evict_for_cap", "prelaunch_last", "0"} <= seen
+    assert evictions > 20
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_times_agree_with_a_task_by_task_simulation(seed):
+    rng = random.Random(seed + 10)
+    dag = random_dag(rng, most_vertices=4, most_tasks=4)
+    times = [Simulation(dag, lambda mean: rng.expovariate(1) * float(mean)).now for _ in range(600)]
+    error = statistics.stdev(times) / len(times) ** 0.5
+    job = job_of(dag.xml(), cv=1)
+    assert tez2gspn.solve(job, "exact").response_time.mean == pytest.approx(
+        statistics.fmean(times), abs=4 * error
+    )
+
+
+@settings(max_examples=25)
+@given(dags(most_vertices=4, most_tasks=3))
+def test_unfolding_changes_no_exact_result(dag):
+    job = job_of(dag.xml(), cv=1)
+    folded, unfolded = (
+        tez2gspn.solve(tez2gspn.transform(job, unfold=u), "exact") for u in (False, True)
+    )
+    assert unfolded.response_time.mean == pytest.approx(folded.response_time.mean, rel=1e-9)
+
+
+@settings(max_examples=30)
+@given(dags(most_vertices=5, most_tasks=5))
+def test_snakes_replays_the_firings_back_to_the_initial_marking(dag):
+    net = tez2gspn.transform(job_of(dag.xml(), cv=0.5))
+    tables = tabulate(net)
+    chunk = Simulator(tables, Options()).run(blocks_of([0], 0, 1), log=10_000)
+    untimed, areas, before = tez2gspn.to_snakes(net), Counter(), 0.0
+    initial = untimed.get_marking()
+    for time, index in chunk.log.tolist():
+        for place in untimed.place():
+            areas[place.name] += len(place.tokens) * (time - before)
+        before = time
+        transition = untimed.transition(tables.order[index].id)
+        assert transition.enabled(Substitution())
+        transition.fire(Substitution())
+    assert tables.order[index].id == "t_end"
+    assert untimed.get_marking() == initial
+    ours = tez2gspn.solve(net, runs=1).places
+    assert {p.id: ours[p.name].mean * before for p in net.places} == pytest.approx(areas, abs=1e-6)
+
+
+def test_the_size_of_the_net_does_not_depend_on_parallelism():
+    def size(tasks):
+        values = dict.fromkeys(("splits", "lines", "reducers"), tasks)
+        net = tez2gspn.transform(tez2gspn.load(SAMPLES / "wordcount.uml", values))
+        return len(net.places), len(net.transitions)
+
+    assert size(1_000_000) == size(10)
+
+
+def test_nothing_is_built_that_the_model_does_not_use():
+    text = draw({"A": vertex(4, 1), "B": vertex(2, 1, **BARRIER)}, {("A", "B"): SG})
+    places = {p.id.split(".")[-1] for p in tez2gspn.transform(job_of(text)).places}
+    assert places == {"p_ini", "p_R", "queued", "working", "done", "A", "reached"}
+
+
+def test_each_node_is_traced_to_its_pattern_and_element_and_has_a_spot_of_its_own():
+    text = draw({"A 1": vertex(4, 1), "B": vertex(4, 1)}, {("A 1", "B"): OO})
+    net = tez2gspn.transform(job_of(text), unfold=True)
+    traces = {node.id: (node.trace.pattern, node.trace.element_id) for node in net.nodes}
+    assert traces["p_ini"] == ("P1", "job")
+    assert traces["A_1.work.3"] == ("P3", "v0")
+    assert traces["cluster.p_R"] == ("P7", "h0")
+    assert traces["B.after.A_1.0"] == ("P10", "e0")
+    assert len({node.position for node in net.nodes}) == len(net.nodes)
+
+
+def test_each_initial_node_has_a_path_of_its_own():
+    nodes = "".join(f'<node xmi:type="uml:InitialNode" xmi:id="i{n}"/>' for n in (1, 2))
+    text = draw(
+        {"A": vertex(1, 1), "B": vertex(1, 1)}, {("i1", "A"): None, ("i2", "B"): None}, inside=nodes
+    )
+    paths = [t for t in tez2gspn.transform(job_of(text)).transitions if t.trace.pattern == "P2"]
+    assert {t.trace.element_id: list(t.puts) for t in paths} == {
+        "i1": ["A.queued"],
+        "i2": ["B.queued"],
+    }
+
+
+@pytest.mark.parametrize("engine", ["sim", "fluid"])
+def test_the_application_master_counts_as_held_but_not_as_busy(engine):
+    hosts = {"cluster": {"resMult": 4, "memSize": "(value=8,unit=GB)"}}
+    text = draw({"A": vertex(6, fixed(2))}, hosts=hosts, scenario={"amMemory": 2048})
+    result = tez2gspn.solve(job_of(text, with_am=True), engine)
+    host = result.hosts["cluster"]
+    assert result.response_time.mean == 4
+    assert (host.utilization.mean, host.busy.mean, host.memory.mean) == (1, 0.75, 5 / 8)

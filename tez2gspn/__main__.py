@@ -1,0 +1,4 @@
+from tez2gspn.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""Many models in one call: one bad model does not stop the rest."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from tez2gspn import files
+from tez2gspn.cli import console
+from tez2gspn.cli.options import Common
+from tez2gspn.loading import Loaded, find_models, open_model
+from tez2gspn.metamodels.errors import Source, Tez2GspnError
+from tez2gspn.metamodels.job import Job
+from tez2gspn.profiles.variables import require_known
+from tez2gspn.report import parameters
+from tez2gspn.transforms.to_job import MissingValuesError
+
+
+def job_of(loaded: Loaded, common: Common) -> Job:
+    try:
+        return loaded.job(common.settings, common.overrides)
+    except MissingValuesError as error:
+        raise Tez2GspnError(*parameters.missing(error, loaded)) from None
+
+
+def report_failure(path: Path, error: Tez2GspnError, common: Common) -> None:
+    console.fail(error.args)
+    if common.as_json:
+        console.emit({"model": str(path), "error": str(error)})
+
+
+class Batch:
+    """`is_net` tells the files that are not to be opened as models."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        common: Common,
+        is_net: Callable[[Path], bool] = lambda _: False,
+    ) -> None:
+        self._common = common
+        self.paths = find_models(paths)
+        folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+        self.several = len(self.paths) > 1 or bool(folders)
+        parents = [path.absolute().parent for path in self.paths] + [f.absolute() for f in folders]
+        self._root = os.path.commonpath([os.path.normpath(parent) for parent in parents])
+        self._opened: dict[Path, Loaded | Tez2GspnError] = {}
+        for path in (path for path in self.paths if not is_net(path)):
+            try:
+                self._opened[path] = open_model(path, common.scenario)
+            except Tez2GspnError as error:
+                self._opened[path] = error
+
+    def job(self, path: Path) -> Job:
+        opened = self._opened[path]
+        if isinstance(opened, Tez2GspnError):
+            raise opened
+        return job_of(opened, self._common)
+
+    def each(self, work: Callable[[Path], None], other_names: Iterable[str] = ()) -> None:
+        """Do the work for every path, then exit with status 1 if any failed."""
+        self._require_known_names(other_names)
+        failures = 0
+        for path in self.paths:
+            try:
+                work(path)
+            except Tez2GspnError as error:
+                report_failure(path, error, self._common)
+                failures += 1
+        if failures and self.several:
+            console.fail([f"{failures} of {len(self.paths)} failed"])
+        if failures:
+            raise click.exceptions.Exit(1)
+
+    def destination(self, path: Path, output: Path | None, suffix: str) -> Path:
+        """Beside the model by default. Below a folder, models keep their subfolders, since
+        Papyrus calls most of them model.uml."""
+        name = path.with_suffix("").name + suffix
+        if output is None:
+            return path.with_name(name)
+        if self.several or os.path.isdir(output):  # noqa: PTH112
+            return output / Path(os.path.relpath(path, self._root)).with_name(name)
+        return output
+
+    def _require_known_names(self, other_names: Iterable[str]) -> None:
+        models = [opened.model for opened in self._opened.values() if isinstance(opened, Loaded)]
+        try:
+            names = (name for model in models for name in model.variable_names)
+            require_known(self._common.settings, (*names, *other_names))
+        except Tez2GspnError as error:
+            if len(models) == len(self._opened):
+                raise
+            if models:  # the name may belong to a model that could not be read
+                console.warn(error.args)
+
+
+def require_replaceable(target: Path, inputs: Iterable[Path], chosen: bool) -> None:
+    """A path that the user chose may replace a file, though never a model or an input."""
+    if not os.path.isfile(target):  # noqa: PTH113
+        return
+    is_model = target.suffix.lower() in (".uml", ".di", ".notation")
+    if is_model or any(path.exists() and target.samefile(path) for path in inputs):
+        raise Source(str(target)).error(
+            "this is an input, and is not replaced", "choose another path"
+        )
+    if not chosen and not files.is_ours(target):
+        fault = "tez2gspn did not write this file, and does not replace it"
+        raise Source(str(target)).error(fault, "move it, or name a path with -o")

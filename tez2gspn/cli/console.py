@@ -1,0 +1,81 @@
+"""Results go to standard output; warnings, errors and progress to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+import click
+from rich.console import Console, RenderableType
+
+from tez2gspn.metamodels.names import printable
+from tez2gspn.report.records import json_line
+from tez2gspn.solvers.options import Progress, silent
+
+_MOST_MESSAGES = 200
+
+
+def show(parts: Iterable[RenderableType]) -> None:
+    # Off a terminal nothing is wrapped, so that lines can be searched.
+    terminal = sys.stdout.isatty()
+    console = Console(width=None if terminal else 10_000, force_terminal=terminal, highlight=False)
+    with console.capture() as capture:
+        for part in parts:
+            console.print(part)
+    click.echo("\n".join(text.rstrip(" ") for text in capture.get().splitlines()))
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def emit(entries: Mapping[str, Any]) -> None:
+    click.echo(json_line(entries))
+
+
+def warn(messages: Iterable[str]) -> None:
+    _tell([f"warning: {message}" for message in messages], "yellow")
+
+
+def fail(messages: Iterable[str]) -> None:
+    _tell(list(messages), "red")
+
+
+def _tell(messages: list[str], colour: str) -> None:
+    if len(messages) > _MOST_MESSAGES:
+        messages[_MOST_MESSAGES:] = [f"and {len(messages) - _MOST_MESSAGES:,} more"]
+    for message in messages:
+        follows = message.startswith(("  ", "Next:"))
+        click.secho(printable(message), fg=None if follows else colour, file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A bar that appears once the work turns out to be long, and goes when it ends."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as bars
+
+    display = bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    )
+    task, began = display.add_task("", total=None), monotonic()
+
+    def update(what: str, done: float | None) -> None:
+        display.update(task, description=what, total=None if done is None else 1, completed=done)
+        if done is None or monotonic() - began > 0.3:
+            display.start()
+
+    try:
+        yield update
+    finally:
+        if display.live.is_started:
+            display.stop()

@@ -1,0 +1,101 @@
+"""The commands on models: `run`, `check` and `params`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tez2gspn.cli import console, options
+from tez2gspn.cli.batch import Batch, require_replaceable
+from tez2gspn.files import write_whole
+from tez2gspn.formats import pnml
+from tez2gspn.loading import open_model
+from tez2gspn.metamodels.errors import Tez2GspnError
+from tez2gspn.report import parameters, terminal, wording
+from tez2gspn.report.records import record
+from tez2gspn.report.run import Run
+from tez2gspn.solvers.engines import solve_job
+from tez2gspn.transforms.to_net import to_net
+
+
+@click.command()
+@options.models
+@options.of_model
+@options.of_engine
+@click.option("-o", "--output", metavar="PATH", type=options.PATH,
+              help="The net's file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
+@click.option("--no-pnml", is_flag=True, help="Write no net.")
+@options.as_json
+def run(paths: tuple[Path, ...], output: Path | None, no_pnml: bool, **given: Any) -> None:
+    """Predict response time, throughput and utilization.
+
+    This is the default command. MODEL is a .uml file from Papyrus, or a folder to search.
+    Its net is written as PNML.
+    """
+    if output and no_pnml:
+        raise click.UsageError("-o and --no-pnml contradict each other")
+    common = options.common(given)
+    batch = Batch(paths, common)
+
+    def predict(path: Path) -> None:
+        job, net, written, warnings = batch.job(path), None, None, []
+        console.warn(job.warnings)
+        try:
+            if common.engine != "fluid" or not no_pnml:
+                net = to_net(job, common.unfold)
+            if net and not no_pnml:
+                target = batch.destination(path, output, ".pnml")
+                require_replaceable(target, [path], chosen=bool(output))
+                write_whole({target: pnml.write(net)})
+                written = target
+        except Tez2GspnError as error:
+            # Nobody asked for this file, so the lack of it does not stand in the way of results.
+            if output or (net is None and common.engine != "fluid"):
+                raise
+            warnings = [f"{error} (no net was written)"]
+        with console.progress() as progress:
+            result = solve_job(job, net, common.engine, replace(common.options, progress=progress))
+        result = replace(result, warnings=(*result.warnings, *warnings))
+        console.warn(result.warnings[len(job.warnings) :])
+        present(Run(path, result, job, net, written), common, gap=path != batch.paths[-1])
+
+    batch.each(predict)
+
+
+def present(run: Run, common: options.Common, gap: bool = False) -> None:
+    if common.as_json:
+        console.emit(record(run))
+    else:
+        console.show([*terminal.report(run), *[""] * gap])
+
+
+@click.command()
+@options.models
+@options.of_model
+@options.as_json
+def check(paths: tuple[Path, ...], **given: Any) -> None:
+    """List every problem of a model at once, without solving it."""
+    common = options.common(given)
+    batch = Batch(paths, common)
+
+    def examine(path: Path) -> None:
+        job = batch.job(path)
+        console.warn(job.warnings)
+        net = to_net(job, common.unfold)
+        if common.as_json:
+            size = {"places": len(net.places), "transitions": len(net.transitions)}
+            found = {"variables": job.variables, "net": size, "warnings": job.warnings}
+            console.emit({"model": str(path), "scenario": job.name, **found})
+        else:
+            console.say(f"{path}: {job.name} is ready to run ({wording.size_of(job)})")
+
+    batch.each(examine)
+
+
+@click.command()
+@options.model
+@options.scenario
+def params(path: Path, scenario: str | None) -> None:
+    """Print a model's variables as a TOML file to fill in."""
+    click.echo("\n".join(parameters.template(open_model(path, scenario))))

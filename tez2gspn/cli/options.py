@@ -1,0 +1,123 @@
+"""Options that mean the same in every command."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from tez2gspn.loading import settings_from
+from tez2gspn.metamodels.errors import Source, Tez2GspnError
+from tez2gspn.profiles import variables, vsl
+from tez2gspn.profiles.units import seconds_in
+from tez2gspn.solvers.options import ENGINES, Options
+from tez2gspn.transforms.to_job import Overrides
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wrong with a file
+
+
+def _time(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    try:
+        return None if text is None else float(seconds_in(text))
+    except vsl.VslError as error:
+        raise click.BadParameter(f"{error.fault}; {error.remedy}") from None
+
+
+def assignments(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, str]:
+    matches = [re.fullmatch(r"\s*\$?([\w-]+)\s*=\s*(\S.*)", text, re.DOTALL) for text in texts]
+    if None in matches:
+        raise click.BadParameter(f"{texts[matches.index(None)]!r} is not NAME=VALUE")
+    return {match[1]: match[2] for match in matches if match}
+
+
+def time_option(name: str, text: str) -> Callable[[_F], _F]:
+    return click.option(name, metavar="TIME", callback=_time, help=text)
+
+
+def together(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
+    def apply(command: _F) -> _F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+option = click.option
+models = click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=PATH)
+model = click.argument("path", metavar="MODEL", type=PATH)
+scenario = option("--scenario", metavar="NAME", help="The activity, where a file has several.")
+as_json = option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
+values = together(
+    option("--set", "sets", metavar="NAME=VALUE", multiple=True, callback=assignments,
+           help="Give a variable its value. Repeat it for more."),
+    option("--params", metavar="FILE", type=PATH, help="Read variables from a TOML file."),
+)  # fmt: skip
+of_model = together(
+    values,
+    scenario,
+    option("--cv", type=float, metavar="X",
+           help="Give all times this coefficient of variation: 0 is fixed, 1 exponential."),
+    option("--users", type=int, metavar="N", help="Users who each submit a job and wait for it."),
+    time_option("--think", "A user's mean time between jobs: 90, 500ms, 2min."),
+    option("--arrival-rate", type=float, metavar="R", help="Poisson arrivals, in jobs a second."),
+    option("--with-am", is_flag=True, help="Reserve the application master's cores and memory."),
+    option("--unfold", is_flag=True, help="Keep a lane for each task of a one-to-one edge."),
+)  # fmt: skip
+of_engine = together(
+    option("--engine", type=click.Choice(ENGINES), default="sim", show_default=True,
+           help="Simulation, the Markov chain, or waves of fixed times."),
+    option("--precision", type=float, metavar="P", default=Options.precision, show_default=True,
+           help="Simulate until the 95 % interval is within this share of the mean."),
+    option("--runs", type=int, metavar="N", help="Simulate this many jobs instead."),
+    option("--max-seconds", type=float, metavar="S", default=Options.max_seconds,
+           show_default=True, help="End a simulation after this long."),
+    option("--max-states", type=int, metavar="N", default=Options.max_states, show_default=True,
+           help="The most states that the exact engine explores."),
+    option("--seed", type=int, metavar="N", default=Options.seed, show_default=True,
+           help="The same seed gives the same numbers."),
+    option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]"),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Common:
+    """What the shared options of a command came to."""
+
+    settings: variables.Settings
+    overrides: Overrides
+    options: Options
+    scenario: str | None
+    engine: str
+    unfold: bool
+    as_json: bool
+
+
+def common(given: dict[str, Any]) -> Common:
+    def those_of(kind: type) -> dict[str, Any]:
+        return {field.name: given[field.name] for field in fields(kind) if field.name in given}
+
+    try:
+        overrides, options = Overrides(**those_of(Overrides)), Options(**those_of(Options))
+    except Tez2GspnError as error:
+        raise click.UsageError(re.sub(r"^(\w+)(?= cannot)", _as_flag, str(error))) from None
+    sets = variables.given(given.get("sets", {}), Source("--set"))
+    return Common(
+        settings_from(given.get("params"), sets),
+        overrides,
+        options,
+        given.get("scenario"),
+        given.get("engine", "sim"),
+        given.get("unfold", False),
+        given.get("as_json", False),
+    )
+
+
+def _as_flag(name: re.Match[str]) -> str:
+    return "--" + name[0].replace("_", "-")

@@ -1,0 +1,52 @@
+"""Writing files: whole or not at all, and never over someone else's."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from tez2gspn.metamodels.errors import Source
+
+SIGNATURE = "Written by tez2gspn"
+"""Every file that we write says this near its top."""
+
+
+def is_ours(path: Path) -> bool:
+    try:
+        with path.open("rb") as stream:
+            return SIGNATURE.encode() in stream.read(400)
+    except OSError:
+        return False
+
+
+def write_whole(files: Mapping[Path, bytes | None]) -> None:
+    """Write each file beside its place, then move them all in. None removes a file."""
+    drafts: dict[Path, Path] = {}
+    path = Path()
+    try:
+        for path, content in files.items():
+            if content is None:
+                continue
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)  # such as /dev/stdout, which must not be replaced
+                continue
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            drafts[target] = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
+            drafts[target].write_bytes(content)
+        for path, draft in drafts.items():
+            draft.replace(path)
+        for path, content in files.items():
+            if content is None:
+                path.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def unwritable(path: Path, error: OSError) -> Exception:
+    reason = (error.strerror or str(error)).lower()
+    return Source(str(path)).error(f"cannot be written ({reason})", "choose another path")

@@ -1,0 +1,1 @@
+"""Net files, ours and other tools'. `registry` is the way in."""

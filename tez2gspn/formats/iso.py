@@ -1,0 +1,140 @@
+"""The ISO/IEC 15909-2 place/transition net, which each dialect adds its timing to."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from lxml import etree
+
+from tez2gspn.files import SIGNATURE
+from tez2gspn.formats import numbers
+from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children, label
+from tez2gspn.metamodels.names import Names, identifier
+from tez2gspn.metamodels.net import Net, Place, Transition
+from tez2gspn.metamodels.reading import Element, local_name
+
+_NAMESPACE = "http://www.pnml.org/version-2009/grammar/pnml"
+_PT_NET = "http://www.pnml.org/version-2009/grammar/ptnet"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What a tool needs written inside the net, each node and each inhibitor arc."""
+
+    net: Callable[[Element, Net], object]
+    node: Callable[[Element, Place | Transition], object]
+    inhibitor: Callable[[Element], object]
+
+
+def add(parent: Element, tag: str, text: str | None = None, /, **attributes: str) -> Element:
+    child = etree.SubElement(parent, tag, attributes)
+    child.text = text
+    return child
+
+
+def document(root: Element) -> bytes:
+    head = f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {SIGNATURE} -->\n'
+    return head.encode() + etree.tostring(root, encoding="UTF-8") + b"\n"
+
+
+def one_child_a_line(*parents: Element) -> None:
+    """Never indent deeper: DICE matches its blocks as raw text."""
+    for parent in parents:
+        parent.text = "\n"
+        for child in parent:
+            child.tail = "\n"
+
+
+def arcs(t: Transition) -> Iterator[tuple[str, str, int, str]]:
+    """Tail, head, weight and kind."""
+    yield from ((place, t.id, weight, "input") for place, weight in t.takes.items())
+    yield from ((t.id, place, weight, "output") for place, weight in t.puts.items())
+    yield from ((place, t.id, weight, "inhibitor") for place, weight in t.inhibitors.items())
+
+
+def write(net: Net, *dialects: Dialect) -> bytes:
+    ids = Names(node.id for node in net.nodes)
+    root = etree.Element("pnml", xmlns=_NAMESPACE)
+    xml = add(root, "net", id=ids.unique(f"net.{identifier(net.name)}"), type=_PT_NET)
+    add(add(xml, "name"), "text", net.name)
+    for dialect in dialects:
+        dialect.net(xml, net)
+    page = add(xml, "page", id=ids.unique("page"))
+    for node in net.nodes:
+        element = add(page, "place" if isinstance(node, Place) else "transition", id=node.id)
+        add(add(element, "name"), "text", node.name)
+        x, y = map(numbers.text, node.position)
+        add(add(element, "graphics"), "position", x=x, y=y)
+        if isinstance(node, Place) and node.tokens:
+            add(add(element, "initialMarking"), "text", str(node.tokens))
+        for dialect in dialects:
+            dialect.node(element, node)
+    for t in net.transitions:
+        for tail, head, weight, kind in arcs(t):
+            joint = "-o-" if kind == "inhibitor" else "--"
+            arc = add(page, "arc", id=ids.unique(tail + joint + head), source=tail, target=head)
+            if weight != 1:
+                add(add(arc, "inscription"), "text", str(weight))
+            for dialect in dialects if kind == "inhibitor" else ():
+                dialect.inhibitor(arc)
+    one_child_a_line(root, xml, page)
+    return document(root)
+
+
+def only_net(root: Element, assembly: Assembly, tag: str = "net") -> Element:
+    nets = children(root, tag)
+    if len(nets) != 1:
+        raise assembly.at(root).error(f"the file holds {len(nets)} nets", "keep exactly one")
+    return nets[0]
+
+
+def read_structure(
+    xml: Element,
+    assembly: Assembly,
+    dress: Callable[[Element, Place | Transition], Place | Transition],
+    inhibits: Callable[[Element], bool],
+) -> None:
+    """Read the nodes and arcs of all pages. `dress` adds to a node what the dialect says of it."""
+    if any(kind in xml.get("type", "") for kind in ("symmetricnet", "highlevel", "hlpng")):
+        raise assembly.at(xml).error(*COLOURS)
+    elements = list(_contents(xml))
+    for element in elements:
+        if local_name(element) in ("place", "transition"):
+            assembly.add(dress(element, _node(element, assembly)), assembly.at(element))
+    refers = {e.get("id"): e.get("ref", "") for e in elements if e.get("ref")}
+    for arc in (e for e in elements if local_name(e) == "arc"):
+        source = assembly.at(arc)
+        ends = [arc.get("source", ""), arc.get("target", "")]
+        for _ in range(min(len(refers), 64)):
+            ends = [refers.get(end, end) for end in ends]
+        typed = [e.get("value", "").lower() for e in children(arc, "type")]
+        kind = next(
+            filter(None, typed), (label(arc, "arctype") or label(arc, "type") or "normal").lower()
+        )
+        if kind not in ("normal", "inhibitor", "inhibition"):
+            raise source.error(f"{kind} arcs are not supported", "use ordinary and inhibitor arcs")
+        if children(arc, "hlinscription"):
+            raise source.error(*COLOURS)
+        weight = assembly.count(label(arc, "inscription") or "1", "weight", source, least=1)
+        assembly.arc(ends[0], ends[1], weight, source, kind != "normal" or inhibits(arc))
+
+
+def _contents(parent: Element) -> Iterator[Element]:
+    for child in parent:
+        yield from _contents(child) if local_name(child) == "page" else [child]
+
+
+def _node(xml: Element, assembly: Assembly) -> Place | Transition:
+    source = assembly.at(xml)
+    if children(xml, "hlinitialMarking") or children(xml, "type"):
+        raise source.error(*COLOURS)
+    if children(xml, "condition"):
+        raise source.error(*GUARDS)
+    if (label(xml, "capacity") or "0") != "0":
+        raise source.error("a capacity is not part of ISO PNML", "use an inhibitor arc")
+    id_, name = xml.get("id", ""), label(xml, "name") or ""
+    position = assembly.position(xml.find("{*}graphics/{*}position"))
+    if local_name(xml) == "transition":
+        return replace(Transition(id_, name), position=position)
+    return Place(
+        id_, name, assembly.count(label(xml, "initialMarking") or "0", "marking", source), position
+    )

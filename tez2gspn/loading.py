@@ -1,0 +1,65 @@
+"""From a path to a model and the values that it runs with."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tez2gspn.metamodels.errors import Source
+from tez2gspn.metamodels.job import Job
+from tez2gspn.profiles import variables
+from tez2gspn.profiles.variables import Settings
+from tez2gspn.transforms.model import Model, read_model
+from tez2gspn.transforms.to_job import Overrides, to_job
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model, with the values of the parameter file beside it."""
+
+    path: Path
+    model: Model
+    beside: Settings
+
+    def job(self, settings: Settings, overrides: Overrides) -> Job:
+        return to_job(self.model, variables.layered(self.beside, settings), overrides)
+
+
+def open_model(path: Path, scenario: str | None = None) -> Loaded:
+    path = model_file(path)
+    model = read_model(path, scenario)
+    sidecar = path.with_suffix(".params.toml")
+    beside = variables.read_parameters(sidecar) if os.path.isfile(sidecar) else {}  # noqa: PTH113
+    variables.require_known(beside, model.variable_names)
+    return Loaded(path, model, beside)
+
+
+def settings_from(params: Path | None, values: Settings) -> Settings:
+    from_file = variables.read_parameters(params) if params else {}
+    return {**from_file, **values}
+
+
+def model_file(path: Path) -> Path:
+    """Papyrus shows a model as its `.di` file, so that and the `.notation` stand for the `.uml`."""
+    return path.with_suffix(".uml") if path.suffix.lower() in (".di", ".notation") else path
+
+
+def find_models(paths: Iterable[Path]) -> list[Path]:
+    """The files themselves, and the models below each folder, each once."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        models = list(_below(path)) if os.path.isdir(path) else [model_file(path)]  # noqa: PTH112
+        if not models:
+            raise Source(str(path)).error("the folder holds no .uml model", "give one that does")
+        for model in models:
+            found.setdefault(os.path.realpath(model), model)
+    return list(found.values())
+
+
+def _below(folder: Path) -> Iterable[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(files):
+            is_model = name.lower().endswith(".uml") and not name.lower().endswith(".profile.uml")
+            if is_model and not name.startswith("."):
+                yield Path(parent, name)

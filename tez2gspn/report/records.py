@@ -1,0 +1,59 @@
+"""A run as one JSON object. Scripts depend on these names: add to them, never change them."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from fractions import Fraction
+from typing import Any
+
+from tez2gspn.metamodels.job import Closed
+from tez2gspn.report.run import Run
+
+
+def record(run: Run) -> dict[str, Any]:
+    result, job, net = run.result, run.job, run.net
+    entries: dict[str, Any] = {"model": str(run.path)}
+    if job:
+        entries |= {"scenario": job.name, "engine": result.engine, "variables": job.variables}
+        if isinstance(job.workload, Closed):
+            entries["workload"] = {"users": job.workload.users, "think": job.workload.think}
+        elif job.workload:
+            entries["workload"] = {"arrival_rate": job.workload.rate}
+        if job.deadline:
+            entries["deadline"] = {"seconds": job.deadline, "met": run.meets_deadline}
+    always = ("hosts", "outputs") if job else ("hosts",) if result.response_time else ()
+    for field in fields(result):
+        value = getattr(result, field.name)
+        if not field.name.startswith("_") and (value or field.name in always):
+            entries[field.name] = value
+    if result.bounds:
+        entries["bounds"] = {"low": result.bounds[0], "high": result.bounds[1]}
+    if net:
+        file = run.net_file if job else run.path
+        size = {"places": len(net.places), "transitions": len(net.transitions)}
+        entries["net"] = {"file": str(file) if file else None, **size}
+    entries |= {
+        "solve_seconds": result.solve_seconds,
+        "warnings": result.warnings,
+        "notes": run.notes,
+    }
+    return {key: plain(value) for key, value in entries.items()}
+
+
+def plain(value: Any) -> Any:
+    """What `json` can write. A field that is None is left out, and nan becomes null."""
+    if is_dataclass(value):
+        entries = ((field.name, getattr(value, field.name)) for field in fields(value))
+        return {name: plain(entry) for name, entry in entries if entry is not None}
+    if isinstance(value, Mapping):
+        return {key: plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    if isinstance(value, Fraction):
+        return int(value) if value.denominator == 1 else float(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_line(entries: Mapping[str, Any]) -> str:
+    return json.dumps(plain(entries), allow_nan=False)

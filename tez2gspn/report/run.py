@@ -1,0 +1,34 @@
+"""One solved model or net, with everything that a report tells of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.net import Net
+from tez2gspn.solvers.result import Result
+
+EXPONENTIAL_NOTE = (
+    "All task times are exponential, which overestimates real runs; real tasks are near --cv 0.25."
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """`job` is None for a net file; `net_file` is None where no net was written."""
+
+    path: Path
+    result: Result
+    job: Job | None = None
+    net: Net | None = None
+    net_file: Path | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        exponential = self.job and self.job.all_exponential and self.result.engine != "fluid"
+        return [EXPONENTIAL_NOTE] if exponential else []
+
+    @property
+    def meets_deadline(self) -> bool | None:
+        if not (self.job and self.job.deadline and self.result.response_time):
+            return None
+        return self.result.response_time.mean <= self.job.deadline * (1 + 1e-12)
