@@ -74,6 +74,10 @@ def parameters(law: Distribution) -> dict[str, float]:
     return {name: getattr(law, name) for name in law.__match_args__}
 
 
+def describe(law: Distribution) -> str:
+    return f"{name_of(law)}({', '.join(f'{value:.4g}' for value in parameters(law).values())})"
+
+
 def with_cv(mean: float, cv: float) -> Distribution:
     """The distribution of this mean and coefficient of variation."""
     return Deterministic(mean) if cv == 0 else simplified(Gamma((1 / cv) ** 2, mean))

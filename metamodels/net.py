@@ -26,8 +26,19 @@ class Trace:
     group: str
 
 
+class _Node:
+    __slots__ = ()
+    name: str
+    trace: Trace | None
+
+    @property
+    def short_name(self) -> str:
+        """The name within its box: `queued` for `Map 1.queued`."""
+        return self.name.removeprefix(f"{self.trace.group}.") if self.trace else self.name
+
+
 @dataclass(frozen=True, slots=True)
-class Place:
+class Place(_Node):
     id: str
     name: str
     tokens: int = 0
@@ -36,7 +47,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Transition:
+class Transition(_Node):
     """Immediate where `delay` is None: then the highest priority fires, and weights break ties.
 
     An inhibitor of weight k disables the transition while its place holds k tokens or more.

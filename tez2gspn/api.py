@@ -73,7 +73,10 @@ def write(net: Net, path: str | PathLike[str], to: str = "pnml") -> tuple[str, .
 
 def read(path: str | PathLike[str], values: Mapping[str, object] | None = None) -> Net:
     """Read a net file, ours or another tool's. `values` fill its templates and constants."""
-    return registry.read(Path(path), variables.given(values or {}))
+    settings = variables.given(values or {})
+    net, names = registry.read(Path(path), settings)
+    variables.require_known(settings, names)
+    return net
 
 
 def to_snakes(net: Net) -> Any:

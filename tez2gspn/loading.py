@@ -1,10 +1,12 @@
 """From a path to a model and the values that it runs with."""
 
 import os
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tez2gspn.formats import registry
 from tez2gspn.metamodels.errors import Source
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles import variables
@@ -27,9 +29,12 @@ class Loaded:
 
 def open_model(path: Path, scenario: str | None = None) -> Loaded:
     path = model_file(path)
+    if registry.is_net(path) and path.suffix.lower() != ".xml":
+        command = f"tez2gspn solve {shlex.quote(str(path))}"
+        raise Source(str(path)).error("this is a net, not a model", f"type: {command}")
     model = read_model(path, scenario)
     sidecar = path.with_suffix(".params.toml")
-    beside = variables.read_parameters(sidecar) if os.path.isfile(sidecar) else {}  # noqa: PTH113
+    beside = variables.read_parameters(sidecar) if os.path.isfile(sidecar) else {}
     variables.require_known(beside, model.variable_names)
     return Loaded(path, model, beside)
 
@@ -48,7 +53,7 @@ def find_models(paths: Iterable[Path]) -> list[Path]:
     """The files themselves, and the models below each folder, each once."""
     found: dict[str, Path] = {}
     for path in paths:
-        models = list(_below(path)) if os.path.isdir(path) else [model_file(path)]  # noqa: PTH112
+        models = list(_below(path)) if os.path.isdir(path) else [model_file(path)]
         if not models:
             raise Source(str(path)).error("the folder holds no .uml model", "give one that does")
         for model in models:

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from tez2gspn.metamodels import uml
+from tez2gspn.metamodels.templating import templates
 from tez2gspn.metamodels.uml import UmlObject
 
 DI = (
@@ -44,20 +43,17 @@ def notation(model: UmlObject, ids: Mapping[UmlObject, str], model_file: str) ->
     bounds[activity] = 0, 0, width + 200, top + 60
     bounds |= {device: (40 + 260 * n, 40, 220, 110) for n, device in enumerate(devices)}
 
-    templates = Environment(
-        loader=PackageLoader("tez2gspn.transforms"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    text = templates.get_template("model.notation").render(
-        model=model,
-        activity=activity,
-        terminals=terminals,
-        devices=devices,
-        ids=ids,
-        bounds=bounds,
-        file=quote(model_file),
+    text = (
+        templates("tez2gspn.transforms")
+        .get_template("model.notation")
+        .render(
+            model=model,
+            activity=activity,
+            terminals=terminals,
+            devices=devices,
+            ids=ids,
+            bounds=bounds,
+            file=quote(model_file),
+        )
     )
     return "".join(f"{line.strip()}\n" for line in text.splitlines() if line.strip()).encode()

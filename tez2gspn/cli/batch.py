@@ -9,12 +9,15 @@ import click
 from tez2gspn import files
 from tez2gspn.cli import console
 from tez2gspn.cli.options import Common
+from tez2gspn.formats import registry
 from tez2gspn.loading import Loaded, find_models, open_model
 from tez2gspn.metamodels.errors import Source, Tez2GspnError
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.variables import require_known
 from tez2gspn.report import parameters
 from tez2gspn.transforms.to_job import MissingValuesError
+from tez2gspn.transforms.to_net import to_net
 
 
 def job_of(loaded: Loaded, common: Common) -> Job:
@@ -31,7 +34,10 @@ def report_failure(path: Path, error: Tez2GspnError, common: Common) -> None:
 
 
 class Batch:
-    """`is_net` tells the files that are not to be opened as models."""
+    """Opens all the inputs first, since a variable's name need only be known to one of them.
+
+    `is_net` tells the files that are to be read as nets.
+    """
 
     def __init__(
         self,
@@ -41,29 +47,48 @@ class Batch:
     ) -> None:
         self._common = common
         self.paths = find_models(paths)
-        folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+        folders = [path for path in paths if os.path.isdir(path)]
         self.several = len(self.paths) > 1 or bool(folders)
         parents = [path.absolute().parent for path in self.paths] + [f.absolute() for f in folders]
         self._root = os.path.commonpath([os.path.normpath(parent) for parent in parents])
-        self._opened: dict[Path, Loaded | Tez2GspnError] = {}
-        for path in (path for path in self.paths if not is_net(path)):
+        self._models: dict[Path, Loaded] = {}
+        self._nets: dict[Path, Net] = {}
+        self._failures: dict[Path, Tez2GspnError] = {}
+        self._names: set[str] = set()
+        for path in self.paths:
             try:
-                self._opened[path] = open_model(path, common.scenario)
+                if is_net(path):
+                    self._nets[path], names = registry.read(path, common.settings)
+                    self._names |= names
+                else:
+                    self._models[path] = open_model(path, common.scenario)
+                    self._names |= self._models[path].model.variable_names
             except Tez2GspnError as error:
-                self._opened[path] = error
+                self._failures[path] = error
+
+    def loaded(self, path: Path) -> Loaded:
+        return self._models[path]
 
     def job(self, path: Path) -> Job:
-        opened = self._opened[path]
-        if isinstance(opened, Tez2GspnError):
-            raise opened
-        return job_of(opened, self._common)
+        """The model's job, after its warnings have been told."""
+        job = job_of(self._models[path], self._common)
+        console.warn(job.warnings)
+        return job
 
-    def each(self, work: Callable[[Path], None], other_names: Iterable[str] = ()) -> None:
+    def net(self, path: Path) -> tuple[Net, Job | None]:
+        if path in self._nets:
+            return self._nets[path], None
+        job = self.job(path)
+        return to_net(job, self._common.unfold), job
+
+    def each(self, work: Callable[[Path], None]) -> None:
         """Do the work for every path, then exit with status 1 if any failed."""
-        self._require_known_names(other_names)
+        self._require_known_names()
         failures = 0
         for path in self.paths:
             try:
+                if path in self._failures:
+                    raise self._failures[path]
                 work(path)
             except Tez2GspnError as error:
                 report_failure(path, error, self._common)
@@ -79,25 +104,23 @@ class Batch:
         name = path.with_suffix("").name + suffix
         if output is None:
             return path.with_name(name)
-        if self.several or os.path.isdir(output):  # noqa: PTH112
+        if self.several or os.path.isdir(output):
             return output / Path(os.path.relpath(path, self._root)).with_name(name)
         return output
 
-    def _require_known_names(self, other_names: Iterable[str]) -> None:
-        models = [opened.model for opened in self._opened.values() if isinstance(opened, Loaded)]
+    def _require_known_names(self) -> None:
         try:
-            names = (name for model in models for name in model.variable_names)
-            require_known(self._common.settings, (*names, *other_names))
+            require_known(self._common.settings, self._names)
         except Tez2GspnError as error:
-            if len(models) == len(self._opened):
+            if not self._failures:
                 raise
-            if models:  # the name may belong to a model that could not be read
+            if self._models or self._nets:  # the name may belong to a file that could not be read
                 console.warn(error.args)
 
 
 def require_replaceable(target: Path, inputs: Iterable[Path], chosen: bool) -> None:
     """A path that the user chose may replace a file, though never a model or an input."""
-    if not os.path.isfile(target):  # noqa: PTH113
+    if not os.path.isfile(target):
         return
     is_model = target.suffix.lower() in (".uml", ".di", ".notation")
     if is_model or any(path.exists() and target.samefile(path) for path in inputs):

@@ -38,6 +38,10 @@ def warn(messages: Iterable[str]) -> None:
     _tell([f"warning: {message}" for message in messages], "yellow")
 
 
+def note(message: str) -> None:
+    _tell([message], "cyan")
+
+
 def fail(messages: Iterable[str]) -> None:
     _tell(list(messages), "red")
 

@@ -9,7 +9,7 @@ import click
 
 from tez2gspn.cli import console
 from tez2gspn.cli.models import check, params, run
-from tez2gspn.cli.nets import solve
+from tez2gspn.cli.nets import convert, solve
 from tez2gspn.metamodels.errors import Tez2GspnError, nearest
 
 _EXAMPLES = """\b
@@ -28,7 +28,7 @@ class Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
             meant = nearest(args[0], self.commands, cutoff=0.7)
-            if meant and args[0].isalpha() and not os.path.exists(args[0]):  # noqa: PTH110
+            if meant and args[0].isalpha() and not os.path.exists(args[0]):
                 ctx.fail(f"there is no command or file {args[0]}; did you mean {meant}?")
             args = ["run", *args]
         return super().parse_args(ctx, args)
@@ -46,7 +46,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[run, check, params, solve],
+    commands=[run, check, params, convert, solve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="[COMMAND] MODEL...",
     epilog=_EXAMPLES,

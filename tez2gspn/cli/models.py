@@ -23,8 +23,7 @@ from tez2gspn.transforms.to_net import to_net
 @options.models
 @options.of_model
 @options.of_engine
-@click.option("-o", "--output", metavar="PATH", type=options.PATH,
-              help="The net's file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
+@options.output
 @click.option("--no-pnml", is_flag=True, help="Write no net.")
 @options.as_json
 def run(paths: tuple[Path, ...], output: Path | None, no_pnml: bool, **given: Any) -> None:
@@ -40,7 +39,6 @@ def run(paths: tuple[Path, ...], output: Path | None, no_pnml: bool, **given: An
 
     def predict(path: Path) -> None:
         job, net, written, warnings = batch.job(path), None, None, []
-        console.warn(job.warnings)
         try:
             if common.engine != "fluid" or not no_pnml:
                 net = to_net(job, common.unfold)
@@ -81,7 +79,6 @@ def check(paths: tuple[Path, ...], **given: Any) -> None:
 
     def examine(path: Path) -> None:
         job = batch.job(path)
-        console.warn(job.warnings)
         net = to_net(job, common.unfold)
         if common.as_json:
             size = {"places": len(net.places), "transitions": len(net.transitions)}

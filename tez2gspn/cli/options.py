@@ -54,6 +54,8 @@ models = click.argument("paths", metavar="MODEL...", nargs=-1, required=True, ty
 model = click.argument("path", metavar="MODEL", type=PATH)
 scenario = option("--scenario", metavar="NAME", help="The activity, where a file has several.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
+output = option("-o", "--output", metavar="PATH", type=PATH,
+                help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
 values = together(
     option("--set", "sets", metavar="NAME=VALUE", multiple=True, callback=assignments,
            help="Give a variable its value. Repeat it for more."),

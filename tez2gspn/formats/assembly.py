@@ -12,6 +12,7 @@ from tez2gspn.metamodels.names import Names, printable
 from tez2gspn.metamodels.net import Measures, Net, Place, Transition
 from tez2gspn.metamodels.reading import Element, local_name
 from tez2gspn.profiles import vsl
+from tez2gspn.profiles.variables import Settings
 
 COLOURS = "coloured nets are not supported", "unfold it into a plain net first"
 GUARDS = "guards are not supported", "express the condition with arcs"
@@ -19,8 +20,8 @@ DEPENDENT = "marking-dependent values are not supported", "use a constant, and s
 
 
 class Assembly:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self.path, self._settings = path, settings
         self.constants: dict[str, Fraction] = {}
         self.places: dict[str, Place] = {}
         self.transitions: dict[str, Transition] = {}
@@ -31,6 +32,17 @@ class Assembly:
     def at(self, xml: Element) -> Source:
         name = xml.get("id") or xml.get("name") or local_name(xml)
         return Source(str(self.path), xml.sourceline, name[:80])
+
+    def define(self, name: str, text: str | None, source: Source, hint: str | None = None) -> None:
+        """A constant, which a setting overrides; one with no text of its own needs a setting."""
+        if name in self._settings and self._settings[name].text:
+            text, source = (
+                self._settings[name].text,
+                replace(self._settings[name].source, element=name),
+            )
+        elif text is None:
+            raise source.error("the template has no value", f"add --set {name}={hint or 'NUMBER'}")
+        self.constants[name] = self.number(text, "value", source)
 
     def number(self, text: str | None, what: str, source: Source) -> Fraction:
         """A number, or arithmetic over the constants."""
@@ -72,14 +84,15 @@ class Assembly:
         return laws.Exponential(float(1 / self.positive(rate, "rate", source)))
 
     def position(self, xml: Element | None, scale: float = 1) -> tuple[float, float]:
+        return (0, 0) if xml is None else self.point(xml.get("x", "0"), xml.get("y", "0"), scale)
+
+    def point(self, x: str, y: str, scale: float) -> tuple[float, float]:
         """A drawing is no reason to refuse a net."""
         try:
-            x, y = (
-                (float(xml.get(axis, "0")) * scale for axis in "xy") if xml is not None else (0, 0)
-            )
+            point = float(x) * scale, float(y) * scale
         except ValueError:
             return 0, 0
-        return (x, y) if abs(x) + abs(y) < 1e12 else (0, 0)
+        return point if abs(point[0]) + abs(point[1]) < 1e12 else (0, 0)
 
     def add(self, node: Place | Transition, source: Source) -> None:
         if not node.id or node.id in self.places or node.id in self.transitions:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from tez2gspn.formats import numbers
+from tez2gspn.formats import greatspn, numbers
 from tez2gspn.formats.assembly import Assembly, children
 from tez2gspn.formats.iso import Dialect, add
 from tez2gspn.metamodels import distributions as laws
@@ -13,6 +13,9 @@ from tez2gspn.profiles.units import TIME
 from tez2gspn.profiles.vsl import VslError
 
 _TOOL = "DICE PNML Extensions"
+
+# DICE hands its nets to GreatSPN, so it has that tool's limits too.
+REACH = replace(greatspn.REACH, tool="DICE", delays=(laws.Deterministic,), most_servers=1)
 
 
 def _block(parent: Element, term: str, *values: str) -> None:

@@ -1,18 +1,21 @@
 """The ISO/IEC 15909-2 place/transition net, which each dialect adds its timing to."""
 
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lxml import etree
 
 from tez2gspn.files import SIGNATURE
-from tez2gspn.formats import numbers
+from tez2gspn.formats import export, numbers
 from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children, label
+from tez2gspn.metamodels.errors import quoted
 from tez2gspn.metamodels.names import Names, identifier
 from tez2gspn.metamodels.net import Net, Place, Transition
 from tez2gspn.metamodels.reading import Element, local_name
 
 _NAMESPACE = "http://www.pnml.org/version-2009/grammar/pnml"
+_LEGAL_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _PT_NET = "http://www.pnml.org/version-2009/grammar/ptnet"
 
 
@@ -52,6 +55,8 @@ def arcs(t: Transition) -> Iterator[tuple[str, str, int, str]]:
 
 
 def write(net: Net, *dialects: Dialect) -> bytes:
+    if not all(_LEGAL_ID.fullmatch(node.id) for node in net.nodes):
+        net = export.renamed(net)
     ids = Names(node.id for node in net.nodes)
     root = etree.Element("pnml", xmlns=_NAMESPACE)
     xml = add(root, "net", id=ids.unique(f"net.{identifier(net.name)}"), type=_PT_NET)
@@ -106,16 +111,21 @@ def read_structure(
         ends = [arc.get("source", ""), arc.get("target", "")]
         for _ in range(min(len(refers), 64)):
             ends = [refers.get(end, end) for end in ends]
-        typed = [e.get("value", "").lower() for e in children(arc, "type")]
-        kind = next(
-            filter(None, typed), (label(arc, "arctype") or label(arc, "type") or "normal").lower()
-        )
-        if kind not in ("normal", "inhibitor", "inhibition"):
-            raise source.error(f"{kind} arcs are not supported", "use ordinary and inhibitor arcs")
         if children(arc, "hlinscription"):
             raise source.error(*COLOURS)
         weight = assembly.count(label(arc, "inscription") or "1", "weight", source, least=1)
-        assembly.arc(ends[0], ends[1], weight, source, kind != "normal" or inhibits(arc))
+        assembly.arc(ends[0], ends[1], weight, source, is_inhibitor(arc, assembly) or inhibits(arc))
+
+
+def is_inhibitor(arc: Element, assembly: Assembly) -> bool:
+    """By any of the marks that tools put on an arc, outside the grammar."""
+    marks = [e.get("value") for e in children(arc, "type")]
+    marks += label(arc, "type"), label(arc, "arctype"), arc.get("type")
+    kind = next(filter(None, marks), "normal").lower()
+    if kind not in ("normal", "inhibitor", "inhibition"):
+        fault = f"an arc of type {quoted(kind)} is not supported"
+        raise assembly.at(arc).error(fault, "use ordinary and inhibitor arcs")
+    return kind != "normal"
 
 
 def _contents(parent: Element) -> Iterator[Element]:
@@ -134,7 +144,7 @@ def _node(xml: Element, assembly: Assembly) -> Place | Transition:
     id_, name = xml.get("id", ""), label(xml, "name") or ""
     position = assembly.position(xml.find("{*}graphics/{*}position"))
     if local_name(xml) == "transition":
-        return replace(Transition(id_, name), position=position)
+        return Transition(id_, name, position=position)
     return Place(
         id_, name, assembly.count(label(xml, "initialMarking") or "0", "marking", source), position
     )

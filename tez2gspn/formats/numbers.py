@@ -14,3 +14,8 @@ def rate(mean: float) -> str:
     if float(1 / Fraction(short)) == mean:
         return short
     return str(Context(prec=20).divide(Decimal(1), Decimal(mean))).lower()
+
+
+def positional(number: str) -> str:
+    """The same number with no exponent."""
+    return format(Decimal(number), "f")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tez2gspn.formats import dice, extension, iso
+from tez2gspn.formats import dice, extension, iso, line
 from tez2gspn.formats.assembly import Assembly, label
 from tez2gspn.metamodels.distributions import Exponential
 from tez2gspn.metamodels.net import Net, Place, Transition
@@ -23,15 +23,20 @@ def read(root: Element, assembly: Assembly) -> Net:
         nonlocal timed
         if isinstance(node, Transition):
             node = dice.read(element, node, unit, assembly)
+            node = line.read(element, node, assembly)
             timed |= bool(dice.terms(element))
         node = extension.read_node(element, node, assembly)
         timed |= isinstance(node, Transition) and node.delay is not None
         return node
 
     iso.read_structure(xml, assembly, dress, lambda arc: "akind/inhibitor" in dice.terms(arc))
-    if not timed:
-        fault = "the net has no timing that tez2gspn reads, so each transition gets rate 1"
+    if any(line.modes(t) for t in xml.iterfind(".//{*}transition")):
+        untimed = {t.get("id", "") for t in xml.iterfind(".//{*}transition") if not line.modes(t)}
+    else:
+        untimed = set() if timed else set(assembly.transitions)
+    if untimed:
+        fault = f"{len(untimed)} transitions have no timing that tez2gspn reads, and get rate 1"
         assembly.warnings.append(assembly.at(xml).says(fault, "add DICE's blocks to set it"))
-        for id_, t in assembly.transitions.items():
-            assembly.transitions[id_] = replace(t, delay=Exponential(1.0))
+        for id_ in untimed & set(assembly.transitions):
+            assembly.transitions[id_] = replace(assembly.transitions[id_], delay=Exponential(1.0))
     return assembly.net(label(xml, "name"), extension.read_measures(xml, assembly))

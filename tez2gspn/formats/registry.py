@@ -1,21 +1,76 @@
 """The formats by name, and which reader a file needs."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from tez2gspn.formats import pnml
+from tez2gspn.formats import dice, dot, export, greatspn, iso, line, pipe, pnml, pnpro
 from tez2gspn.formats.assembly import Assembly
+from tez2gspn.metamodels.errors import NOWHERE, suggest
 from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.reading import local_name, read_xml
-from tez2gspn.profiles.variables import Settings, require_known
+from tez2gspn.profiles.variables import Settings
+
+Files = dict[Path, bytes | None]
 
 
-def render(net: Net, to: str, path: Path) -> tuple[dict[Path, bytes | None], tuple[str, ...]]:
-    return {path: pnml.write(net)}, ()
+@dataclass(frozen=True)
+class Format:
+    """`reach` is None where the format holds any net as it is."""
+
+    suffix: str
+    files: Callable[[Net, Path], Files]
+    reach: export.Reach | None = None
 
 
-def read(path: Path, settings: Settings) -> Net:
-    assembly, root = Assembly(path), read_xml(path)
-    require_known(settings, ())
-    if local_name(root) != "pnml":
-        raise assembly.at(root).error("the file holds no net", "give a PNML file")
-    return pnml.read(root, assembly)
+def _one(write: Callable[[Net], bytes]) -> Callable[[Net, Path], Files]:
+    return lambda net, path: {path: write(net)}
+
+
+def _greatspn(net: Net, path: Path) -> Files:
+    name = path.stem if path.suffix.lower() in greatspn.SUFFIXES else path.name
+    paths = (path.with_name(name + suffix) for suffix in greatspn.SUFFIXES)
+    return dict(zip(paths, greatspn.write(net), strict=True))
+
+
+FORMATS = {
+    "pnml": Format(".pnml", _one(pnml.write)),
+    "dice": Format(".dice.pnml", _one(lambda net: iso.write(net, dice.DIALECT)), dice.REACH),
+    "pipe": Format(".xml", _one(pipe.write), pipe.REACH),
+    "line": Format(".line.pnml", _one(lambda net: iso.write(net, line.DIALECT)), line.REACH),
+    "pnpro": Format(".pnpro", _one(pnpro.write), pnpro.REACH),
+    "greatspn": Format(".net", _greatspn, greatspn.REACH),
+    "dot": Format(".dot", _one(dot.write)),
+}
+
+
+def render(net: Net, to: str, path: Path) -> tuple[Files, tuple[str, ...]]:
+    """The files to write, the main one first, and any warnings."""
+    if to not in FORMATS:
+        raise NOWHERE.error(f"there is no format {to}", suggest(to, FORMATS))
+    reach = FORMATS[to].reach
+    net, warnings = export.fitted(net, reach) if reach else (net, ())
+    return FORMATS[to].files(net, path), warnings
+
+
+def is_net(path: Path) -> bool:
+    return path.suffix.lower() in (".pnml", ".xml", ".pnpro", *greatspn.SUFFIXES)
+
+
+def read(path: Path, settings: Settings) -> tuple[Net, set[str]]:
+    """The net, and the names of the constants that `settings` can fill."""
+    if path.suffix.lower() in greatspn.SUFFIXES:
+        path = path if path.suffix.lower() == ".net" else path.with_suffix(".net")
+        assembly = Assembly(path, settings)
+        net = greatspn.read(path, assembly)
+    else:
+        assembly, root = Assembly(path, settings), read_xml(path)
+        if local_name(root) == "project":
+            net = pnpro.read(root, assembly)
+        elif local_name(root) == "pnml":
+            net = pipe.read(root, assembly) if pipe.wrote(root) else pnml.read(root, assembly)
+        else:
+            is_model = local_name(root) in ("XMI", "Model")
+            remedy = "run a model with `tez2gspn MODEL`" if is_model else "give PNML, PNPRO or .net"
+            raise assembly.at(root).error("the file holds no net", remedy)
+    return net, set(assembly.constants)

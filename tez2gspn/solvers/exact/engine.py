@@ -5,9 +5,10 @@ from time import perf_counter
 
 import numpy as np
 
+from tez2gspn import stages
 from tez2gspn.metamodels.distributions import Exponential, Gamma, name_of
 from tez2gspn.metamodels.net import Net
-from tez2gspn.solvers.exact import erlang, markov
+from tez2gspn.solvers.exact import markov
 from tez2gspn.solvers.exact.graph import Graph
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Deadlock, Measure, ResponseTime, Result
@@ -16,7 +17,7 @@ from tez2gspn.solvers.tables import tabulate
 
 
 def solve_exactly(net: Net, options: Options) -> Result:
-    expanded, holds = erlang.expand(net)
+    expanded = stages.in_stages(net, stages.erlang_stages)
     _require_markovian(expanded)
     tables = tabulate(expanded)
     markov.load_kernels(options.progress)
@@ -38,11 +39,7 @@ def solve_exactly(net: Net, options: Options) -> Result:
         result = Result("exact", deadlock=Deadlock(Measure(fate.death), lifetime))
     else:
         means, firings = graph.sums(fate.solution)
-        mean_of = {place.id: mean for place, mean in zip(expanded.places, means, strict=False)}
-        for stage, t in holds.items():
-            for place, weight in t.takes.items():
-                mean_of[place] += weight * mean_of[stage]
-        tokens = np.array([mean_of[place.id] for place in net.places])
+        tokens = means[: len(net.places)]
         rate_of = dict(zip((t.id for t in tables.order), firings.tolist(), strict=True))
         result = _of_jobs(net, tokens, means[len(expanded.places) :], rate_of)
         if options.every_node:
@@ -62,7 +59,7 @@ def _require_markovian(net: Net) -> None:
         if t.delay and not isinstance(t.delay, Exponential):
             kind = f"a {name_of(t.delay)} time"
             if isinstance(t.delay, Gamma) and t.delay.stages:
-                many = t.delay.stages > erlang.MOST_STAGES
+                many = t.delay.stages > stages.MOST_STAGES
                 kind = f"an Erlang time {'of too many stages' if many else 'that can be cut short'}"
             raise net.source.error(
                 f"{t.name} has {kind}, and the exact engine needs exponential or Erlang ones",

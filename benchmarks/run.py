@@ -1,0 +1,26 @@
+"""Prints the tables of docs/benchmarks.md: python benchmarks/run.py [PART...]"""
+
+import sys
+
+import commands
+import engines
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        engines.simulators,
+        engines.threads,
+        engines.scaling,
+        commands.memory,
+        engines.exact,
+        engines.fluid,
+        commands.start,
+        commands.conversion,
+    )
+}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(f"{__doc__}\nThe parts are {', '.join(PARTS)}.")
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

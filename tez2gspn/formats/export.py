@@ -1,0 +1,124 @@
+"""What the writers for other tools share: each tool's reach, and a net made to fit it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tez2gspn import stages
+from tez2gspn.files import SIGNATURE
+from tez2gspn.metamodels import distributions as laws
+from tez2gspn.metamodels.errors import listed
+from tez2gspn.metamodels.names import Names, identifier
+from tez2gspn.metamodels.net import INFINITE, Net, Transition
+from tez2gspn.metamodels.templating import templates
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a tool solves as we do, beyond exponential times with one server or infinitely many."""
+
+    tool: str
+    delays: tuple[type[laws.Distribution], ...] = ()
+    erlang: bool = False
+    delays_on_many_servers: bool = True
+    most_servers: int = 1
+    weighted_inputs_to_many_servers: bool = True
+    most_inhibitor: int = 2**31 - 1
+    most_weight: int = 2**30  # these tools count in 32 bits, and a marking sums two weights
+    most_tokens: int = 2**30
+    most_priorities: int = 2**31 - 1
+    reserved: tuple[str, ...] = ()
+
+
+def fitted(net: Net, reach: Reach) -> tuple[Net, tuple[str, ...]]:
+    """An equivalent net within the tool's reach, whose ids are names that the tool accepts."""
+
+    def stages_for(t: Transition) -> int | None:
+        if not reach.erlang and stages.erlang_stages(t):
+            return stages.erlang_stages(t)
+        return 1 if _server_fault(t, reach) else None
+
+    plain = [
+        replace(t, servers=1) if t.servers == INFINITE and not t.takes else t
+        for t in net.transitions
+    ]
+    net = replace(net, transitions=tuple(plain))
+    fit = stages.in_stages(net, stages_for)
+    before = {t.id: t for t in net.transitions}
+    changed = [t.name for t in fit.transitions if t.id in before and t.takes != before[t.id].takes]
+    _refuse_what_is_left(fit, reach, set(changed))
+    warnings = []
+    if changed:
+        fault = f"for {reach.tool}, {listed(changed, 4)} became equivalent stages, with more nodes"
+        warnings.append(net.source.says(fault))
+    if any(isinstance(t.delay, laws.Deterministic) for t in fit.transitions):
+        fault = f"fixed times can end together, and {reach.tool} may break such ties its own way"
+        warnings.append(net.source.says(fault))
+    return renamed(fit, reach.reserved), tuple(warnings)
+
+
+def _server_fault(t: Transition, reach: Reach) -> str | None:
+    if t.servers > reach.most_servers:
+        return f"{t.servers} servers"
+    weighted = t.servers != 1 and any(weight > 1 for weight in t.takes.values())
+    return (
+        "weighted inputs to several servers"
+        if weighted and not reach.weighted_inputs_to_many_servers
+        else None
+    )
+
+
+def _refuse_what_is_left(net: Net, reach: Reach, staged: set[str]) -> None:
+    def refuse(what: str, remedy: str) -> Exception:
+        return net.source.error(f"{reach.tool} cannot hold {what}", remedy)
+
+    smaller = "make the model smaller, or use --to pnml"
+    for t in net.transitions:
+        if t.delay and not isinstance(t.delay, laws.Exponential):
+            is_erlang = reach.erlang and isinstance(t.delay, laws.Gamma) and t.delay.stages
+            many = t.servers != 1 and not reach.delays_on_many_servers
+            if many or not (is_erlang or isinstance(t.delay, reach.delays)):
+                law = f"the {laws.name_of(t.delay)} time of {t.name}{' on many servers' * many}"
+                others = (
+                    "--to greatspn"
+                    if isinstance(t.delay, laws.Deterministic | laws.Uniform)
+                    else "--to pnml"
+                )
+                raise refuse(law, f"give the model --cv 1, 0.5 or 0.25, or use {others}")
+        if (fault := _server_fault(t, reach)) and t.name not in staged:
+            raise refuse(f"the {fault} of {t.name}, which can be disabled", "use --to greatspn")
+        if max(t.inhibitors.values(), default=0) > reach.most_inhibitor:
+            raise refuse(f"the weight of an inhibitor arc of {t.name}", "use --to pnpro")
+        if (weight := max([0, *t.takes.values(), *t.puts.values()])) > reach.most_weight:
+            raise refuse(f"the arc weight {weight:,} of {t.name}", smaller)
+    for place in net.places:
+        if place.tokens > reach.most_tokens:
+            raise refuse(f"the {place.tokens:,} tokens of {place.name}", smaller)
+    priorities = len({t.priority for t in net.transitions if not t.delay})
+    if priorities > reach.most_priorities:
+        raise refuse(f"{priorities} priorities, only {reach.most_priorities}", "use --to pnpro")
+
+
+def renamed(net: Net, reserved: Iterable[str] = ()) -> Net:
+    """Ids from the names, and priorities numbered from 1."""
+    names = Names(reserved)
+    new = {node.id: names.unique(identifier(node.name, 120)) for node in net.nodes}
+    used = sorted({t.priority for t in net.transitions if not t.delay})
+    level = {priority: number for number, priority in enumerate(used, 1)}
+    transitions = tuple(
+        replace(
+            t,
+            id=new[t.id],
+            priority=1 if t.delay else level[t.priority],
+            takes={new[p]: weight for p, weight in t.takes.items()},
+            puts={new[p]: weight for p, weight in t.puts.items()},
+            inhibitors={new[p]: weight for p, weight in t.inhibitors.items()},
+        )
+        for t in net.transitions
+    )
+    places = tuple(replace(p, id=new[p.id]) for p in net.places)
+    return replace(net, places=places, transitions=transitions, measures=None)
+
+
+def render(template: str, **values: object) -> bytes:
+    text = templates("tez2gspn.formats", escape=False).get_template(template)
+    return text.render(signature=SIGNATURE, **values).encode()
