@@ -27,7 +27,9 @@ def wall(calls, repeats=3):
 def start():
     sample = command(WORD_COUNT, "--no-pnml")
     sample()
-    (numba, _), (ours, _) = wall({"numba": partial(in_a_process, "-c", "import numba"), "ours": sample}, 5)
+    (numba, _), (ours, _) = wall(
+        {"numba": partial(in_a_process, "-c", "import numba"), "ours": sample}, 5
+    )
     row = f"{ours:.2f}", f"{numba:.2f}", f"{ours / numba:.1f}"
     table("Start-up", ("The word counter, s", "`import numba`, s", "Ratio"), [row])
 
@@ -41,7 +43,9 @@ def memory():
 
 def _chain(count, path):
     names = [f"V{n}" for n in range(count)]
-    vertices = {name: ("h", {"parallelism": "8", "hostDemand": str(n + 1)}) for n, name in enumerate(names)}
+    vertices = {
+        name: ("h", {"parallelism": "8", "hostDemand": str(n + 1)}) for n, name in enumerate(names)
+    }
     edges = dict.fromkeys(pairwise(names), {"dataMovementType": "ScatterGather"})  # noqa: RUF024
     sketch = Sketch("Chain", "A chain.", [], {}, {"h": {"resMult": "4"}}, vertices, edges)
     write_whole(project_files(sketch, path))
@@ -51,15 +55,41 @@ def _chain(count, path):
 def conversion():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        calls = {count: command("convert", _chain(count, folder / f"{count}.uml")) for count in (1, 500, 5000)}
+        calls = {
+            count: command("convert", _chain(count, folder / f"{count}.uml"))
+            for count in (1, 500, 5000)
+        }
         (base, least), (small, some), (large, most) = wall(calls)
         rows = [
-            ("seconds", f"{small - base:.2f}", f"{large - base:.2f}", f"{(large - base) / (small - base):.1f}"),
-            ("MB", f"{some - least:.0f}", f"{most - least:.0f}", f"{(most - least) / (some - least):.1f}"),
+            (
+                "seconds",
+                f"{small - base:.2f}",
+                f"{large - base:.2f}",
+                f"{(large - base) / (small - base):.1f}",
+            ),
+            (
+                "MB",
+                f"{some - least:.0f}",
+                f"{most - least:.0f}",
+                f"{(most - least) / (some - least):.1f}",
+            ),
         ]
-        table("Load, transform and write a chain, beyond start-up", ("", "500 vertices", "5,000", "Ratio"), rows)
+        table(
+            "Load, transform and write a chain, beyond start-up",
+            ("", "500 vertices", "5,000", "Ratio"),
+            rows,
+        )
         (folder / "many").mkdir()
         for number in range(200):
             shutil.copy(WORD_COUNT, folder / "many" / f"{number}.uml")
-        (one, _), (all_, _) = wall({1: command("convert", folder / "many" / "0.uml"), 200: command("convert", folder / "many")})
-        table("Convert a folder", ("One word counter, s", "200, s", "Ratio"), [(f"{one:.2f}", f"{all_:.2f}", f"{all_ / one:.1f}")])
+        (one, _), (all_, _) = wall(
+            {
+                1: command("convert", folder / "many" / "0.uml"),
+                200: command("convert", folder / "many"),
+            }
+        )
+        table(
+            "Convert a folder",
+            ("One word counter, s", "200, s", "Ratio"),
+            [(f"{one:.2f}", f"{all_:.2f}", f"{all_ / one:.1f}")],
+        )

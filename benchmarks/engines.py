@@ -14,7 +14,9 @@ import tez2gspn
 def simulators():
     rows = []
     for work in (SMALL, LARGE):
-        calls = {name: partial(run, work, tasks) for name, (run, tasks) in peers.simulators().items()}
+        calls = {
+            name: partial(run, work, tasks) for name, (run, tasks) in peers.simulators().items()
+        }
         varied = "tez2gspn, `--cv 0.25` and slow start"
         calls[varied] = partial(peers.ours, work, 10_000_000, cv=0.25, slow_start=True)
         for run in (peers.ours, peers.bare_loop):
@@ -24,8 +26,17 @@ def simulators():
         for name, (_, (_, answer)) in results.items():
             ratio = f"{rates[name] / rates['GSPNSIM']:.2f}" if "GSPNSIM" in rates else "not found"
             exact = "" if name == varied else f"{work.exact:.2f}"
-            rows.append((work.name, name, f"{rates[name] / 1e6:.2f}", ratio, f"{answer:.2f}", exact))
-    headings = "Case", "Simulator", "Million tasks a CPU second", "Times GSPNSIM", "Job time", "Exact"
+            rows.append(
+                (work.name, name, f"{rates[name] / 1e6:.2f}", ratio, f"{answer:.2f}", exact)
+            )
+    headings = (
+        "Case",
+        "Simulator",
+        "Million tasks a CPU second",
+        "Times GSPNSIM",
+        "Job time",
+        "Exact",
+    )
     table("Simulation on one thread", headings, rows)
 
 
@@ -52,14 +63,25 @@ def scaling():
         ("10 to 1,000 vertices side by side", vertices(10), vertices(1000), {"parallel": True}),
         ("10 to 10,000 cores", cores(10), cores(10_000), {}),
     ):
-        for times, more in (("exponential", {}), ("`--cv 0.25`, slow start", {"cv": 0.25, "slow_start": True})):
+        for times, more in (
+            ("exponential", {}),
+            ("`--cv 0.25`, slow start", {"cv": 0.25, "slow_start": True}),
+        ):
             costs = []
             for work in (small, large):
                 job, runs = work.job(**shape, **more), 8_000_000 // work.tasks
-                seconds = min(tez2gspn.solve(job, runs=runs, threads=1).solve_seconds for _ in range(3))
+                seconds = min(
+                    tez2gspn.solve(job, runs=runs, threads=1).solve_seconds for _ in range(3)
+                )
                 costs.append(seconds / (runs * work.tasks) * 1e9)
-            rows.append((label, times, *(f"{cost:.0f}" for cost in costs), f"{costs[1] / costs[0]:.2f}"))
-    table("The cost of a task as the net grows", ("From", "Times", "Small, ns", "Large, ns", "Ratio"), rows)
+            rows.append(
+                (label, times, *(f"{cost:.0f}" for cost in costs), f"{costs[1] / costs[0]:.2f}")
+            )
+    table(
+        "The cost of a task as the net grows",
+        ("From", "Times", "Small, ns", "Large, ns", "Ratio"),
+        rows,
+    )
 
 
 def exact():
@@ -67,9 +89,15 @@ def exact():
     for label, job in (
         ("small", SMALL.job()),
         ("large", LARGE.job()),
-        ("20 stages of 5,000 tasks", Stages("long", 120, ((5000, 10),) * 20).job()),
-        ("3 stages of 200 with slow start", Stages("ramp", 64, ((200, 10),) * 3).job(slow_start=True)),
-        ("3 branches of 120 on 80 cores", Stages("wide", 80, ((120, 10), (120, 5), (120, 2))).job(parallel=True)),
+        ("4 stages of 25,000 tasks", Stages("long", 120, ((25_000, 10),) * 4).job()),
+        (
+            "2 branches of 600 on 600 cores",
+            Stages("fork", 600, ((600, 10), (600, 5))).job(parallel=True),
+        ),
+        (
+            "3 branches of 120 on 80 cores",
+            Stages("wide", 80, ((120, 10), (120, 5), (120, 2))).job(parallel=True),
+        ),
     ):
         tez2gspn.solve(SMALL.job(), "exact")
         calls = {"ours": partial(tez2gspn.solve, job, "exact")}
@@ -81,7 +109,16 @@ def exact():
             difference = abs(answer / result.response_time.mean - 1)
             row += [f"{states:,}", f"{theirs:.2f}", f"{theirs / seconds:.1f}", f"{difference:.0e}"]
         rows.append(row)
-    headings = ("Net", "States", "Job time", "CPU s", "Storm's states", "Storm's CPU s", "Times as fast", "Relative difference")
+    headings = (
+        "Net",
+        "States",
+        "Job time",
+        "CPU s",
+        "Storm's states",
+        "Storm's CPU s",
+        "Times as fast",
+        "Relative difference",
+    )
     table("The exact engine", headings[: len(rows[0])], rows)
 
 
@@ -92,7 +129,9 @@ def fluid():
         job = work.job(cv=0, slow_start=True)
         calls = {engine: partial(tez2gspn.solve, job, engine) for engine in ("fluid", "sim")}
         (waves, first), (tasks, second) = timed(calls).values()
-        same = "yes" if abs(first.response_time.mean / second.response_time.mean - 1) < 1e-9 else "NO"
+        same = (
+            "yes" if abs(first.response_time.mean / second.response_time.mean - 1) < 1e-9 else "NO"
+        )
         rows.append((count, f"{waves * 1e3:.1f}", f"{tasks / waves:.0f}", same))
     headings = "Vertices", "ms", "Times as fast as `sim --cv 0`", "Same time"
     table("The fluid engine: a million tasks a vertex on 1,000 cores", headings, rows)

@@ -23,7 +23,9 @@ class Stages:
     def exact(self):
         """While k tasks run, the next one ends after mean / k."""
         return sum(
-            mean / min(left, self.cores) for tasks, mean in self.stages for left in range(1, tasks + 1)
+            mean / min(left, self.cores)
+            for tasks, mean in self.stages
+            for left in range(1, tasks + 1)
         )
 
     def job(self, cv=1.0, slow_start=False, parallel=False):
@@ -34,9 +36,20 @@ class Stages:
             for n, (tasks, mean) in enumerate(self.stages)
         )
         names = tuple(v.name for v in vertices)
-        edges = () if parallel else tuple(Edge(*ends, Movement.SCATTER_GATHER) for ends in pairwise(names))
+        edges = (
+            ()
+            if parallel
+            else tuple(Edge(*ends, Movement.SCATTER_GATHER) for ends in pairwise(names))
+        )
         first, last = (names, names) if parallel else (names[:1], names[-1:])
-        return Job(self.name, vertices, edges, (host,), (Terminal("initial", first),), (Terminal("final", last),))
+        return Job(
+            self.name,
+            vertices,
+            edges,
+            (host,),
+            (Terminal("initial", first),),
+            (Terminal("final", last),),
+        )
 
     def lean_net(self):
         """The least that a peer needs: three places and three transitions a stage."""
@@ -47,8 +60,17 @@ class Stages:
             places += [Place(p, p, tasks * (p == "queued0")) for p in (queued, running, done)]
             refill = {f"queued{following}": self.stages[following][0]}
             transitions += [
-                Transition(f"take{n}", f"take{n}", takes={queued: 1, "cores": 1}, puts={running: 1}),
-                Transition(f"run{n}", f"run{n}", Exponential(mean), INFINITE, takes={running: 1}, puts={done: 1, "cores": 1}),
+                Transition(
+                    f"take{n}", f"take{n}", takes={queued: 1, "cores": 1}, puts={running: 1}
+                ),
+                Transition(
+                    f"run{n}",
+                    f"run{n}",
+                    Exponential(mean),
+                    INFINITE,
+                    takes={running: 1},
+                    puts={done: 1, "cores": 1},
+                ),
                 Transition(f"barrier{n}", f"barrier{n}", takes={done: tasks}, puts=refill),
             ]
         return Net(self.name, tuple(places), tuple(transitions))

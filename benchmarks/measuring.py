@@ -24,14 +24,17 @@ def timed(calls, clock=cpu_seconds, repeats=3):
 
 
 def in_a_process(*arguments):
-    """Run Python, and return its peak memory in MB."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
-        raise RuntimeError(errors.decode())
-    return usage.ru_maxrss / 1024
+    """Run Python, and return its peak memory in MB.
+
+    A small process stands between, since a child's peak starts at the size of its parent.
+    """
+    between = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-S", "-c", between, sys.executable, *map(str, arguments)]
+    return int(subprocess.run(command, capture_output=True, check=True).stdout) / 1024
 
 
 def table(title, headings, rows):

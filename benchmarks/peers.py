@@ -22,14 +22,18 @@ def ours(work, tasks, threads=1, **shape):
 def gspnsim(work, tasks):
     with tempfile.TemporaryDirectory() as folder:
         tez2gspn.write(work.lean_net(), Path(folder, "lean"), "greatspn")
-        # Ten long batches, and an accuracy that is never reached, fix the length of the run.
+        # At most ten long batches; the log says how many firings they came to.
         batch = tasks // 5
-        flags = f"-f 1000 -t 100 -m {batch} -M {batch + 1} -X 10 -a 0.000001 -c 95 -s 1".split()
-        log = subprocess.run(["GSPNSIM", "lean", *flags], cwd=folder, capture_output=True, text=True, check=True).stdout
+        flags = f"-f 1000 -t 100 -m {batch} -M {batch + 1} -X 10 -a 1 -c 95 -s 1".split()
+        log = subprocess.run(
+            ["GSPNSIM", "lean", *flags], cwd=folder, capture_output=True, text=True, check=True
+        ).stdout
         rates = dict(re.findall(r"Thru_(\w+) = (\S+)", Path(folder, "lean.sta").read_text()))
     firings = int(re.findall(r"Time required for (\d+) events", log)[-1])
     jobs = firings / (2 * work.tasks + len(work.stages))
-    return jobs * work.tasks, work.tasks / sum(float(rates[f"run{n}"]) for n in range(len(work.stages)))
+    return jobs * work.tasks, work.tasks / sum(
+        float(rates[f"run{n}"]) for n in range(len(work.stages))
+    )
 
 
 def dagsim(work, tasks):
@@ -38,7 +42,8 @@ def dagsim(work, tasks):
 
     jobs = tasks // work.tasks
     stages = ",\n".join(
-        f'{{name = "S{n}", tasks = {count}, distr = {{type = "exp", params = {{rate = {1 / mean}}}}},'
+        f'{{name = "S{n}", tasks = {count},'
+        f' distr = {{type = "exp", params = {{rate = {1 / mean}}}}},'
         f" pre = {{{names(n - 1)}}}, post = {{{names(n + 1)}}}}}"
         for n, (count, mean) in enumerate(work.stages)
     )

@@ -23,8 +23,7 @@ class Gamma:
     @property
     def stages(self) -> int | None:
         """The number of exponential stages, where this is an Erlang distribution."""
-        whole = round(self.shape)
-        return whole if math.isclose(whole, self.shape, rel_tol=1e-12) else None
+        return int(self.shape) if self.shape == int(self.shape) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +100,8 @@ def simplified(law: Distribution) -> Distribution:
             raise ValueError("the shape must be above 0")
         case Exponential(0) | Gamma(_, 0):
             return INSTANT
-        case Gamma(1, mean):
-            return Exponential(mean)
+        case Gamma(shape, mean) if math.isclose(shape, round(shape), rel_tol=1e-12):
+            return Exponential(mean) if round(shape) == 1 else Gamma(round(shape), mean)
         case Uniform(low, high) | Triangular(low, high, _) if low == high:
             return Deterministic(low)
         case Normal(centre, 0):

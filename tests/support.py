@@ -45,3 +45,21 @@ def step(name, takes="", puts="", unless="", delay=None, rate=None, **more):
 
 def line_of(text, needle):
     return text[: text.index(needle)].count("\n") + 1
+
+
+def random_net(rng):
+    """Tokens are conserved, and immediate transitions only move them to higher places."""
+    places = [f"p{n}" for n in range(5)]
+    steps = [
+        step(f"r{n}", p, places[n - 1], rate=rng.uniform(0.5, 2), servers=rng.choice([1, 2, 0]))
+        for n, p in enumerate(places)
+    ]
+    for n in range(6):
+        low, high = sorted(rng.sample(places, 2))
+        count = rng.choice([1, 2, 2])
+        unless = " ".join([rng.choice(places)] * rng.choice([0, 2, 3]))
+        timing = rng.choice(
+            [{"rate": 1}, *({"priority": p, "weight": rng.randint(1, 4)} for p in (1, 1, 2))]
+        )
+        steps.append(step(f"t{n}", f"{low} " * count, f"{high} " * count, unless, **timing))
+    return net_of({"p0": 3, "p3": 2}, *steps)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from drawing import draw, job_of, vertex
 from scipy import stats
-from support import CASES, SAMPLES, assert_covers, net_of, step
+from support import CASES, SAMPLES, assert_covers, net_of, random_net, step
 
 import tez2gspn
 from tez2gspn import Tez2GspnError
@@ -141,24 +141,6 @@ def test_erlang_times_obey_the_loss_formula_whatever_the_servers(engine, servers
     net = net_of({"free": room}, step("in", "free", "q", rate=2), serve)
     terms = [2**n / math.factorial(n) for n in range(room + 1)]
     assert_covers(tez2gspn.solve(net, engine).places["q"], 2 * (1 - terms[-1] / sum(terms)))
-
-
-def random_net(rng):
-    """Tokens are conserved, and immediate transitions only move them to higher places."""
-    places = [f"p{n}" for n in range(5)]
-    steps = [
-        step(f"r{n}", p, places[n - 1], rate=rng.uniform(0.5, 2), servers=rng.choice([1, 2, 0]))
-        for n, p in enumerate(places)
-    ]
-    for n in range(6):
-        low, high = sorted(rng.sample(places, 2))
-        count = rng.choice([1, 2, 2])
-        unless = " ".join([rng.choice(places)] * rng.choice([0, 2, 3]))
-        timing = rng.choice(
-            [{"rate": 1}, *({"priority": p, "weight": rng.randint(1, 4)} for p in (1, 1, 2))]
-        )
-        steps.append(step(f"t{n}", f"{low} " * count, f"{high} " * count, unless, **timing))
-    return net_of({"p0": 3, "p3": 2}, *steps)
 
 
 @pytest.mark.parametrize("seed", range(12))

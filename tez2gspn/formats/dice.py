@@ -27,7 +27,7 @@ def _block(parent: Element, term: str, *values: str) -> None:
 
 def has_word_for(law: laws.Distribution | None) -> bool:
     if isinstance(law, laws.Gamma):
-        return law.stages == law.shape
+        return law.stages is not None
     return law is None or isinstance(law, laws.Exponential | laws.Deterministic)
 
 

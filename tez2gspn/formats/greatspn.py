@@ -14,7 +14,6 @@ from tez2gspn.metamodels.reading import read_text
 
 SUFFIXES = (".net", ".def", ".dis")
 _FIXED = 127  # as a transition's kind
-_EVERY_SERVER = (0, 127)
 _MARKING_DEPENDENT = -510  # as a rate
 _PARAMETER = 20_000  # as an arc weight, the first marking parameter
 _PIXELS = 96  # to an inch
@@ -23,7 +22,7 @@ REACH = export.Reach(
     "GreatSPN",
     delays=(laws.Deterministic, laws.Uniform),
     erlang=True,
-    most_servers=126,
+    most_servers=2**31 - 1,
     most_priorities=126,
 )
 
@@ -141,7 +140,7 @@ def read(path: Path, assembly: Assembly) -> Net:
         t = Transition(
             name,
             "",
-            servers=INFINITE if count in _EVERY_SERVER else count,
+            servers=count or INFINITE,
             position=assembly.point(x, y, _PIXELS),
         )
         if group == 0:

@@ -6,7 +6,8 @@ from time import perf_counter
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import PHASES
 from tez2gspn.solvers.fluid import bounds
-from tez2gspn.solvers.fluid.waves import Stage, Waves
+from tez2gspn.solvers.fluid.stage import Stage
+from tez2gspn.solvers.fluid.waves import Waves
 from tez2gspn.solvers.queues import fixed_service
 from tez2gspn.solvers.result import (
     HostResult,

@@ -3,74 +3,41 @@
 The rules are those of the net (docs/semantics.md); the cost is that of the waves.
 """
 
-import math
 from bisect import insort
-from dataclasses import dataclass, field
-from heapq import heappop, heappush
-from itertools import count
+from heapq import heapify, heappop, heappush
+from itertools import accumulate, count
+from operator import mul, sub
 
-from tez2gspn.metamodels.job import Job, Movement, Vertex
-from tez2gspn.solvers.fluid.ranges import Ranges, Span
+from tez2gspn.metamodels.job import Job
+from tez2gspn.solvers.fluid.ranges import Span
+from tez2gspn.solvers.fluid.stage import UNLIMITED, Stage, stages_of
 
 _SAME_INSTANT = 1 + 1e-12
-_UNLIMITED = 2**62
-MOST_STEPS = 10_000
-"""A longer staircase is thinned."""
-
-
-@dataclass(slots=True)
-class _Room:
-    cores: int
-    memory: int
-
-
-@dataclass(eq=False, slots=True)
-class Stage:
-    """A vertex's tasks. `waited` and `idled` are task-seconds once the job has ended."""
-
-    vertex: Vertex
-    rank: int
-    room: _Room
-    preparation: float
-    work: float
-    unfinished_inputs: int
-    remaining: int
-    steps: list[tuple[float, int]]
-    consumers: list[tuple["Stage", bool]] = field(default_factory=list)  # and whether one-to-one
-    partners: list["Stage"] = field(default_factory=list)  # its one-to-one producers
-    paces: list[tuple["Stage", int, int, int]] = field(default_factory=list)
-    asking: Ranges = field(default_factory=Ranges)
-    matched: Ranges = field(default_factory=Ranges)  # their partners have ended
-    idle: Ranges = field(default_factory=Ranges)
-    done: Ranges = field(default_factory=Ranges)
-    released: int = 0
-    launches: int = 0
-    stride: int = 1
-    start: float = math.inf
-    waited: float = 0.0
-    idled: float = 0.0
-
-    def __lt__(self, other: "Stage") -> bool:
-        return self.rank < other.rank
+_LONGEST_SKIP = 5_000  # waves
 
 
 class Waves:
     def __init__(self, job: Job) -> None:
         self.now = job.startup.mean
-        self._cap = job.cap or _UNLIMITED
+        self._cap = job.cap or UNLIMITED
         self._events: list[tuple[float, int, Stage, list[Span], int, bool]] = []
         self._serial = count()
         self._asking: list[Stage] = []  # in rank order
         self._idling: list[Stage] = []
-        self.stages = _stages(job)
+        self.stages = stages_of(job)
         for stage in self.stages:
             self._release_due(stage)
         self._run()
 
     def _run(self) -> None:
-        events = self._events
+        events, next_try = self._events, 0.0
         self._hand_out()
         while events:
+            # Trying costs as much as a period does, so it is done once in a period.
+            if self._asking and self.now >= next_try:
+                first = self._asking[0]
+                self._skip_repeats(first)
+                next_try = self.now + first.preparation + first.work
             self.now = events[0][0]
             horizon = self.now * _SAME_INSTANT
             while events and events[0][0] <= horizon:
@@ -102,8 +69,7 @@ class Waves:
                     self._launch(stage, self._cap - bool(waiting))
 
     def _launch(self, stage: Stage, cap: int) -> None:
-        v, room = stage.vertex, stage.room
-        size = min(stage.asking.size, cap, room.cores // v.cores, room.memory // v.memory)
+        size = min(stage.asking.size, stage.fitting(cap))
         if size <= 0:
             return
         if not (stage.preparation or stage.work or stage.unfinished_inputs):
@@ -139,7 +105,8 @@ class Waves:
             stage, tasks, size = ended.pop()
             self._hold(stage, -size)
             stage.remaining -= size
-            self._note_step(stage)
+            if stage.remaining < stage.steps[-1][1]:
+                stage.note_steps([(self.now, stage.remaining)])
             for consumer, one_to_one in stage.consumers:
                 if one_to_one:
                     matched = tasks
@@ -164,10 +131,7 @@ class Waves:
                 size = stage.matched.size
                 self._ask(stage, stage.matched.take(size), size)
             return
-        due = stage.vertex.tasks
-        for source, slope, offset, divisor in stage.paces:
-            excess = (source.vertex.tasks - source.remaining) * slope - offset
-            due = min(due, -(-excess // divisor) if divisor else due * (excess >= 0))
+        (due,) = stage.due()
         if due > stage.released:
             self._ask(stage, [(stage.released, due)], due - stage.released)
             stage.released = due
@@ -201,44 +165,59 @@ class Waves:
         stage.room.memory -= size * stage.vertex.memory
         self._cap -= size
 
-    def _note_step(self, stage: Stage) -> None:
-        steps = stage.steps
-        if len(steps) > 1 and (
-            steps[-1][0] == self.now or steps[-2][1] - steps[-1][1] < stage.stride
-        ):
-            steps.pop()
-        steps.append((self.now, stage.remaining))
-        if len(steps) > MOST_STEPS:
-            del steps[1:-1:2]
-            stage.stride = (stage.vertex.tasks - stage.remaining) // len(steps) + 1
-
-
-def _stages(job: Job) -> list[Stage]:
-    rooms = {
-        h.name: _Room(h.free_cores or _UNLIMITED, h.free_memory or _UNLIMITED) for h in job.hosts
-    }
-    stages: dict[str, Stage] = {}
-    for rank, v in enumerate(job.vertices):
-        stages[v.name] = stage = Stage(
-            v,
-            rank,
-            rooms[v.host.name],
-            preparation=sum(time.mean for _, time in job.preparation(v)),
-            work=v.time.mean,
-            unfinished_inputs=len(job.inputs_by(v, Movement.SCATTER_GATHER, Movement.BROADCAST)),
-            remaining=v.tasks,
-            steps=[(0.0, v.tasks)],
+    def _skip_repeats(self, stage: Stage) -> None:
+        """While one vertex has the cluster to itself, each of its waves is followed by an equal
+        one a period later. Book many periods at once, which is several times faster."""
+        events, period = self._events, stage.preparation + stage.work
+        if stage.unfinished_inputs or any(event[2] is not stage for event in events):
+            return
+        if not self._undisturbed(stage):
+            return
+        waves = sorted(
+            (due + stage.work * (not worked), serial, size, spans)
+            for due, serial, _, spans, size, worked in events
         )
-        for edge in job.inputs[v.name]:
-            producer, one_to_one = stages[edge.producer], edge.movement is Movement.ONE_TO_ONE
-            producer.consumers.append((stage, one_to_one))
-            stage.partners += [producer] * one_to_one
-        # n * (k / m - min) / (max - min), as (k * slope - offset) / divisor in whole numbers.
-        low, span = v.min_fraction, v.max_fraction - v.min_fraction
-        scale = math.lcm(low.denominator, span.denominator)
-        for source in (stages[edge.producer] for edge in job.pacing(v)):
-            m = source.vertex.tasks
-            stage.paces.append(
-                (source, v.tasks * scale, int(v.tasks * m * low * scale), int(m * span * scale))
-            )
-    return list(stages.values())
+        width = sum(size for _, _, size, _ in waves)
+        periods = min((stage.asking.size - 1) // width, _LONGEST_SKIP // len(waves))
+        if periods < 2:
+            return
+        sizes = [size for _, _, size, _ in waves] * periods
+        times = [end + n * period for n in range(periods) for end, _, _, _ in waves]
+        left = list(accumulate(sizes, sub, initial=stage.remaining))[1:]
+        self.now += periods * period
+        stage.launches += periods * width
+        stage.waited += sum(map(mul, sizes, times))
+        ended = [span for *_, spans in waves for span in spans] + stage.asking.take(
+            (periods - 1) * width
+        )
+        tasks = {serial: stage.asking.take(size) for _, serial, size, _ in waves}
+        events[:] = [
+            (due + periods * period, serial, stage, tasks[serial], size, worked)
+            for due, serial, _, _, size, worked in events
+        ]
+        heapify(events)
+
+        # The tasks are ended all at once below, so credit each consumer with its earlier releases.
+        gaps = list(map(sub, [*times[1:], self.now], times))
+        for consumer, one_to_one in stage.consumers:
+            if consumer.paces:
+                released = consumer.due(stage, left)
+                consumer.waited += sum(map(mul, released, gaps)) - consumer.released * sum(gaps)
+            elif one_to_one and consumer.waits_only_for(stage):
+                consumer.waited += stage.remaining * sum(gaps) - sum(map(mul, left, gaps))
+        stage.note_steps(list(zip(times, left, strict=True)))
+        self._hold(stage, periods * width)
+        self._end(stage, ended, periods * width)
+
+    def _undisturbed(self, stage: Stage) -> bool:
+        """Whether no consumer can get a container while this vertex still has tasks waiting."""
+        for consumer, one_to_one in stage.consumers:
+            if one_to_one and any(
+                0 < p.remaining < p.vertex.tasks for p in consumer.partners if p is not stage
+            ):
+                return False
+            ready = one_to_one and consumer.waits_only_for(stage)
+            early = consumer.vertex.min_fraction < 1 and consumer.room is not stage.room
+            if (ready or early) and consumer.fitting(self._cap) > 0:
+                return False
+        return not self._idling

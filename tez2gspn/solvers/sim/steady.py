@@ -29,6 +29,7 @@ FLOOR = 1e-3
 
 _BLOCKS = 24
 _FIRST_LENGTH = 20_000
+_PATIENCE = 3  # rounds that a drifting mean gets once the throughputs are precise
 _LONGEST_LIFE = 5_000_000
 
 
@@ -47,7 +48,7 @@ def simulate_steady(net: Net, options: Options) -> Result:
     if silent := [name for name, rate in results[-1].transitions.items() if rate.mean == 0]:
         warnings.append(net.source.says(f"after the warm-up, {listed(silent)} never fired"))
     seconds = perf_counter() - simulator.started
-    return replace(results[-1], solve_seconds=seconds, warnings=tuple(warnings))
+    return replace(results[-1], solve_seconds=seconds, warnings=(*results[-1].warnings, *warnings))
 
 
 def _rounds(simulator: Simulator, options: Options, results: list[Result]) -> None:
@@ -55,6 +56,7 @@ def _rounds(simulator: Simulator, options: Options, results: list[Result]) -> No
     places = len(tables.places)
     length = max(_FIRST_LENGTH, options.runs // _BLOCKS + 1 if options.runs else 0)
     previous: tuple[Floats, Floats] | None = None
+    patience = _PATIENCE
     for number in count():
         # Warm-ups differ, so that the blocks do not all cut a cyclic net at the same point.
         chunks = (
@@ -74,13 +76,22 @@ def _rounds(simulator: Simulator, options: Options, results: list[Result]) -> No
         rates, rate_widths = means[places:], widths[places:]
         counted = rates >= FLOOR * rates.max()
         shortfall = (rate_widths[counted] / (options.precision * rates[counted])).max() ** 2
-        settled = previous is not None and np.all(
-            np.abs(means - previous[0])
-            <= 2 * (widths + previous[1]) + options.precision * np.maximum(means, 1e-3) / 2
-        )
         options.progress("simulating", min(1, 1 / shortfall) if shortfall else 1)
-        if options.runs or (settled and shortfall <= 1):
+        if options.runs:
             break
+        if previous and shortfall <= 1:
+            slack = 2 * (widths + previous[1]) + options.precision * np.maximum(means, 1e-3) / 2
+            moving = np.flatnonzero(np.abs(means - previous[0]) > slack)
+            patience -= 1
+            if not len(moving):
+                break
+            if patience < 0:
+                names = [node.name for node in (*tables.net.places, *tables.order)]
+                drifting = listed(names[index] for index in moving)
+                fault = f"the means of {drifting} still change with the length of the run"
+                warning = tables.net.source.says(fault, "check that the net is bounded")
+                results[-1] = replace(results[-1], warnings=(warning,))
+                break
         previous, length = (means, widths), int(length * min(max(1.2 * shortfall, 2), 8))
     return None
 
