@@ -1,0 +1,69 @@
+"""An imported model's prediction beside the run that it came from."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import RenderableType
+
+from tez2gspn.history.importing import Imported
+from tez2gspn.metamodels.errors import Source, listed
+from tez2gspn.report.figures import counted, time_unit
+from tez2gspn.report.tables import line, table
+from tez2gspn.solvers.result import Result
+
+TOLERANCE = 0.15
+
+
+def pairs(imported: Imported, result: Result) -> dict[str, tuple[float, float]]:
+    """When each vertex ended, as measured and as predicted."""
+    return {name: (imported.ends[name], v.end.mean) for name, v in result.vertices.items()}
+
+
+def mismatches(imported: Imported, result: Result, model: Path) -> list[str]:
+    far = [
+        f"the end of {name}"
+        for name, (real, ours) in pairs(imported, result).items()
+        if abs(ours - real) > TOLERANCE * real
+    ]
+    if imported.measured and abs(predicted(result) / imported.measured - 1) > TOLERANCE:
+        far.insert(0, "the job's time")
+    fault = f"measured and predicted differ by more than {TOLERANCE * 100:g} % for {listed(far, 5)}"
+    return [Source(str(model)).says(fault, "trust what-ifs on those parts less")] if far else []
+
+
+def predicted(result: Result) -> float:
+    assert result.response_time
+    return result.response_time.mean
+
+
+def report(imported: Imported, result: Result, model: Path) -> Iterator[RenderableType]:
+    unit = time_unit(predicted(result))
+
+    def row(name: str, tasks: int, real: float | None, ours: float) -> tuple[str, ...]:
+        difference = f"{100 * (ours / real - 1):+.1f} %" if real else ""
+        return (
+            name,
+            f"{tasks:,}",
+            unit.plain(real, 4) if real else "unknown",
+            unit.plain(ours, 4),
+            difference,
+        )
+
+    rows = [
+        row(name, result.vertices[name].tasks, *pair)
+        for name, pair in pairs(imported, result).items()
+    ]
+    tasks = sum(v.tasks for v in result.vertices.values())
+    rows.append(row("The job", tasks, imported.measured, predicted(result)))
+    yield line(
+        f"{model}: from {listed(imported.dags, 3)}, on {counted(imported.slots, 'slot')}", "bold"
+    )
+    yield line()
+    yield table(
+        ("End of", "Tasks", "Measured", "Predicted", "Difference"), rows, bold=(len(rows) - 1,)
+    )
+    yield line()
+    yield from (line(note, "yellow") for note in imported.notes)
+    yield line("The knobs are slots, and each vertex's tasks and total work. Next:")
+    yield line(f"  tez2gspn {shlex.quote(str(model))} --set slots={2 * imported.slots}")
