@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
-from tez2gspn.metamodels.distributions import INSTANT, Distribution, Exponential
+from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
 from tez2gspn.metamodels.errors import NOWHERE, Source
 
 
@@ -141,6 +141,13 @@ class Job:
     def all_exponential(self) -> bool:
         times = [v.time for v in self.vertices if v.time != INSTANT]
         return bool(times) and all(isinstance(time, Exponential) for time in times)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether nothing in it is random."""
+        times = [self.startup, *(h.launch for h in self.hosts), *(e.fetch for e in self.edges)]
+        times += [v.time for v in self.vertices]
+        return not self.workload and all(isinstance(time, Deterministic) for time in times)
 
     def inputs_by(self, vertex: Vertex, *movements: Movement) -> list[Edge]:
         return [e for e in self.inputs[vertex.name] if e.movement in movements]

@@ -1,12 +1,15 @@
 """Bounds on input, well above real use. `docs/limits.md` states them."""
 
 FILE_BYTES = 64 * 2**20
+LOG_BYTES = 16 * 2**30  # unpacked
+RECORD_BYTES = 32 * 2**20
 XML_DEPTH = 256  # libxml2 enforces it
 VERTICES = 10_000
 EDGES = 100_000
 PARALLELISM = 10_000_000
 LANES = 20_000
 USERS = 100_000
+POINTS = 1_000_000
 EXPRESSION_LENGTH = 2_000
 EXPRESSION_DEPTH = 64
 TOKENS = 2**61  # the sum of two still fits a 64-bit integer

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tez2gspn.formats import registry
+from tez2gspn.history.records import looks_like_a_log
 from tez2gspn.metamodels.errors import Source
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles import variables
@@ -32,6 +33,7 @@ def open_model(path: Path, scenario: str | None = None) -> Loaded:
     if registry.is_net(path) and path.suffix.lower() != ".xml":
         command = f"tez2gspn solve {shlex.quote(str(path))}"
         raise Source(str(path)).error("this is a net, not a model", f"type: {command}")
+    _refuse_a_log(path)
     model = read_model(path, scenario)
     sidecar = path.with_suffix(".params.toml")
     beside = variables.read_parameters(sidecar) if os.path.isfile(sidecar) else {}
@@ -55,10 +57,17 @@ def find_models(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         models = list(_below(path)) if os.path.isdir(path) else [model_file(path)]
         if not models:
+            _refuse_a_log(path)
             raise Source(str(path)).error("the folder holds no .uml model", "give one that does")
         for model in models:
             found.setdefault(os.path.realpath(model), model)
     return list(found.values())
+
+
+def _refuse_a_log(path: Path) -> None:
+    if looks_like_a_log(path):
+        command = f"tez2gspn import {shlex.quote(str(path))} -o model.uml"
+        raise Source(str(path)).error("this looks like a log, not a model", f"type: {command}")
 
 
 def _below(folder: Path) -> Iterable[Path]:

@@ -1,7 +1,8 @@
 """Many models in one call: one bad model does not stop the rest."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -20,9 +21,11 @@ from tez2gspn.transforms.to_job import MissingValuesError
 from tez2gspn.transforms.to_net import to_net
 
 
-def job_of(loaded: Loaded, common: Common) -> Job:
+@contextmanager
+def asking_for_values(loaded: Loaded) -> Iterator[None]:
+    """Turn the lack of values into a list of them, with the command to type next."""
     try:
-        return loaded.job(common.settings, common.overrides)
+        yield
     except MissingValuesError as error:
         raise Tez2GspnError(*parameters.missing(error, loaded)) from None
 
@@ -31,6 +34,16 @@ def report_failure(path: Path, error: Tez2GspnError, common: Common) -> None:
     console.fail(error.args)
     if common.as_json:
         console.emit({"model": str(path), "error": str(error)})
+
+
+@contextmanager
+def alone(path: Path, common: Common) -> Iterator[None]:
+    """A command on one input fails as a batch of one does."""
+    try:
+        yield
+    except Tez2GspnError as error:
+        report_failure(path, error, common)
+        raise click.exceptions.Exit(1) from None
 
 
 class Batch:
@@ -66,12 +79,10 @@ class Batch:
             except Tez2GspnError as error:
                 self._failures[path] = error
 
-    def loaded(self, path: Path) -> Loaded:
-        return self._models[path]
-
     def job(self, path: Path) -> Job:
         """The model's job, after its warnings have been told."""
-        job = job_of(self._models[path], self._common)
+        with asking_for_values(loaded := self._models[path]):
+            job = loaded.job(self._common.settings, self._common.overrides)
         console.warn(job.warnings)
         return job
 
@@ -122,7 +133,7 @@ def require_replaceable(target: Path, inputs: Iterable[Path], chosen: bool) -> N
     """A path that the user chose may replace a file, though never a model or an input."""
     if not os.path.isfile(target):
         return
-    is_model = target.suffix.lower() in (".uml", ".di", ".notation")
+    is_model = target.suffix.lower() in (".uml", ".di", ".notation", ".toml")
     if is_model or any(path.exists() and target.samefile(path) for path in inputs):
         raise Source(str(target)).error(
             "this is an input, and is not replaced", "choose another path"

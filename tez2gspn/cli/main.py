@@ -8,13 +8,19 @@ from typing import Any
 import click
 
 from tez2gspn.cli import console
+from tez2gspn.cli.logs import import_
 from tez2gspn.cli.models import check, params, run
 from tez2gspn.cli.nets import convert, solve
+from tez2gspn.cli.studies import size, sweep
 from tez2gspn.metamodels.errors import Tez2GspnError, nearest
 
 _EXAMPLES = """\b
 Examples:
   tez2gspn model.uml --set cores=32 --cv 0.25
+  tez2gspn import history.txt -o model.uml
+  tez2gspn sweep model.uml --vary cores=8:64:8 --html sweep.html
+  tez2gspn size model.uml --vary cores=1:512 --deadline 90s
+  tez2gspn convert models/ --to pnpro -o nets/
   tez2gspn run --help       (each command lists its own options)
 """
 
@@ -46,7 +52,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[run, check, params, convert, solve],
+    commands=[run, check, params, convert, solve, import_, sweep, size],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="[COMMAND] MODEL...",
     epilog=_EXAMPLES,

@@ -1,5 +1,6 @@
 """The commands on models: `run`, `check` and `params`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,11 @@ from tez2gspn.transforms.to_net import to_net
 @options.of_engine
 @options.output
 @click.option("--no-pnml", is_flag=True, help="Write no net.")
+@options.html
 @options.as_json
-def run(paths: tuple[Path, ...], output: Path | None, no_pnml: bool, **given: Any) -> None:
+def run(
+    paths: tuple[Path, ...], output: Path | None, no_pnml: bool, html: Path | None, **given: Any
+) -> None:
     """Predict response time, throughput and utilization.
 
     This is the default command. MODEL is a .uml file from Papyrus, or a folder to search.
@@ -56,9 +60,23 @@ def run(paths: tuple[Path, ...], output: Path | None, no_pnml: bool, **given: An
             result = solve_job(job, net, common.engine, replace(common.options, progress=progress))
         result = replace(result, warnings=(*result.warnings, *warnings))
         console.warn(result.warnings[len(job.warnings) :])
-        present(Run(path, result, job, net, written), common, gap=path != batch.paths[-1])
+        solved = Run(path, result, job, net, written)
+        if html:
+            from tez2gspn.report.html.pages import run_page
+
+            page = batch.destination(path, html, ".html")
+            require_replaceable(page, filter(None, [path, written]), chosen=True)
+            write_page(page, lambda: run_page(solved, common.options))
+        present(solved, common, gap=path != batch.paths[-1])
 
     batch.each(predict)
+
+
+def write_page(path: Path, render: Callable[[], str]) -> None:
+    with console.progress() as progress:
+        progress("drawing the report", None)
+        write_whole({path: render().encode()})
+    console.note(f"Wrote {path}.")
 
 
 def present(run: Run, common: options.Common, gap: bool = False) -> None:

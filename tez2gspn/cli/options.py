@@ -54,6 +54,7 @@ models = click.argument("paths", metavar="MODEL...", nargs=-1, required=True, ty
 model = click.argument("path", metavar="MODEL", type=PATH)
 scenario = option("--scenario", metavar="NAME", help="The activity, where a file has several.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
+html = option("--html", metavar="FILE", type=PATH, help="Write a report to look at.")
 output = option("-o", "--output", metavar="PATH", type=PATH,
                 help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
 values = together(
@@ -72,19 +73,22 @@ of_model = together(
     option("--with-am", is_flag=True, help="Reserve the application master's cores and memory."),
     option("--unfold", is_flag=True, help="Keep a lane for each task of a one-to-one edge."),
 )  # fmt: skip
-of_engine = together(
-    option("--engine", type=click.Choice(ENGINES), default="sim", show_default=True,
-           help="Simulation, the Markov chain, or waves of fixed times."),
+of_simulation = together(
     option("--precision", type=float, metavar="P", default=Options.precision, show_default=True,
            help="Simulate until the 95 % interval is within this share of the mean."),
     option("--runs", type=int, metavar="N", help="Simulate this many jobs instead."),
     option("--max-seconds", type=float, metavar="S", default=Options.max_seconds,
            show_default=True, help="End a simulation after this long."),
-    option("--max-states", type=int, metavar="N", default=Options.max_states, show_default=True,
-           help="The most states that the exact engine explores."),
     option("--seed", type=int, metavar="N", default=Options.seed, show_default=True,
            help="The same seed gives the same numbers."),
     option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]"),
+)  # fmt: skip
+of_engine = together(
+    option("--engine", type=click.Choice(ENGINES), default="sim", show_default=True,
+           help="Simulation, the Markov chain, or waves of fixed times."),
+    of_simulation,
+    option("--max-states", type=int, metavar="N", default=Options.max_states, show_default=True,
+           help="The most states that the exact engine explores."),
 )  # fmt: skip
 
 

@@ -25,6 +25,10 @@ class Unit:
     def plain(self, value: float, digits: int = 3) -> str:
         return f"{number(value / self.size, digits)} {self.name}".rstrip()
 
+    def rounded(self, value: float) -> str:
+        """For a column in which a thousandth of the unit is as good as nothing."""
+        return self.plain(round(value / self.size, 3) * self.size)
+
     def measure(self, m: Measure, digits: int = 5) -> str:
         mean, width = m.mean / self.size, m.half_width / self.size
         if not width > 0:

@@ -12,6 +12,10 @@ EXPONENTIAL_NOTE = (
 )
 
 
+def notes_on(job: Job, engine: str) -> list[str]:
+    return [EXPONENTIAL_NOTE] if job.all_exponential and engine != "fluid" else []
+
+
 @dataclass(frozen=True)
 class Run:
     """`job` is None for a net file; `net_file` is None where no net was written."""
@@ -24,8 +28,7 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        exponential = self.job and self.job.all_exponential and self.result.engine != "fluid"
-        return [EXPONENTIAL_NOTE] if exponential else []
+        return notes_on(self.job, self.result.engine) if self.job else []
 
     @property
     def meets_deadline(self) -> bool | None:

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from tez2gspn.metamodels.net import PHASES
 from tez2gspn.report import wording
-from tez2gspn.report.figures import PERCENT, PLAIN, counted, number, rate_unit, time_unit
+from tez2gspn.report.figures import PERCENT, PLAIN, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
@@ -17,10 +17,7 @@ _MOST_HOSTS = 8
 
 def report(run: Run) -> Iterator[RenderableType]:
     result, net = run.result, run.net
-    nodes = (
-        net
-        and f"{counted(len(net.places), 'place')}, {counted(len(net.transitions), 'transition')}"
-    )
+    nodes = net and wording.size_of_net(net)
     if run.job:
         yield line(f"{run.path}: {run.job.name} ({wording.size_of(run.job)})", "bold")
     elif net:
@@ -46,11 +43,7 @@ def _headline(run: Run) -> list[RenderableType]:
     if not (response and result.throughput):
         return []
     unit = time_unit(response.mean)
-    text = unit.measure(response)
-    if response.p50 and response.p95 and response.p99 and response.p99 > response.p50:
-        tail = zip((50, 95, 99), (response.p50, response.p95, response.p99), strict=True)
-        text += "   " + ", ".join(f"p{percent} {unit.plain(value)}" for percent, value in tail)
-    rows = [("Response time", text)]
+    rows = [("Response time", f"{unit.measure(response)}   {wording.tail(result)}")]
     if result.queueing_time:
         share = PERCENT.plain(result.queueing_time.mean / response.mean, 2)
         rows.append(("  of it queueing", f"{unit.measure(result.queueing_time)} ({share})"))
@@ -85,10 +78,7 @@ def _vertices(result: Result) -> list[RenderableType]:
         return []
     vertices, critical = result.vertices, set(result.critical_path)
     unit = time_unit(max(v.end.mean for v in vertices.values()))
-    by_weight = sorted(
-        vertices, key=lambda n: (n not in critical, vertices[n].start.mean - vertices[n].end.mean)
-    )
-    shown = set(by_weight[:_MOST_VERTICES])
+    shown = wording.weightiest(result, _MOST_VERTICES)
     seconds = wording.task_seconds(result)
     phases = [phase for phase in PHASES if seconds[phase] > 1e-9 * sum(seconds.values())]
     rows = [
@@ -96,7 +86,7 @@ def _vertices(result: Result) -> list[RenderableType]:
             f"{'*' if name in critical else ' '} {name}",
             f"{v.tasks:,}",
             *(
-                unit.plain(round(m.mean / unit.size, 3) * unit.size)
+                unit.rounded(m.mean)
                 for m in (v.start, v.end, *(v.phases[phase] for phase in phases))
             ),
         )

@@ -1,7 +1,7 @@
 """The sentences that the terminal report and the HTML page share."""
 
 from tez2gspn.metamodels.job import Closed, Job
-from tez2gspn.metamodels.net import PHASES
+from tez2gspn.metamodels.net import PHASES, Net
 from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.result import Result
@@ -9,6 +9,42 @@ from tez2gspn.solvers.result import Result
 PHASE_NAMES = dict(
     zip(PHASES, ("waiting for a container", "preparing", "idle", "working"), strict=True)
 )
+
+
+PATTERN_NAMES = {
+    "P1": "scenario",
+    "P2": "initial node",
+    "P3": "vertex",
+    "P4": "concatenation",
+    "P5": "fork or join",
+    "P6": "final node",
+    "P7": "host",
+    "P8": "broadcast",
+    "P9": "scatter-gather",
+    "P10": "one-to-one",
+}
+
+
+def size_of_net(net: Net) -> str:
+    return f"{counted(len(net.places), 'place')}, {counted(len(net.transitions), 'transition')}"
+
+
+def tail(result: Result) -> str:
+    r = result.response_time
+    if not (r and r.p50 and r.p95 and r.p99 and r.p99 > r.p50):
+        return ""
+    unit = time_unit(r.mean)
+    return f"p50 {unit.plain(r.p50)}, p95 {unit.plain(r.p95)}, p99 {unit.plain(r.p99)}"
+
+
+def weightiest(result: Result, most: int) -> list[str]:
+    """The vertices to show, in rank order: those of the critical path, then the longest."""
+    vertices, critical = result.vertices, set(result.critical_path)
+    by_weight = sorted(
+        vertices, key=lambda n: (n not in critical, vertices[n].start.mean - vertices[n].end.mean)
+    )
+    shown = set(by_weight[:most])
+    return [name for name in vertices if name in shown]
 
 
 def size_of(job: Job) -> str:
@@ -22,16 +58,16 @@ def size_of(job: Job) -> str:
     return text
 
 
-def method(run: Run) -> str:
+def method(run: Run, timed: bool = True) -> str:
     result = run.result
-    took = f"in {number(result.solve_seconds, 2)} s"
+    took = f" in {number(result.solve_seconds, 2)} s" if timed else ""
     if result.engine == "exact":
-        return f"Solved exactly over {counted(result.states or 0, 'state')} {took}."
+        return f"Solved exactly over {counted(result.states or 0, 'state')}{took}."
     if result.engine == "fluid":
-        return f"Solved in waves, with every time fixed at its mean, {took}."
+        return f"Solved in waves{took}, with every time fixed at its mean."
     noun = "job" if result.response_time else "run" if result.deadlock else "timed firing"
     intervals = "; ± is a 95 % interval" if (result.runs or 0) > 1 else ""
-    return f"Simulated {counted(result.runs or 0, noun)} {took}{intervals}."
+    return f"Simulated {counted(result.runs or 0, noun)}{took}{intervals}."
 
 
 def verdict(run: Run) -> str | None:

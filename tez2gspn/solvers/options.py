@@ -1,5 +1,6 @@
 """What the engines can be told."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +14,10 @@ Progress = Callable[[str, float | None], None]
 
 def silent(what: str, done: float | None) -> None:
     pass
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,12 @@
 import math
 from itertools import accumulate
 
-from tez2gspn.metamodels.errors import Source
+from tez2gspn.metamodels.errors import Source, Tez2GspnError
 from tez2gspn.metamodels.job import Closed, Open
+
+
+class OverloadedError(Tez2GspnError):
+    """Jobs arrive faster than they can be served."""
 
 
 def fixed_service(workload: Closed | Open, service: float, source: Source) -> tuple[float, float]:
@@ -32,8 +36,8 @@ def fixed_service(workload: Closed | Open, service: float, source: Source) -> tu
 
 
 def overloaded(source: Source, rate: float, service: float) -> Exception:
-    return source.error(
+    fault = (
         f"{rate:.6g} jobs a second arrive, and the capacity is {1 / service:.4g} jobs a second "
-        f"(one job in {service:.4g} s), so the queue grows without end",
-        "lower the arrival rate, or add cores",
+        f"(one job in {service:.4g} s), so the queue grows without end"
     )
+    return OverloadedError(source.says(fault, "lower the arrival rate, or add cores"))

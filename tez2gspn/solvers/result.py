@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tez2gspn.solvers.histogram import Histogram
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,7 @@ class Result:
     bounds: tuple[float, float] | None = None
     remaining: Mapping[str, Sequence[tuple[float, int]]] = field(default_factory=dict, repr=False)
     # For the reports and for sizing; not part of the public API.
-    _histogram: Sequence[tuple[float, int]] = field(default=(), repr=False)
-    _on_time: Measure | None = field(default=None, repr=False)
+    _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
     solve_seconds: float = field(default=0.0, compare=False)
     warnings: tuple[str, ...] = ()
 

@@ -1,6 +1,5 @@
 """Runs blocks on threads, and hands their results back in order."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -13,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from tez2gspn.solvers.jit import Records, prepare
-from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.options import Options, cores
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.kernel import run_blocks
@@ -34,10 +33,6 @@ class Chunk:
 
 class OutOfTimeError(Exception):
     pass
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Simulator:

@@ -1,7 +1,6 @@
-"""Means with 95 % intervals, and percentiles, in memory that does not grow with the run."""
+"""Means with 95 % intervals, in memory that does not grow with the run."""
 
 import math
-from collections import Counter
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from tez2gspn.solvers.result import Measure
 from tez2gspn.solvers.rewards import Floats, measures_of
 
 _ROUNDING = 1e-10  # a spread below this share of the mean is not randomness
-_BINS_PER_E = 4096
 
 
 def student_t(freedom: int) -> float:
@@ -53,36 +51,3 @@ class Ratios:
     def measures(self, columns: slice = slice(None), exact: bool = False) -> list[Measure]:
         means, widths = self.intervals(columns)
         return measures_of(means, None if exact else widths)
-
-
-class Histogram:
-    """Counts on a logarithmic scale, 0.02 % to a bin."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[int] = Counter()
-        self._pending: list[Floats] = []
-        self._low, self._high = math.inf, 0.0
-
-    def add(self, times: Floats) -> None:
-        self._pending.append(times)
-        if sum(map(len, self._pending)) > 2**18:
-            self._count()
-
-    def percentile(self, percent: float) -> float:
-        values, counts = self._count()
-        cumulative = np.cumsum(counts)
-        return float(values[np.searchsorted(cumulative, percent / 100 * cumulative[-1])])
-
-    def bins(self) -> list[tuple[float, int]]:
-        values, counts = self._count()
-        return list(zip(values.tolist(), map(int, counts), strict=True))
-
-    def _count(self) -> tuple[Floats, Floats]:
-        if self._pending:
-            times, self._pending = np.concatenate(self._pending), []
-            self._low, self._high = min(self._low, times.min()), max(self._high, times.max())
-            bins = np.rint(np.log(np.maximum(times, 1e-300)) * _BINS_PER_E).astype(np.int64)
-            keys, counts = np.unique(bins, return_counts=True)
-            self._counts.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
-        table = np.array(sorted(self._counts.items()), np.float64)
-        return np.clip(np.exp(table[:, 0] / _BINS_PER_E), self._low, self._high), table[:, 1]

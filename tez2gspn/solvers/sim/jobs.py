@@ -14,6 +14,7 @@ from time import perf_counter
 import numpy as np
 
 from tez2gspn.metamodels.net import Measures, Net
+from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.jit import Records
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.queues import overloaded
@@ -21,7 +22,7 @@ from tez2gspn.solvers.result import Measure, ResponseTime, Result
 from tez2gspn.solvers.rewards import Floats, Rewards
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Chunk, OutOfTimeError, Simulator, blocks_of
-from tez2gspn.solvers.sim.estimates import Histogram, Ratios
+from tez2gspn.solvers.sim.estimates import Ratios
 from tez2gspn.solvers.tables import tabulate
 
 _LEAST_BLOCKS = 24
@@ -164,7 +165,8 @@ class _Tally:
 
     def done(self, least: int) -> float:
         """The share of the work that is done, as far as can be told; 1 or more means stop."""
-        enough = min(self.per_job.blocks / _LEAST_BLOCKS, self.jobs / max(least, 1))
+        blocks = self.per_job.blocks / _LEAST_BLOCKS
+        enough = min(blocks, self.jobs / max(least, 1))
         if self.per_job.blocks < 2:
             return enough
         response, on_time = self.per_job.measures(slice(2))
@@ -175,15 +177,19 @@ class _Tally:
             share = deadline.percentile / 100
             independent = 1.96 * math.sqrt(share * (1 - share) / self.jobs)
             width = max(on_time.half_width, independent)
-            wanted = max(10 * precision * share * (1 - share), abs(on_time.mean - share) / 2)
+            wanted, late = 10 * precision * share * (1 - share), share - on_time.mean
         elif deadline:
+            late = response.mean - deadline.seconds
+        if deadline:
             # Twice the interval, because the test is made again after every chunk.
-            wanted = max(wanted, abs(response.mean - deadline.seconds) / 2)
+            wanted = max(wanted, abs(late) / 2)
+            # A short run of a queue errs on the fast side, so a plain miss is believed at once.
+            enough = blocks if late > 2 * width else enough
         return min(enough, (wanted / width) ** 2 if width else 1)
 
     def result(self, exact: bool) -> Result:
         tables = self._tables
-        response, on_time, *per_job = self.per_job.measures(exact=exact)
+        response, _, *per_job = self.per_job.measures(exact=exact)
         throughput, *per_second = self._per_second.measures(exact=exact)
         places = len(tables.places) if self._options.every_node else 0
         nodes = places + len(tables.order) if places else 0
@@ -200,6 +206,5 @@ class _Tally:
             result,
             **tables.by_name(per_second[:places], per_second[places:nodes]),
             runs=self.jobs,
-            _histogram=self._histogram.bins(),
-            _on_time=on_time if self._options.deadline else None,
+            _histogram=self._histogram,
         )

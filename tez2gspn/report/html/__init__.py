@@ -1,0 +1,1 @@
+"""Reports as one HTML page, with no script and nothing to fetch."""

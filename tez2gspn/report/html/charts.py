@@ -1,0 +1,78 @@
+"""What all charts share: matplotlib's SVG, in colours that the page's theme can change."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+INK, FAINT, RULE, PAPER = "#010101", "#020202", "#030303", "#040404"
+_THEMED = {INK: "var(--ink)", FAINT: "var(--faint)", RULE: "var(--rule)", PAPER: "var(--paper)"}
+
+# These hold on a light and on a dark page. The phases' are those of report.css.
+PHASE_COLOURS = {
+    "waiting": "#a3acb9",
+    "preparing": "#e9a820",
+    "idle": "#d9604c",
+    "working": "#3a86d4",
+}
+SERIES = ("#3a86d4", "#e08a1e", "#2fa37a", "#d9604c", "#9a72d0", "#3fb4c9", "#c96fa8", "#8d9631")
+WIDE, HALF = 10.4, 5.1  # inches
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tez2gspn",
+    "font.size": 9.5,
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.labelcolor": FAINT,
+    "axes.edgecolor": RULE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": f"cycler(color={list(SERIES)})",
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "xtick.color": RULE,
+    "ytick.color": RULE,
+    "xtick.labelcolor": FAINT,
+    "ytick.labelcolor": FAINT,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Charts are drawn inside this. It sets aside the user's matplotlibrc."""
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(_STYLE)
+        # The browser has the fonts that draw the text, and a degenerate axis is widened anyway.
+        warnings.simplefilter("ignore", UserWarning)
+        yield
+
+
+def chart(width: float, height: float = 2.9) -> Any:
+    return Figure((width, height), layout="constrained").subplots()
+
+
+def svg(axes: Any, title: str) -> Markup:
+    blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    axes.figure.savefig(stream := io.StringIO(), format="svg", transparent=True, metadata=blank)
+    text = stream.getvalue()
+    text = re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], flags=re.DOTALL)
+
+    def tidied(tag: re.Match[str]) -> str:
+        markup = re.sub(r' id="\w+_\d+"|(?<=px) \'DejaVu[^;"]*| ?font-family:[^;"]*;?', "", tag[0])
+        markup = re.sub(r"(?<=\.\d\d)\d+(?=[ \n])", "", markup.replace("font: ", "font-size: "))
+        return re.sub("|".join(_THEMED), lambda colour: _THEMED[colour[0]], markup)
+
+    text = " ".join(re.sub(r"<[^>]+>", tidied, text).split())
+    return Markup('<svg class="chart" role="img" aria-label="{}"').format(title) + Markup(text[4:])

@@ -1,0 +1,19 @@
+"""The templates of this package, which escape all that they are given."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from tez2gspn.metamodels.names import printable
+from tez2gspn.metamodels.templating import templates
+
+
+def render(template: str, **values: Any) -> Markup:
+    text = templates(__package__).get_template(template).render(short=short, **values)
+    return Markup("\n".join(printable(line.strip()) for line in text.split("\n") if line.strip()))
+
+
+def short(name: str, most: int = 22) -> str:
+    """Both ends stay, since names often differ only in their last characters."""
+    name = printable(name)
+    return name if len(name) <= most else f"{name[: most - 7]}…{name[-6:]}"

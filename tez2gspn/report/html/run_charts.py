@@ -1,0 +1,110 @@
+"""The charts of one run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from tez2gspn.metamodels.job import Host, Job
+from tez2gspn.metamodels.net import PHASES
+from tez2gspn.report.figures import Unit, time_unit
+from tez2gspn.report.html.charts import FAINT, HALF, INK, PHASE_COLOURS, WIDE, chart, svg
+from tez2gspn.report.html.rendering import short
+from tez2gspn.solvers.histogram import Histogram
+from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.rewards import Floats
+from tez2gspn.solvers.sim.timeline import Timeline
+
+_HELD = PHASES[:0:-1]  # working at the bottom of a stack
+
+
+def timeline(run: Timeline, names: Sequence[str], critical: Sequence[str]) -> Markup:
+    """A row for each vertex: its tasks in containers above the line, those that wait below."""
+    unit = time_unit(run.times[-1])
+    times = run.times / unit.size
+    axes = chart(WIDE, 0.6 + len(names) * (0.5 if len(names) <= 10 else 0.3))
+    for row, name in enumerate(names):
+        tasks = run.tasks[name]
+        held, waiting = sum(tasks[phase] for phase in _HELD), tasks["waiting"]
+        base = np.full(len(waiting), -float(row))
+        _band(axes, times, base, -0.25 * waiting / (waiting.max() or 1), "waiting")
+        for phase in _HELD:
+            base = _band(axes, times, base, 0.6 * tasks[phase] / (np.max(held) or 1), phase)
+    axes.set_yticks(-np.arange(len(names)), [short(name) for name in names], va="bottom", color=INK)
+    for name, label in zip(names, axes.get_yticklabels(), strict=True):
+        label.set_fontweight("bold" if name in critical else "normal")
+    axes.set(xlim=(0, times[-1]), ylim=(0.6 - len(names), 0.75), xlabel=_since_start(unit))
+    return svg(axes, "Timeline of a typical run, by vertex")
+
+
+def cores(run: Timeline, job: Job, host: Host) -> Markup:
+    unit = time_unit(run.times[-1])
+    times, axes = run.times / unit.size, chart(HALF)
+    base = np.zeros(len(times) - 1)
+    for phase in _HELD:
+        used = sum(v.cores * run.tasks[v.name][phase] for v in job.vertices if v.host == host)
+        base = _band(axes, times, base, np.zeros_like(base) + used, phase)
+    if host.free_cores:
+        axes.axhline(host.free_cores, color=FAINT, linestyle="--", linewidth=1)
+    axes.set(xlim=(0, times[-1]), ylim=(0, None), xlabel=_since_start(unit))
+    axes.set_ylabel(f"cores of {short(host.name)}" if host.name else "cores")
+    return svg(axes, "Cores in use over time")
+
+
+def distribution(histogram: Histogram, deadline: float | None) -> Markup:
+    values, counts = histogram.bins()
+    unit, axes = time_unit(histogram.percentile(50)), chart(HALF)
+    span = values[0] / unit.size, histogram.percentile(99.9) / unit.size * (1 + 1e-9)
+    bins = int(np.clip(counts.sum() ** 0.5, 8, 48))
+    shares, edges = np.histogram(
+        values / unit.size, bins, span, weights=100 * counts / counts.sum()
+    )
+    axes.stairs(shares, edges, fill=True, alpha=0.8)
+    marks = {f"p{percent}": histogram.percentile(percent) for percent in (50, 95)}
+    if deadline and 0.7 * span[0] < deadline / unit.size < 1.3 * span[1]:
+        marks["deadline"] = deadline
+    for row, (name, seconds) in enumerate(marks.items()):
+        colour = PHASE_COLOURS["idle"] if name == "deadline" else INK
+        axes.axvline(seconds / unit.size, color=colour, linestyle="--", linewidth=1)
+        where = seconds / unit.size, 0.95 - 0.08 * row
+        axes.annotate(name, where, (4, 0), ("data", "axes fraction"), "offset points", color=colour)
+    axes.set(
+        xlabel=f"response time, {unit.name}", ylabel="% of jobs", ylim=(0, 1.15 * shares.max())
+    )
+    return svg(axes, "Distribution of the response time")
+
+
+def staircase(fluid: Result, names: Sequence[str]) -> Markup:
+    end = max(v.end.mean for v in fluid.vertices.values())
+    unit, axes = time_unit(end), chart(WIDE, 2.6)
+    for name in names:
+        steps = fluid.remaining[name]
+        times, left = np.array([*steps[:: len(steps) // 400 + 1], steps[-1], (end, 0)]).T
+        axes.step(times / unit.size, left, where="post")
+    axes.legend(axes.lines, map(short, names), loc="upper left", bbox_to_anchor=(1, 1))
+    axes.set(xlim=(0, None), ylim=(0, None), xlabel=_since_start(unit), ylabel="tasks left")
+    return svg(axes, "Remaining tasks in the fluid model")
+
+
+def _band(axes: Any, times: Floats, base: Floats, heights: Floats, phase: str) -> Floats:
+    """Stack `heights` on `base`, and return the top. Only the corners are drawn."""
+    top = base + heights
+    if len(used := np.flatnonzero(heights)):
+        inner = np.arange(used[0] + 1, used[-1] + 1)
+        moved = (top[inner] != top[inner - 1]) | (base[inner] != base[inner - 1])
+        corners = np.append(used[0], inner[moved])
+        edges = times[np.append(corners, used[-1] + 1)]
+        axes.stairs(
+            top[corners],
+            edges,
+            baseline=base[corners],
+            fill=True,
+            color=PHASE_COLOURS[phase],
+            linewidth=0,
+        )
+    return top
+
+
+def _since_start(unit: Unit) -> str:
+    return f"time from the job's start, {unit.name}"

@@ -1,0 +1,1 @@
+"""Questions that take many solutions of one model: sweeps, and sizing to a deadline."""
