@@ -94,7 +94,24 @@ def test_fixed_and_uniform_times_survive_with_a_warning_of_ties(tmp_path, to):
             "on many servers",
         ),
         ("pipe", [step("t", "", "a", unless="a a", rate=1)], "weight of an inhibitor"),
-        ("pipe", [step("t", "a", rate=1, servers=2), step("u", "a", rate=1)], "2 servers of t"),
+        (
+            "pipe",
+            [
+                step("t", "a", rate=1, servers=2),
+                step("u", "a", "a a", rate=1),
+                step("v", "a", rate=1),
+            ],
+            "2 servers of t",
+        ),
+        (
+            "greatspn",
+            [
+                step("t", "a b", rate=1, servers=INFINITE),
+                step("u", "a", "a a b", rate=1),
+                step("v", "b", rate=1),
+            ],
+            "several inputs",
+        ),
         ("greatspn", [step(f"t{n}", "a", priority=n) for n in range(127)], "127 priorities"),
         ("greatspn", [replace(step("t", rate=1), puts={"a": 2**31})], "arc weight"),
     ],
@@ -103,6 +120,35 @@ def test_what_a_tool_would_solve_differently_is_refused(tmp_path, to, transition
     with pytest.raises(Tez2GspnError, match=words):
         tez2gspn.write(net_of({"a": 1}, *transitions), tmp_path / "net", to)
     assert not list(tmp_path.iterdir())
+
+
+JOIN = net_of(
+    {"x": 5, "y": 4},
+    step("left", "x", "a", rate=1),
+    step("right", "y", "b", rate=3),
+    step("join", "a b", "x y", rate=0.2, servers=INFINITE),
+)
+
+
+@pytest.mark.parametrize("net", [JOIN, SERVERS], ids=["join", "servers"])
+def test_greatspn_gets_no_transition_with_several_inputs_and_several_servers(tmp_path, net):
+    """GSPNSIM gives the join a throughput of 0.70, where it is 0.65."""
+    written = there_and_back(there_and_back(net, "pnpro", tmp_path), "greatspn", tmp_path)
+    assert all(len(t.takes) == 1 for t in written.transitions if t.servers != 1)
+    assert means(written, net) == pytest.approx(means(net, net))
+
+
+def test_no_place_can_reach_the_cap_that_line_sets(tmp_path):
+    """That cap is the sum of the initial marking, which is 9 here, for 24 tasks."""
+    net = tez2gspn.transform(job_of(draw({"A": vertex(24, 1)}, hosts=8)))
+    assert len(there_and_back(net, "line", tmp_path).places) == len(net.places)
+    markings = etree.parse(tmp_path / "net.line.pnml").iterfind(".//{*}initialMarking/{*}text")
+    assert sum(int(marking.text) for marking in markings) > 24
+
+
+def test_a_path_that_ends_in_a_slash_is_a_folder(cli):
+    got = cli("convert", SAMPLES / "wordcount.uml", "--to", "pnpro", "-o", "nets/", "--json").record
+    assert got["files"] == [str(Path("nets", "wordcount.pnpro"))]
 
 
 NAMES = ['a"b\\N&amp;<x>', "a b", "a_b", "日本", "中国", "1", "loc"]

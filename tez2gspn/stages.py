@@ -1,11 +1,12 @@
 """Rewrites a timed transition as an equivalent row of plain infinite-server ones.
 
 This gives the exact engine Erlang times, and gives other tools what they lack: Erlang times,
-k servers, or weighted inputs to many servers. The places of the net keep their markings.
+k servers, or many servers on anything but one plain input.
+The places of the net keep their markings, and its transitions their throughputs.
 
-    (in.unserved) --> |enter| --> (stage1) --> [step1] --> ... (stage k) --> [t] --> (out)
-                         ^                                            (in) --> |
-                         +--------------------- (servers) <--------------------+
+    (in.unserved) --> |enter| --> (stage1) --> [step1] --> ... (served) --> |t| --> (out)
+                         ^                                           (in) --> |
+                         +--------------------- (servers) <-------------------+
 """
 
 from collections import defaultdict
@@ -69,19 +70,20 @@ class _Rows:
             return [t]
         count = stages[t.id]
         row = [self._place(t, f"stage{k}", 0, k) for k in range(1, count + 1)]
+        row.append(self._place(t, "served", 0, count + 1))
         limited = t.servers != INFINITE or not t.takes
         server = {self._place(t, "servers", t.servers or 1, -2): 1} if limited else {}
         law = t.delay if count == 1 else Exponential(t.delay.mean / count)
         timed = replace(t, delay=law, servers=INFINITE)
         takes = {self._unserved[p]: weight for p, weight in t.takes.items()} | server
-        enter = replace(t, delay=None, servers=1, priority=self._top, takes=takes, puts={row[0]: 1})
+        instant = replace(t, delay=None, servers=1, priority=self._top)
         return [
-            self._step(enter, "enter", -1),
+            self._step(replace(instant, takes=takes, puts={row[0]: 1}), "enter", -1),
             *(
                 self._step(replace(timed, takes={before: 1}, puts={after: 1}), f"step{k}", k)
                 for k, (before, after) in enumerate(pairwise(row), 1)
             ),
-            replace(timed, takes={row[-1]: 1, **t.takes}, puts={**t.puts, **server}),
+            replace(instant, takes={row[-1]: 1, **t.takes}, puts={**t.puts, **server}),
         ]
 
     def _place(self, near: Place | Transition, name: str, tokens: int, below: int) -> str:

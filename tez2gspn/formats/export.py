@@ -11,6 +11,8 @@ from tez2gspn.metamodels.names import Names, identifier
 from tez2gspn.metamodels.net import INFINITE, Net, Transition
 from tez2gspn.metamodels.templating import templates
 
+_INFEASIBLE = 2
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -22,6 +24,7 @@ class Reach:
     delays_on_many_servers: bool = True
     most_servers: int = 1
     weighted_inputs_to_many_servers: bool = True
+    several_inputs_to_many_servers: bool = True
     most_inhibitor: int = 2**31 - 1
     most_weight: int = 2**30  # these tools count in 32 bits, and a marking sums two weights
     most_tokens: int = 2**30
@@ -38,14 +41,13 @@ def fitted(net: Net, reach: Reach) -> tuple[Net, tuple[str, ...]]:
         return 1 if _server_fault(t, reach) else None
 
     plain = [
-        replace(t, servers=1) if t.servers == INFINITE and not t.takes else t
-        for t in net.transitions
+        replace(t, servers=1) if _one_server_will_do(net, t, reach) else t for t in net.transitions
     ]
     net = replace(net, transitions=tuple(plain))
     fit = stages.in_stages(net, stages_for)
     before = {t.id: t for t in net.transitions}
     changed = [t.name for t in fit.transitions if t.id in before and t.takes != before[t.id].takes]
-    _refuse_what_is_left(fit, reach, set(changed))
+    _refuse_what_is_left(fit, reach)
     warnings = []
     if changed:
         fault = f"for {reach.tool}, {listed(changed, 4)} became equivalent stages, with more nodes"
@@ -59,15 +61,35 @@ def fitted(net: Net, reach: Reach) -> tuple[Net, tuple[str, ...]]:
 def _server_fault(t: Transition, reach: Reach) -> str | None:
     if t.servers > reach.most_servers:
         return f"{t.servers} servers"
+    if t.servers != 1 and len(t.takes) > 1 and not reach.several_inputs_to_many_servers:
+        return "several inputs to several servers"
     weighted = t.servers != 1 and any(weight > 1 for weight in t.takes.values())
-    return (
-        "weighted inputs to several servers"
-        if weighted and not reach.weighted_inputs_to_many_servers
-        else None
+    if weighted and not reach.weighted_inputs_to_many_servers:
+        return "weighted inputs to several servers"
+    return None
+
+
+def _one_server_will_do(net: Net, t: Transition, reach: Reach) -> bool:
+    """Where servers are a problem, ask the state equation if `t` can ever be enabled twice."""
+    if not t.takes:
+        return t.servers == INFINITE
+    if not _server_fault(t, reach):
+        return False
+    from scipy import optimize, sparse
+
+    index = {place.id: number for number, place in enumerate(net.places)}
+    losses = sparse.lil_array((len(net.places), len(net.transitions)))
+    for column, other in enumerate(net.transitions):
+        for place, change in other.changes.items():
+            losses[index[place], column] = -change
+    spare = [place.tokens - 2 * t.takes.get(place.id, 0) for place in net.places]
+    solution = optimize.milp(
+        [0] * len(net.transitions), constraints=optimize.LinearConstraint(losses.tocsr(), ub=spare)
     )
+    return solution.status == _INFEASIBLE
 
 
-def _refuse_what_is_left(net: Net, reach: Reach, staged: set[str]) -> None:
+def _refuse_what_is_left(net: Net, reach: Reach) -> None:
     def refuse(what: str, remedy: str) -> Exception:
         return net.source.error(f"{reach.tool} cannot hold {what}", remedy)
 
@@ -84,8 +106,8 @@ def _refuse_what_is_left(net: Net, reach: Reach, staged: set[str]) -> None:
                     else "--to pnml"
                 )
                 raise refuse(law, f"give the model --cv 1, 0.5 or 0.25, or use {others}")
-        if (fault := _server_fault(t, reach)) and t.name not in staged:
-            raise refuse(f"the {fault} of {t.name}, which can be disabled", "use --to greatspn")
+        if fault := _server_fault(t, reach):
+            raise refuse(f"the {fault} of {t.name}, which can be disabled", "use --to line or pnml")
         if max(t.inhibitors.values(), default=0) > reach.most_inhibitor:
             raise refuse(f"the weight of an inhibitor arc of {t.name}", "use --to pnpro")
         if (weight := max([0, *t.takes.values(), *t.puts.values()])) > reach.most_weight:

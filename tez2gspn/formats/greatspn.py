@@ -23,6 +23,7 @@ REACH = export.Reach(
     delays=(laws.Deterministic, laws.Uniform),
     erlang=True,
     most_servers=2**31 - 1,
+    several_inputs_to_many_servers=False,  # GSPNSIM then runs more servers than are enabled
     most_priorities=126,
 )
 

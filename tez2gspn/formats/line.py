@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
-from tez2gspn.formats import export, numbers
+from tez2gspn.formats import export, iso, numbers
 from tez2gspn.formats.assembly import Assembly, children
 from tez2gspn.formats.iso import Dialect, add
 from tez2gspn.metamodels import distributions as laws
 from tez2gspn.metamodels.errors import quoted
-from tez2gspn.metamodels.net import INFINITE, Place, Transition
+from tez2gspn.metamodels.names import Names
+from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
 from tez2gspn.metamodels.reading import Element
 
 # LINE names more laws, but its simulator replaces them by phase-type approximations.
-REACH = export.Reach("LINE", most_servers=2**31 - 2)
+REACH = export.Reach("LINE", most_servers=2**31 - 2, most_weight=2**28, most_tokens=2**28)
+_BALLAST = 2**30
 
 
 def _write_node(xml: Element, node: Place | Transition) -> None:
@@ -36,9 +38,23 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
     )
 
 
-DIALECT = Dialect(
+_DIALECT = Dialect(
     lambda xml, net: None, _write_node, lambda arc: add(arc, "type", value="inhibitor")
 )
+
+
+def write(net: Net) -> bytes:
+    """LINE caps each place at the sum of the initial marking, and drops any token beyond that
+    in silence. A place with no arcs raises the sum out of reach."""
+    name = Names(node.id for node in net.nodes).unique("ballast")
+    return iso.write(replace(net, places=(*net.places, Place(name, name, _BALLAST))), _DIALECT)
+
+
+def without_ballast(net: Net) -> Net:
+    linked = {place for t in net.transitions for place in (*t.takes, *t.puts, *t.inhibitors)}
+    return replace(
+        net, places=tuple(p for p in net.places if p.id in linked or p.tokens != _BALLAST)
+    )
 
 
 def modes(xml: Element) -> list[Element]:

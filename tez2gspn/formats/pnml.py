@@ -30,7 +30,7 @@ def read(root: Element, assembly: Assembly) -> Net:
         return node
 
     iso.read_structure(xml, assembly, dress, lambda arc: "akind/inhibitor" in dice.terms(arc))
-    if any(line.modes(t) for t in xml.iterfind(".//{*}transition")):
+    if is_lines := any(line.modes(t) for t in xml.iterfind(".//{*}transition")):
         untimed = {t.get("id", "") for t in xml.iterfind(".//{*}transition") if not line.modes(t)}
     else:
         untimed = set() if timed else set(assembly.transitions)
@@ -39,4 +39,5 @@ def read(root: Element, assembly: Assembly) -> Net:
         assembly.warnings.append(assembly.at(xml).says(fault, "add DICE's blocks to set it"))
         for id_ in untimed & set(assembly.transitions):
             assembly.transitions[id_] = replace(assembly.transitions[id_], delay=Exponential(1.0))
-    return assembly.net(label(xml, "name"), extension.read_measures(xml, assembly))
+    net = assembly.net(label(xml, "name"), extension.read_measures(xml, assembly))
+    return line.without_ballast(net) if is_lines else net

@@ -37,7 +37,7 @@ FORMATS = {
     "pnml": Format(".pnml", _one(pnml.write)),
     "dice": Format(".dice.pnml", _one(lambda net: iso.write(net, dice.DIALECT)), dice.REACH),
     "pipe": Format(".xml", _one(pipe.write), pipe.REACH),
-    "line": Format(".line.pnml", _one(lambda net: iso.write(net, line.DIALECT)), line.REACH),
+    "line": Format(".line.pnml", _one(line.write), line.REACH),
     "pnpro": Format(".pnpro", _one(pnpro.write), pnpro.REACH),
     "greatspn": Format(".net", _greatspn, greatspn.REACH),
     "dot": Format(".dot", _one(dot.write)),
