@@ -1,6 +1,10 @@
 """Whole commands, each in a process of its own."""
 
+import gzip
+import json
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -93,3 +97,40 @@ def conversion():
             ("One word counter, s", "200, s", "Ratio"),
             [(f"{one:.2f}", f"{all_:.2f}", f"{all_ / one:.1f}")],
         )
+
+
+def sweep():
+    def points(cores):
+        grid = "--vary", "cores=2:101", "--vary", "reducers=1:10", "--threads", str(cores)
+        arguments = sys.executable, "-m", "tez2gspn", "sweep", WORD_COUNT, *grid, "--json"
+        return subprocess.run(arguments, capture_output=True, check=True).stdout
+
+    (one, lines), (two, _) = wall({cores: partial(points, cores) for cores in (1, 2)})
+    solving = [json.loads(line)["solve_seconds"] for line in lines.splitlines()]
+    beyond = (one - sum(solving)) / len(solving) * 1e3
+    table(
+        f"A sweep of {len(solving):,} points of the word counter at 1 % precision",
+        ("One core, s", "Of it simulation, s", "The rest, ms a point", "Two cores, s", "Times one"),
+        [(f"{one:.1f}", f"{sum(solving):.1f}", f"{beyond:.1f}", f"{two:.1f}", f"{one / two:.2f}")],
+    )
+
+
+def long_log():
+    sys.path.append(str(ROOT / "tests"))
+    import logbook
+
+    def parse(path):
+        with gzip.open(path) as lines:
+            return sum(len(json.loads(line[:-2])) for line in lines)
+
+    tasks = [(0, 1 + n // 1000 * 10, 9 + n // 1000 * 10 + n % 7 / 4) for n in range(1_000_000)]
+    with tempfile.TemporaryDirectory() as folder:
+        with gzip.open(log := Path(folder, "history.txt.gz"), "wb", compresslevel=1) as stream:
+            stream.writelines(logbook.simple_history([one]) for one in logbook.run({"Map": tasks}))
+        importing = command("import", log, "-o", Path(folder, "model.uml"), "--runs", 2)
+        (ours, memory), (bare, _) = wall({"ours": importing, "bare": partial(parse, log)}, 1)
+    table(
+        "Import a log of a million tasks",
+        ("Peak memory, MB", "Seconds", "Only parsing its JSON, s", "Ratio"),
+        [(f"{memory:.0f}", f"{ours:.0f}", f"{bare:.0f}", f"{ours / bare:.1f}")],
+    )

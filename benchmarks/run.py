@@ -16,6 +16,8 @@ PARTS = {
         engines.fluid,
         commands.start,
         commands.conversion,
+        commands.sweep,
+        commands.long_log,
     )
 }
 

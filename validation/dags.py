@@ -9,7 +9,7 @@ CAP = "tez.am.vertex.max-task-concurrency"
 
 @dataclass(frozen=True)
 class Dag:
-    """Vertices are (tasks, mean seconds) by their one-letter names; edges are like "AB"."""
+    """Vertices are (tasks, mean seconds) by name. An edge is a pair of names, such as "AB"."""
 
     name: str
     vertices: dict
@@ -88,4 +88,12 @@ DEPARTURES = (
     Dag("fractions", {"A": (3, 3), "B": (6, 2)}, {"AB": SG}, slots=(12,), cv=0.3),
     Dag("broadcast", {"A": (2, 5), "B": (8, 2)}, {"AB": BC}, slots=(12,), cv=0),
     Dag("yield", {"A": (1, 3), "B": (6, 3), "C": (6, 2)}, {"AB": SG, "BC": BC}, (1, 1), (6,), cv=0),
+)
+
+# The run behind samples/imported.
+SAMPLE = Dag(
+    "sales",
+    {"Map 1": (2, 2), "Map 2": (44, 2), "Reducer 3": (3, 8), "Reducer 4": (1, 1)},
+    {("Map 1", "Map 2"): BC, ("Map 2", "Reducer 3"): SG, ("Reducer 3", "Reducer 4"): SG},
+    slots=(8,),
 )

@@ -1,14 +1,18 @@
-"""Runs the DAGs of dags.py on Apache Tez, and keeps their logs. Needs Java 17 and Maven."""
+"""Runs the DAGs of dags.py on Apache Tez, and keeps their logs. Needs Java 17 and Maven.
+
+python validation/run_tez.py [DAG...]
+"""
 
 import csv
 import gzip
 import json
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import java
-from dags import DEPARTURES, GENERAL, Dag
+from dags import DEPARTURES, GENERAL, SAMPLE, Dag
 
 HERE = Path(__file__).resolve().parent / "tez"
 OPENS = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "util", "io")]
@@ -19,6 +23,7 @@ WARM_UP = Dag(
     {"AB": "ONE_TO_ONE", "BC": "SCATTER_GATHER"},
 )
 PRIVATE = (
+    "config",
     "user",
     "nodeId",
     "nodeHttpAddress",
@@ -29,20 +34,17 @@ PRIVATE = (
 )
 
 
-def cleaned(record, settings):
-    """The record without this machine's names and paths."""
+def cleaned(record):
+    """The record without the machine's names and paths."""
     other = {k: v for k, v in record.get("otherinfo", {}).items() if k not in PRIVATE}
-    if "config" in other:
-        other["config"] = {key: other["config"][key] for key in settings}
     related = [e for e in record.get("relatedEntities", []) if e["entitytype"] not in PRIVATE]
     return record | {"otherinfo": other, "relatedEntities": related}
 
 
 def keep(folder, dag, slots):
     (log,) = folder.glob("history.txt*")
-    settings = dag.description(slots)["settings"]
     texts = filter(str.strip, log.read_text(encoding="latin-1").split("\x01"))
-    records = [cleaned(json.loads(text), settings) for text in texts]
+    records = [cleaned(json.loads(text)) for text in texts]
     text = "".join(json.dumps(record, separators=(",", ":")) + "\x01\n" for record in records)
     (HERE / "logs" / f"{folder.name}.txt.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
     (finished,) = (
@@ -52,7 +54,10 @@ def keep(folder, dag, slots):
 
 
 if __name__ == "__main__":
-    runs = [(dag, slots) for dag in (*GENERAL, *DEPARTURES) for slots in dag.slots]
+    dags = [
+        dag for dag in (*GENERAL, *DEPARTURES, SAMPLE) if dag.name in (sys.argv[1:] or [dag.name])
+    ]
+    runs = [(dag, slots) for dag in dags for slots in dag.slots]
     (HERE / "logs").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         folders = []
@@ -64,5 +69,7 @@ if __name__ == "__main__":
             [*java.command(HERE / "RunDags.java", *OPENS), *folders], cwd=scratch, check=True
         )
         rows = [keep(folder, *run) for folder, run in zip(folders[1:], runs, strict=True)]
+    header, *old = csv.reader((HERE / "measured.csv").read_text().splitlines())
+    kept = [row for row in old if row[0] not in {dag.name for dag in dags}]
     with (HERE / "measured.csv").open("w", newline="") as stream:
-        csv.writer(stream, lineterminator="\n").writerows([("dag", "slots", "seconds"), *rows])
+        csv.writer(stream, lineterminator="\n").writerows([header, *kept, *rows])

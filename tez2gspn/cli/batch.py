@@ -109,15 +109,15 @@ class Batch:
         if failures:
             raise click.exceptions.Exit(1)
 
-    def destination(self, path: Path, output: Path | None, suffix: str) -> Path:
+    def destination(self, path: Path, output: str | None, suffix: str) -> Path:
         """Beside the model by default. Below a folder, models keep their subfolders, since
         Papyrus calls most of them model.uml."""
         name = path.with_suffix("").name + suffix
-        if output is None:
+        if not output:
             return path.with_name(name)
-        if self.several or os.path.isdir(output):
+        if self.several or os.path.isdir(output) or output.endswith(("/", os.sep)):
             return output / Path(os.path.relpath(path, self._root)).with_name(name)
-        return output
+        return Path(output)
 
     def _require_known_names(self) -> None:
         try:

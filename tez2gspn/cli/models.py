@@ -29,7 +29,7 @@ from tez2gspn.transforms.to_net import to_net
 @options.html
 @options.as_json
 def run(
-    paths: tuple[Path, ...], output: Path | None, no_pnml: bool, html: Path | None, **given: Any
+    paths: tuple[Path, ...], output: str | None, no_pnml: bool, html: Path | None, **given: Any
 ) -> None:
     """Predict response time, throughput and utilization.
 
@@ -64,7 +64,7 @@ def run(
         if html:
             from tez2gspn.report.html.pages import run_page
 
-            page = batch.destination(path, html, ".html")
+            page = batch.destination(path, str(html), ".html")
             require_replaceable(page, filter(None, [path, written]), chosen=True)
             write_page(page, lambda: run_page(solved, common.options))
         present(solved, common, gap=path != batch.paths[-1])

@@ -29,7 +29,7 @@ _WHICH_FORMAT = (
 @options.output
 @options.of_model
 @options.as_json
-def convert(paths: tuple[Path, ...], to: str, output: Path | None, **given: Any) -> None:
+def convert(paths: tuple[Path, ...], to: str, output: str | None, **given: Any) -> None:
     """Write nets for other tools.
 
     MODEL is a .uml file, a folder to search, or a net file. Storm and GreatSPN's editor read

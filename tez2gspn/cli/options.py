@@ -55,7 +55,7 @@ model = click.argument("path", metavar="MODEL", type=PATH)
 scenario = option("--scenario", metavar="NAME", help="The activity, where a file has several.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
 html = option("--html", metavar="FILE", type=PATH, help="Write a report to look at.")
-output = option("-o", "--output", metavar="PATH", type=PATH,
+output = option("-o", "--output", metavar="PATH",
                 help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
 values = together(
     option("--set", "sets", metavar="NAME=VALUE", multiple=True, callback=assignments,

@@ -38,21 +38,24 @@ def record(run: Run) -> dict[str, Any]:
         "warnings": result.warnings,
         "notes": run.notes,
     }
-    return {key: plain(value) for key, value in entries.items()}
+    return entries
 
 
 def plain(value: Any) -> Any:
     """What `json` can write. A field that is None is left out, and nan becomes null."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str | int):
+        return value
     if is_dataclass(value):
-        entries = ((field.name, getattr(value, field.name)) for field in fields(value))
-        return {name: plain(entry) for name, entry in entries if entry is not None}
+        return {name: plain(entry) for name, entry in vars(value).items() if entry is not None}
     if isinstance(value, Mapping):
         return {key: plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
         return [plain(entry) for entry in value]
     if isinstance(value, Fraction):
         return int(value) if value.denominator == 1 else float(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value
 
 
 def json_line(entries: Mapping[str, Any]) -> str:

@@ -250,6 +250,10 @@ class _Search:
         options = replace(
             options,
             deadline=deadline,
+            # A close call gets more runs, unless a queue makes them dear.
+            precision=max(
+                options.precision / (5 if deadline and not trial.job.workload else 1), 1e-9
+            ),
             progress=lambda what, done: self._study.options.progress(f"{label}: {what}", done),
         )
         try:

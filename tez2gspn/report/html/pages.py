@@ -44,7 +44,13 @@ def sizing_page(sized: Sized) -> str:
     run = replace(sized.run, job=job, net=_net_of(job, sized.study.unfold))
     with charts.style():
         parts = _of_run(run, sized.study.options)
-        return _page("sizing.html", job, sized=sized, search=study_charts.search(sized), **parts)
+        return _page(
+            "sizing.html",
+            job,
+            sized=sized,
+            searches=[study_charts.search(sized, close_up) for close_up in (False, True)],
+            **parts,
+        )
 
 
 def sweep_page(swept: Swept) -> str:

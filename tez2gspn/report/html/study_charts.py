@@ -109,12 +109,15 @@ def heat_map(swept: Swept) -> Markup:
     return svg(axes, "Heat map of the response time")
 
 
-def search(sized: Sized) -> Markup:
-    sizing, size, axes = sized.sizing, sized.unit.size, chart(WIDE, 3.2)
+def search(sized: Sized, close_up: bool) -> Markup:
+    """The whole range, or only the dozen trials that are nearest to the answer."""
+    sizing, size, axes = sized.sizing, sized.unit.size, chart(HALF, 3.2)
     trials = [trial for trial in sizing.trials if trial.result]
     fluid = _thinned(sorted(pair for pair in sizing.fluid.items() if pair[1] < math.inf), 600)
+    if close_up:
+        trials, fluid = sorted(trials, key=lambda t: abs(t.value - sizing.answer.value))[:12], []
     xs, ys = [float(value) for value, _ in fluid], [time / size for _, time in fluid]
-    axes.plot(xs, ys, color=FAINT, linewidth=1, label="fluid engine: times fixed at their means")
+    axes.plot(xs, ys, color=FAINT, linewidth=1, label="fluid engine" if fluid else None)
     axes.axhline(sizing.deadline.seconds / size, color=INK, linestyle="--", lw=1, label="deadline")
     for meets, colour, marker in ((False, SERIES[3], "s"), (True, SERIES[2], "o")):
         if some := [trial for trial in trials if trial.meets == meets]:
@@ -135,8 +138,9 @@ def search(sized: Sized) -> Markup:
     axes.set(
         xlabel=short(sized.name, 40), ylabel=f"{sized.statistic} response time, {sized.unit.name}"
     )
-    _scale(axes, "x", [*xs, where[0]])
-    _scale(axes, "y", [*ys, where[1]])
+    if not close_up:
+        _scale(axes, "x", [*xs, where[0]])
+        _scale(axes, "y", [*ys, where[1]])
     axes.legend()
     return svg(axes, "The values that were tried")
 

@@ -12,7 +12,7 @@ from tez2gspn.metamodels.distributions import describe
 from tez2gspn.metamodels.net import Net, Place, Transition
 from tez2gspn.report.html.rendering import render
 
-_COLUMN, _ROW, _RADIUS = 88, 84, 15
+_COLUMN, _ROW, _RADIUS = 88, 92, 15
 _MOST_OUTSIDERS = 4  # of one node: a host's place is touched by every vertex
 
 _Node = Place | Transition
@@ -55,6 +55,12 @@ class Drawer:
         ends = (end for arc in arcs for end in (arc.place, arc.transition))
         nodes = [self._nodes[id_] for id_ in dict.fromkeys([*(node.id for node in own), *ends])]
         at = _positions(nodes, group, arcs)
+        # A label goes on the side that fewer arcs leave by.
+        downward: dict[str, float] = defaultdict(float)
+        for arc in arcs:
+            span = at[arc.transition] - at[arc.place]
+            downward[arc.place] += span.imag / abs(span)
+            downward[arc.transition] -= span.imag / abs(span)
         shapes = [
             {
                 "at": at[node.id],
@@ -68,6 +74,7 @@ class Drawer:
                 if _group(node) != group and node.short_name != node.name
                 else "",
                 "name": node.short_name,
+                "above": downward[node.id] > 0,
                 "tokens": node.tokens if isinstance(node, Place) else 0,
                 "title": _title(node),
             }
@@ -110,7 +117,7 @@ def _positions(nodes: list[_Node], group: str, arcs: Collection[_Arc]) -> dict[s
         taken.add(cells[node.id])
     top = min(row for _, row in taken)
     return {
-        id_: complex((column + 0.6) * _COLUMN, (row - top) * _ROW + 34)
+        id_: complex((column + 0.6) * _COLUMN, (row - top) * _ROW + 48)
         for id_, (column, row) in cells.items()
     }
 
@@ -140,5 +147,5 @@ def _line(arc: _Arc, at: dict[str, complex]) -> dict[str, object]:
         "path": "M{} Q{} {}".format(*(f"{p.real:.0f},{p.imag:.0f}" for p in (start, control, end))),
         "kind": "inhibitor" if arc.inhibits else "test" if arc.takes and arc.puts else "arc",
         "weight": "/".join(map(str, weights)) if math.prod(weights) > 1 else "",
-        "middle": (start + 2 * control + end) / 4,
+        "middle": (start + 2 * control + end) / 4 + (0 if abs(span.real) > 1 else 12 + 6j),
     }
