@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from tez2gspn.history import release
-from tez2gspn.history.observed import Observed
+from tez2gspn.history.observed import Floats, Observed
 from tez2gspn.metamodels.errors import listed
 from tez2gspn.metamodels.names import Names, identifier
-from tez2gspn.solvers.rewards import Floats
 from tez2gspn.transforms.to_uml import Sketch, Tags
 
 _MOVEMENTS = {"ONE_TO_ONE": "OneToOne", "BROADCAST": "Broadcast"}

@@ -3,13 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tez2gspn.history.runs import OUTCOMES, LoggedRun, LoggedVertex, Plan
 from tez2gspn.metamodels import limits
 from tez2gspn.metamodels.errors import Problems, listed
-from tez2gspn.solvers.rewards import Floats
+
+Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass

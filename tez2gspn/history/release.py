@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tez2gspn.history.observed import Observed
+from tez2gspn.history.observed import Floats, Observed
 from tez2gspn.history.runs import PlannedVertex
-from tez2gspn.solvers.rewards import Floats
 
 _AT_ONCE = 0.0, 0.0
 _LATENCY = 0.25  # seconds within which the application master acts on a task's end

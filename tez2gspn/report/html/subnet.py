@@ -100,7 +100,8 @@ def _title(node: _Node) -> str:
 
 
 def _positions(nodes: list[_Node], group: str, arcs: Collection[_Arc]) -> dict[str, complex]:
-    """The box's nodes keep their grid. Other boxes' transitions go above it, and places below."""
+    """The box's nodes keep their grid. Other boxes' places go below it, and their transitions
+    on the nearer side."""
     home = [node for node in nodes if _group(node) == group]
     columns, rows = (sorted({node.position[axis] for node in home}) for axis in (0, 1))
     cells = {n.id: (columns.index(n.position[0]), rows.index(n.position[1])) for n in home}
@@ -108,10 +109,11 @@ def _positions(nodes: list[_Node], group: str, arcs: Collection[_Arc]) -> dict[s
     for arc in arcs:
         for one, other in ((arc.place, arc.transition), (arc.transition, arc.place)):
             if other in cells and one not in cells:
-                near[one].append(cells[other][0])
+                near[one].append(cells[other])
     taken = set(cells.values())
     for node in (node for node in nodes if node.id in near):
-        row, wanted = len(rows) if isinstance(node, Place) else -1, fmean(near[node.id])
+        wanted, height = (fmean(cell[axis] for cell in near[node.id]) for axis in (0, 1))
+        row = len(rows) if isinstance(node, Place) or 2 * height > len(rows) - 1 else -1
         free = (c for c in range(len(columns) + len(near)) if (c, row) not in taken)
         cells[node.id] = min(free, key=lambda column: abs(column - wanted)), row
         taken.add(cells[node.id])

@@ -1,0 +1,76 @@
+"""Draws the pictures of the manual: python docs/draw.py
+
+The patterns' subnets come from real nets. The rest needs Graphviz and Chromium.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tez2gspn
+from tez2gspn.files import write_whole
+from tez2gspn.report.html.subnet import Drawer
+from tez2gspn.transforms.to_uml import Sketch, project_files
+
+FIGURES = Path(__file__).resolve().parent / "figures"
+SG, BC, OO = ({"dataMovementType": kind} for kind in ("ScatterGather", "Broadcast", "OneToOne"))
+
+
+def net_of(edges, scenario=None, host=None, **options):
+    """Every vertex has 8 tasks, on a host of 4 cores."""
+    names = sorted({name for ends in edges for name in ends})
+    vertices = dict.fromkeys(names, ("host", {"parallelism": "8", "hostDemand": "1"}))
+    hosts = {"host": {"resMult": "4", **(host or {})}}
+    flows = {tuple(ends): tags for ends, tags in edges.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        sketch = Sketch("Job", "An example.", [], scenario or {}, hosts, vertices, flows)
+        write_whole(project_files(sketch, path := Path(folder, "model.uml")))
+        return tez2gspn.transform(tez2gspn.load(path, **options))
+
+
+def patterns():
+    """Each picture's text, by its file."""
+    plain = net_of({"AB": BC})
+    full = net_of({"AB": BC}, {"hostDemand": "2", "maxTaskParallelism": "3"}, users=5, think=60)
+    costly = net_of({"AB": BC | {"hostDemand": "1"}}, host={"cntxtSwT": "1", "memSize": "4096"})
+    pictures = {
+        "P1": (full, "Job"),
+        "P2": (net_of({"AC": BC, "BC": BC}), "initial"),
+        "P3": (costly, "B"),
+        "P4": (net_of({"AB": BC, "BC": BC}), "B"),
+        "P5": (net_of({"AC": BC, "BC": BC, "CD": BC, "CE": BC}), "C"),
+        "P6": (plain, "end"),
+        "P7": (costly, "host"),
+        "P8": (plain, "B"),
+        "P9": (net_of({"AB": SG}), "B"),
+        "P10": (net_of({"AB": OO}), "B"),
+    }
+    return {
+        FIGURES / f"{pattern}.svg": Drawer(net).draw(
+            [n for n in net.nodes if (n.trace.pattern, n.trace.group) == (pattern, box)], alone=True
+        )
+        + "\n"
+        for pattern, (net, box) in pictures.items()
+    }
+
+
+def screenshot():
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        sample, html = FIGURES.parents[1] / "samples" / "hive-join.uml", Path(folder, "run.html")
+        command = sys.executable, "-m", "tez2gspn", sample, "--no-pnml", "--html", html
+        subprocess.run(command, check=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1080, "height": 1190}, offline=True)
+        page.goto(html.as_uri())
+        page.screenshot(path=FIGURES / "report.png")
+
+
+if __name__ == "__main__":
+    write_whole({path: text.encode() for path, text in patterns().items()})
+    for graph in FIGURES.glob("*.dot"):
+        subprocess.run(["dot", "-Tsvg", "-o", graph.with_suffix(".svg"), graph], check=True)
+    screenshot()
