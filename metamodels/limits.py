@@ -1,6 +1,7 @@
 """Bounds on input, well above real use. `docs/limits.md` states them."""
 
 FILE_BYTES = 64 * 2**20
+NET_BYTES = 512 * 2**20  # of a net that we wrote, which is many times the size of its model
 LOG_BYTES = 16 * 2**30  # unpacked
 RECORD_BYTES = 32 * 2**20
 XML_DEPTH = 256  # libxml2 enforces it

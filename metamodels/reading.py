@@ -16,23 +16,23 @@ def unreadable(path: Path, error: OSError) -> Tez2GspnError:
     return Source(str(path)).error(f"cannot be read ({reason})", "check the path")
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
+            data = stream.read(most + 1)
     except OSError as error:
         raise unreadable(path, error) from None
-    if len(data) > limits.FILE_BYTES:
+    if len(data) > most:
         raise Source(str(path)).error(
-            f"the file is larger than the limit of {limits.FILE_BYTES >> 20} MB",
+            f"the file is larger than the limit of {most >> 20} MB",
             "keep only the one application in it",
         )
     return data
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
     """Text in UTF-8, or in UTF-16 with a byte order mark; anything else is taken as Latin-1."""
-    data = read_bytes(path)
+    data = read_bytes(path, most)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
     try:
@@ -41,9 +41,9 @@ def read_text(path: Path) -> str:
         return data.decode("latin-1")
 
 
-def read_xml(path: Path) -> Element:
+def read_xml(path: Path, most: int = limits.FILE_BYTES) -> Element:
     """The root element, without comments or processing instructions."""
-    data = read_bytes(path)
+    data = read_bytes(path, most)
     if not data.removeprefix(codecs.BOM_UTF8).strip():
         raise Source(str(path), 1).error("the file is empty", "save it again")
     if data[:1].isspace():

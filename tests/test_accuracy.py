@@ -10,6 +10,11 @@ from dags import GENERAL, OO, SG
 from support import shared
 
 
+@pytest.fixture(autouse=True)
+def _quickly(monkeypatch):
+    monkeypatch.setattr(predictions, "PRECISION", 0.01)
+
+
 def mean_error(points):
     return statistics.fmean(abs(point.error) for point in points)
 

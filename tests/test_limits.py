@@ -11,6 +11,7 @@ from drawing import OO, SG, draw, fixed, job_of, vertex
 from support import CASES
 
 import tez2gspn
+from tez2gspn.metamodels import limits
 
 ONE = draw({"A": vertex(1, 1)})
 LANES = {name: vertex(7000, 1) for name in "ABC"}, {("A", "C"): OO, ("B", "C"): OO}
@@ -45,6 +46,18 @@ def test_a_limit_is_refused_by_name(cli, save, make, words):
     assert outcome.status == 1
     assert words in outcome.err
     assert len(outcome.err) < 500
+
+
+@pytest.mark.parametrize("to", ["pnml", "pnpro", "greatspn"])
+def test_every_net_that_is_written_can_be_read_back(cli, save, monkeypatch, to):
+    model = save(ONE)
+    net = Path(cli("convert", model, "--to", to, "--json").record["net"]["file"])
+    monkeypatch.setattr(limits, "FILE_BYTES", net.stat().st_size - 1)
+    assert tez2gspn.read(net).places
+    theirs = save(net.read_text().replace("by tez2gspn", "by somebody"), f"theirs{net.suffix}")
+    assert "larger than the limit" in cli("solve", theirs).err
+    monkeypatch.setattr(limits, "NET_BYTES", limits.FILE_BYTES)
+    assert "its net is larger than the limit" in cli("convert", model, "--to", to).err
 
 
 def test_the_fluid_engine_needs_no_lanes(cli, save):

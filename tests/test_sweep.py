@@ -13,7 +13,6 @@ import pytest
 from drawing import draw, fixed, vertex
 from support import SAMPLES
 
-from tez2gspn.cli import studies
 from tez2gspn.studies import workers
 
 WORD_COUNT = SAMPLES / "wordcount.uml"
@@ -118,7 +117,7 @@ def test_shared_random_numbers_keep_a_curve_smooth(cli):
 
 
 def test_processes_give_the_numbers_of_one(cli, monkeypatch):
-    monkeypatch.setattr(studies, "_WORTH_A_POOL", 0)
+    monkeypatch.setattr("tez2gspn.studies.sweep._WORTH_A_POOL", 0)
     pools = []
     monkeypatch.setattr(workers, "local", lambda n, real=workers.local: pools.append(n) or real(n))
     one, two = (

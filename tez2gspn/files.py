@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from tez2gspn.metamodels import limits
 from tez2gspn.metamodels.errors import Source
 
 SIGNATURE = "Written by tez2gspn"
@@ -12,11 +13,18 @@ SIGNATURE = "Written by tez2gspn"
 
 
 def is_ours(path: Path) -> bool:
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return False
     try:
         with path.open("rb") as stream:
             return SIGNATURE.encode() in stream.read(400)
     except OSError:
         return False
+
+
+def most_of_net(path: Path) -> int:
+    """How many bytes of a net file are read."""
+    return limits.NET_BYTES if is_ours(path) else limits.FILE_BYTES
 
 
 def write_whole(files: Mapping[Path, bytes | None]) -> None:

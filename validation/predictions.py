@@ -22,6 +22,7 @@ from tez2gspn.transforms.to_uml import project_files
 
 HERE = Path(__file__).resolve().parent
 LOGS = HERE / "tez" / "logs"
+PRECISION = 0.002
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def job_from(log, values=None, **options):
 
 
 def predict(job, engine="sim"):
-    return tez2gspn.solve(job, engine, precision=0.002).response_time.mean
+    return tez2gspn.solve(job, engine, precision=PRECISION).response_time.mean
 
 
 def hive(folder, **options):

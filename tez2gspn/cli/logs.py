@@ -23,16 +23,9 @@ from tez2gspn.transforms.to_uml import project_files
 @click.argument("paths", metavar="LOG...", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", metavar="MODEL.uml", type=options.PATH, default="model.uml",
               show_default=True, help="The model; diagrams and profile go beside it.")  # fmt: skip
-@click.option(
-    "--dag",
-    "dags",
-    metavar="ID",
-    multiple=True,
-    help="The DAG, where a log has several. Repeat it to pool.",
-)
-@click.option(
-    "--partial", is_flag=True, help="Accept a truncated or failed run, and model what ended."
-)
+@click.option("--dag", "dags", metavar="ID", multiple=True,
+              help="The DAG, where a log has several. Repeat it to pool.")  # fmt: skip
+@click.option("--partial", is_flag=True, help="Model what ended of a truncated or failed run.")
 @click.option("--force", is_flag=True, help="Replace the model if it exists.")
 @options.of_simulation
 @options.as_json
@@ -55,9 +48,8 @@ def import_(
     with alone(output, common):
         for path in (output.with_suffix(suffix) for suffix in (output.suffix, ".notation", ".di")):
             if os.path.exists(path) and not force:
-                raise Source(str(path)).error(
-                    "the file exists", "add --force, or choose another with -o"
-                )
+                remedy = "add --force, or choose another with -o"
+                raise Source(str(path)).error("the file exists", remedy)
         _import(paths, output, dags, partial, common)
 
 
@@ -80,27 +72,9 @@ def _import(
         write_whole(files)
         job = to_job(read_model(output), {}, common.overrides)
         result = solve_job(job, to_net(job), "sim", replace(common.options, progress=progress))
-    warnings = (
-        *imported.warnings,
-        *result.warnings,
-        *comparison.mismatches(imported, result, output),
-    )
-    console.warn(warnings)
-    if not common.as_json:
+    mismatches = comparison.mismatches(imported, result, output)
+    console.warn(warnings := (*imported.warnings, *result.warnings, *mismatches))
+    if common.as_json:
+        console.emit(comparison.record(imported, job, result, output) | {"warnings": warnings})
+    else:
         console.show(comparison.report(imported, result, output))
-        return
-    ends = comparison.pairs(imported, result)
-    console.emit(
-        {
-            "model": str(output),
-            "measured": imported.measured,
-            "predicted": comparison.predicted(result),
-            "dags": imported.dags,
-            "variables": job.variables,
-            "vertices": {
-                name: {"measured": real, "predicted": ours} for name, (real, ours) in ends.items()
-            },
-            "warnings": warnings,
-            "notes": imported.notes,
-        }
-    )

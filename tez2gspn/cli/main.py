@@ -1,5 +1,6 @@
 """The `tez2gspn` command."""
 
+import gc
 import io
 import os
 import sys
@@ -63,6 +64,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a net is many small objects that all stay; scanning them is waste
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell

@@ -10,7 +10,7 @@ import click
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import Batch, require_replaceable
 from tez2gspn.files import write_whole
-from tez2gspn.formats import pnml
+from tez2gspn.formats import registry
 from tez2gspn.loading import open_model
 from tez2gspn.metamodels.errors import Tez2GspnError
 from tez2gspn.report import parameters, terminal, wording
@@ -49,7 +49,7 @@ def run(
             if net and not no_pnml:
                 target = batch.destination(path, output, ".pnml")
                 require_replaceable(target, [path], chosen=bool(output))
-                write_whole({target: pnml.write(net)})
+                write_whole(registry.render(net, "pnml", target)[0])
                 written = target
         except Tez2GspnError as error:
             # Nobody asked for this file, so the lack of it does not stand in the way of results.

@@ -43,9 +43,8 @@ def convert(paths: tuple[Path, ...], to: str, output: str | None, **given: Any) 
         if not job and (common.overrides != Overrides() or common.unfold):
             fault = "--cv, --unfold, --with-am and workloads change a model, not a net"
             raise Source(str(path)).error(fault, "convert the model instead")
-        files, warnings = registry.render(
-            net, to, batch.destination(path, output, registry.FORMATS[to].suffix)
-        )
+        destination = batch.destination(path, output, registry.FORMATS[to].suffix)
+        files, warnings = registry.render(net, to, destination)
         main, *_ = written = [target for target, content in files.items() if content is not None]
         for target in files:
             require_replaceable(target, [path], chosen=bool(output) or is_ours(main))
@@ -54,15 +53,8 @@ def convert(paths: tuple[Path, ...], to: str, output: str | None, **given: Any) 
         if common.as_json:
             size = {"places": len(net.places), "transitions": len(net.transitions)}
             warnings = (*(job.warnings if job else ()), *warnings)
-            names = [str(target) for target in written]
-            console.emit(
-                {
-                    "model": str(path),
-                    "net": {"file": names[0], **size},
-                    "files": names,
-                    "warnings": warnings,
-                }
-            )
+            wrote = {"net": {"file": str(main), **size}, "files": list(map(str, written))}
+            console.emit({"model": str(path), **wrote, "warnings": warnings})
         else:
             console.say(f"{path}: wrote {', '.join(map(str, written))}")
         if to == "pnml" and path == batch.paths[-1]:
@@ -72,13 +64,8 @@ def convert(paths: tuple[Path, ...], to: str, output: str | None, **given: Any) 
 
 
 @click.command()
-@click.argument(
-    "paths",
-    metavar="NET...",
-    nargs=-1,
-    required=True,
-    type=click.Path(path_type=Path, dir_okay=False),
-)
+@click.argument("paths", metavar="NET...", nargs=-1, required=True,
+                type=click.Path(path_type=Path, dir_okay=False))  # fmt: skip
 @options.values
 @options.of_engine
 @options.as_json

@@ -1,12 +1,8 @@
 """The commands that solve one model many times: `sweep` and `size`."""
 
-from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import click
@@ -20,14 +16,11 @@ from tez2gspn.profiles.variables import require_known
 from tez2gspn.report import sizing as sizing_report
 from tez2gspn.report import sweep as sweep_report
 from tez2gspn.report.run import Run
-from tez2gspn.solvers.options import cores
 from tez2gspn.studies import sizing
 from tez2gspn.studies.axes import axes_of
 from tez2gspn.studies.journal import Journal
-from tez2gspn.studies.study import Point, Study
-from tez2gspn.studies.sweep import Outcome, row_of, solve_point
-
-_WORTH_A_POOL = 0.5  # seconds of work
+from tez2gspn.studies.study import Study
+from tez2gspn.studies.sweep import row_of, solve_points
 
 
 def _varied(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -91,7 +84,8 @@ def sweep(
         rows = dict(journal.rows) if journal else {}
         left = [point for point in study.points() if point not in rows]
         told: dict[str, None] = {}
-        with asking_for_values(study.loaded), closing(_solved(study, left, scheduler)) as outcomes:
+        outcomes = solve_points(study, left, scheduler, console.progress)
+        with asking_for_values(study.loaded), closing(outcomes):
             for outcome in outcomes:
                 rows[outcome.point] = row_of(outcome)
                 if journal:
@@ -109,37 +103,6 @@ def sweep(
             write_page(html, lambda: sweep_page(swept))
     if not swept.best:
         raise Source(str(path)).error("no point could run", "see the reason in each row")
-
-
-def _solved(
-    study: Study, points: list[Point], scheduler: str | None
-) -> Generator[Outcome, None, None]:
-    """Outcomes in order. The first points are solved here, which tells if a pool is worth it."""
-    from tez2gspn.studies import workers
-
-    todo, done, count = iter(points), 0, study.options.threads or cores()
-
-    def shown(outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
-        nonlocal done
-        for outcome in outcomes:
-            done += 1
-            progress(f"{done:,} of {len(points):,} points", done / len(points))
-            yield outcome
-
-    with console.progress() as progress:
-        here = partial(solve_point, study, replace(study.options, progress=progress))
-        yield from shown(map(here, islice(todo, 0 if scheduler else 1)))  # this loads the engine
-        here, began = partial(solve_point, study, study.options), perf_counter()
-        while not scheduler and done < len(points):
-            yield from shown(map(here, islice(todo, 1)))
-            left = len(points) - done
-            if 1 < count <= left and (perf_counter() - began) / (done - 1) * left > _WORTH_A_POOL:
-                break
-    if done < len(points):
-        there = partial(solve_point, study, replace(study.options, threads=1))
-        pool = workers.cluster(scheduler) if scheduler else workers.local(count)
-        with pool as team, console.progress() as progress:
-            yield from shown(team.map(there, todo))
 
 
 @click.command()

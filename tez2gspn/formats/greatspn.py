@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tez2gspn.files import most_of_net
 from tez2gspn.formats import export, numbers
 from tez2gspn.formats.assembly import COLOURS, DEPENDENT, GUARDS, Assembly
 from tez2gspn.metamodels import distributions as laws
@@ -59,7 +60,7 @@ class _Lines:
 
     def __init__(self, path: Path) -> None:
         self.source = Source(str(path), 1)
-        self._lines = enumerate(read_text(path).splitlines(), 1)
+        self._lines = enumerate(read_text(path, most_of_net(path)).splitlines(), 1)
 
     def __iter__(self) -> Iterator[list[str]]:
         for number, line in self._lines:

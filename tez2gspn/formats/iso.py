@@ -63,9 +63,16 @@ def write(net: Net, *dialects: Dialect) -> bytes:
     add(add(xml, "name"), "text", net.name)
     for dialect in dialects:
         dialect.net(xml, net)
-    page = add(xml, "page", id=ids.unique("page"))
+    one_child_a_line(root, xml, add(xml, "page", id=ids.unique("page")))
+    # Each node and arc becomes text at once: as a tree they would take 15 times the memory.
+    head, page_end, tail = document(root).rpartition(b"</page>")
+    lines = (etree.tostring(e, encoding="UTF-8") + b"\n" for e in _elements(net, ids, dialects))
+    return b"".join([head, *lines, page_end, tail])
+
+
+def _elements(net: Net, ids: Names, dialects: tuple[Dialect, ...]) -> Iterator[Element]:
     for node in net.nodes:
-        element = add(page, "place" if isinstance(node, Place) else "transition", id=node.id)
+        element = etree.Element("place" if isinstance(node, Place) else "transition", id=node.id)
         add(add(element, "name"), "text", node.name)
         x, y = map(numbers.text, node.position)
         add(add(element, "graphics"), "position", x=x, y=y)
@@ -73,16 +80,16 @@ def write(net: Net, *dialects: Dialect) -> bytes:
             add(add(element, "initialMarking"), "text", str(node.tokens))
         for dialect in dialects:
             dialect.node(element, node)
+        yield element
     for t in net.transitions:
         for tail, head, weight, kind in arcs(t):
             joint = "-o-" if kind == "inhibitor" else "--"
-            arc = add(page, "arc", id=ids.unique(tail + joint + head), source=tail, target=head)
+            arc = etree.Element("arc", id=ids.unique(tail + joint + head), source=tail, target=head)
             if weight != 1:
                 add(add(arc, "inscription"), "text", str(weight))
             for dialect in dialects if kind == "inhibitor" else ():
                 dialect.inhibitor(arc)
-    one_child_a_line(root, xml, page)
-    return document(root)
+            yield arc
 
 
 def only_net(root: Element, assembly: Assembly, tag: str = "net") -> Element:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tez2gspn.files import most_of_net
 from tez2gspn.formats import dice, dot, export, greatspn, iso, line, pipe, pnml, pnpro
 from tez2gspn.formats.assembly import Assembly
+from tez2gspn.metamodels import limits
 from tez2gspn.metamodels.errors import NOWHERE, suggest
 from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.reading import local_name, read_xml
@@ -50,7 +52,11 @@ def render(net: Net, to: str, path: Path) -> tuple[Files, tuple[str, ...]]:
         raise NOWHERE.error(f"there is no format {to}", suggest(to, FORMATS))
     reach = FORMATS[to].reach
     net, warnings = export.fitted(net, reach) if reach else (net, ())
-    return FORMATS[to].files(net, path), warnings
+    files = FORMATS[to].files(net, path)
+    if any(len(content or b"") > limits.NET_BYTES for content in files.values()):
+        fault = f"its net is larger than the limit of {limits.NET_BYTES >> 20} MB"
+        raise net.source.error(fault, "use fewer vertices, edges or lanes")
+    return files, warnings
 
 
 def is_net(path: Path) -> bool:
@@ -64,7 +70,7 @@ def read(path: Path, settings: Settings) -> tuple[Net, set[str]]:
         assembly = Assembly(path, settings)
         net = greatspn.read(path, assembly)
     else:
-        assembly, root = Assembly(path, settings), read_xml(path)
+        assembly, root = Assembly(path, settings), read_xml(path, most_of_net(path))
         if local_name(root) == "project":
             net = pnpro.read(root, assembly)
         elif local_name(root) == "pnml":

@@ -41,10 +41,22 @@ def fit(runs: Sequence[Observed]) -> tuple[Sketch, list[str]]:
                 )
         vertices[name] = "cluster", tags
 
+    edges = {
+        ends: {"dataMovementType": _MOVEMENTS.get(kind, "ScatterGather")}
+        for ends, kind in first.edges.items()
+    }
+    scenario, host = _scenario_and_host(runs)
+    origin = f"Imported from {listed(run.run.id for run in runs)}. Work is in seconds."
+    comment = " ".join([origin, *notes])
+    sketch = Sketch(first.run.id, comment, context, scenario, {"cluster": host}, vertices, edges)
+    return sketch, notes
+
+
+def _scenario_and_host(runs: Sequence[Observed]) -> tuple[Tags, Tags]:
     launch, deviation, startup = _overheads(runs)
-    cores, memory = _container(first)
-    settings = first.run.settings
-    scenario = {
+    cores, memory = _container(runs[0])
+    settings = runs[0].run.settings
+    scenario: Tags = {
         "hostDemand": f"(expr={startup:.3f}, unit=s, statQ=determ)",
         "taskVirtualCores": str(cores),
         "taskMemory": str(memory),
@@ -59,16 +71,7 @@ def fit(runs: Sequence[Observed]) -> tuple[Sketch, list[str]]:
         "memSize": f"(expr={memory}*$slots, unit=MB)",
         "cntxtSwT": f"(expr={law}, unit=s, statQ={'mean' if spread else 'determ'})",
     }
-    edges = {
-        ends: {"dataMovementType": _MOVEMENTS.get(kind, "ScatterGather")}
-        for ends, kind in first.edges.items()
-    }
-    comment = " ".join(
-        [f"Imported from {listed(run.run.id for run in runs)}. Work is in seconds.", *notes]
-    )
-    return Sketch(
-        first.run.id, comment, context, scenario, {"cluster": host}, vertices, edges
-    ), notes
+    return scenario, host
 
 
 def _duration(mean: str, deviation: str) -> list[str]:
@@ -142,11 +145,8 @@ def _assumptions(runs: Sequence[Observed]) -> list[str]:
     first, notes = runs[0], []
     for members in first.plan.unions:
         notes.append(f"The union of {listed(members)} is one edge from each member.")
-    if custom := [
-        f"{p} -> {c}"
-        for (p, c), kind in first.edges.items()
-        if kind not in (*_MOVEMENTS, "SCATTER_GATHER")
-    ]:
+    known = *_MOVEMENTS, "SCATTER_GATHER"
+    if custom := [f"{p} -> {c}" for (p, c), kind in first.edges.items() if kind not in known]:
         notes.append(f"The custom edge {listed(custom)} is taken as scatter-gather.")
     if not first.was_full:
         notes.append(f"No task waited for a slot, so there may have been more than {first.slots}.")

@@ -39,9 +39,8 @@ def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool =
     for source in records.cut_short:
         problems.warn(source, "the file is truncated in the middle of a record")
     try:
-        runs = [
-            observe(run, partial, problems) for run in _chosen(logged, dags, Source(str(paths[0])))
-        ]
+        chosen = _chosen(logged, dags, Source(str(paths[0])))
+        runs = [observe(run, partial, problems) for run in chosen]
     except Tez2GspnError as error:  # the warnings may be its cause
         raise Tez2GspnError(*problems.warnings, *error.args) from None
     for run in runs:

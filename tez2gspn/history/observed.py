@@ -48,13 +48,7 @@ def observe(run: LoggedRun, partial: bool, problems: Problems) -> Observed:
     for name in _producers_first(run, run.plan):
         vertices[name], tries = _tasks(logged.get(name, LoggedVertex()), run, outcomes)
         attempts.append(tries)
-    _check_whole(
-        run,
-        vertices,
-        {name for name in vertices if name in logged and logged[name].counts},
-        partial,
-        problems,
-    )
+    _check_whole(run, vertices, partial, problems)
     if lost := [f"{outcomes[kind]} {kind}" for kind in OUTCOMES[2:] if outcomes[kind]]:
         fault = f"the run had attempts that the model leaves out: {', '.join(lost)}"
         problems.warn(run.source, fault, "it predicts a run without them")
@@ -66,9 +60,8 @@ def observe(run: LoggedRun, partial: bool, problems: Problems) -> Observed:
     for (producer, consumer), kind in edges.items():
         source, tasks = vertices[producer].end, vertices[consumer]
         if kind == "ONE_TO_ONE" and len(source) != len(tasks.end):
-            raise run.source.error(
-                f"the one-to-one edge to {consumer} has unequal ends", "check the log"
-            )
+            fault = f"the one-to-one edge to {consumer} has unequal ends"
+            raise run.source.error(fault, "check the log")
         arrived = source if kind == "ONE_TO_ONE" else np.nanmax(source)
         # A source that ran again after its consumer had ended was not what that one waited for.
         since = np.where(arrived <= tasks.end, tasks.end - arrived, np.inf)
@@ -96,63 +89,51 @@ def _tasks(vertex: LoggedVertex, run: LoggedRun, outcomes: Counter[str]) -> tupl
     task, numbers = a["task"].astype(np.intp), t["number"].astype(np.intp)
     count = max(vertex.counts[max(vertex.counts)] if vertex.counts else 0, task.max(initial=-1) + 1)
     if count > limits.PARALLELISM:
-        raise run.source.error(
-            f"{vertex.name} has over {limits.PARALLELISM:,} tasks", "check the log"
-        )
+        fault = f"{vertex.name} has over {limits.PARALLELISM:,} tasks"
+        raise run.source.error(fault, "check the log")
     released, winner, start, end = np.full((4, count), np.nan)
     known = numbers < count
-    released[numbers[known]], winner[numbers[known]] = (
-        t["released"][known] - run.start,
-        t["winner"][known],
-    )
+    released[numbers[known]] = t["released"][known] - run.start
+    winner[numbers[known]] = t["winner"][known]
+
     began, ended = a["start"] - run.start, a["end"] - run.start
     succeeded = a["outcome"] == OUTCOMES.index("succeeded")
-    won = np.where(np.isnan(winner[task]), succeeded, winner[task] == a["number"]) & (
-        began <= ended
-    )
+    won = np.where(np.isnan(winner[task]), succeeded, winner[task] == a["number"])
+    won &= began <= ended
     start[task[won]], end[task[won]] = began[won], ended[won]
-    for code, times in zip(
-        *np.unique(a["outcome"][~won & (a["outcome"] > 0)], return_counts=True), strict=True
-    ):
-        # A success that is not the task's own lost a race with its twin.
-        outcomes["speculative" if OUTCOMES[int(code)] == "succeeded" else OUTCOMES[int(code)]] += (
-            int(times)
-        )
+    # A success that is not the task's own lost a race with its twin.
+    lost = np.where(succeeded, OUTCOMES.index("speculative"), a["outcome"])[~won]
+    outcomes.update(OUTCOMES[int(code)] for code in lost[lost > 0])
+
     asked = np.where(a["number"] == 0, released[task], np.nan)
     rows = np.column_stack([asked, began, np.where(np.isnan(ended), np.inf, ended)])
     return Tasks(released, start, end, end - start), rows[began <= rows[:, 2]]
 
 
 def _check_whole(
-    run: LoggedRun, vertices: dict[str, Tasks], counted: set[str], partial: bool, problems: Problems
+    run: LoggedRun, vertices: dict[str, Tasks], partial: bool, problems: Problems
 ) -> None:
     if all(np.isnan(tasks.end).all() for tasks in vertices.values()):
-        fault = "the log has no task attempt that succeeded"
-        raise run.source.error(
-            fault, "log with tez.history.logging.log.level=ALL, and give every part"
-        )
+        remedy = "log with tez.history.logging.log.level=ALL, and give every part"
+        raise run.source.error("the log has no task attempt that succeeded", remedy)
+    counted = {vertex.name for vertex in run.vertices.values() if vertex.counts}
     gaps = [
         f"{name} ({np.isnan(tasks.end).sum()} of {len(tasks.end) or 'all'})"
         for name, tasks in vertices.items()
         if np.isnan(tasks.end).any() or not (len(tasks.end) or name in counted)
     ]
-    if run.status == "SUCCEEDED" and not gaps:
-        return
-    fault = "the log is incomplete"
-    if run.status != "SUCCEEDED":
-        fault = (
-            f"the DAG ended as {run.status}"
-            if run.status
-            else "the log is truncated before the DAG's end"
+    faults = {"SUCCEEDED": "the log is incomplete", "": "the log is truncated before the DAG's end"}
+    fault = faults.get(run.status, f"the DAG ended as {run.status}")
+    if gaps:
+        fault += f", and tasks of {listed(gaps, 6)} have no end in it"
+        if not partial:
+            remedy = "use a whole log, or --partial to model the tasks that ended"
+            raise run.source.error(fault, remedy)
+        problems.warn(
+            run.source, fault, "the model has only what ended, and may predict too little"
         )
-    fault += f", and tasks of {listed(gaps, 6)} have no end in it" if gaps else ""
-    if gaps and not partial:
-        raise run.source.error(fault, "use a whole log, or --partial to model the tasks that ended")
-    problems.warn(
-        run.source,
-        fault,
-        "the model has only what ended, and may predict too little" if gaps else "",
-    )
+    elif run.status != "SUCCEEDED":
+        problems.warn(run.source, fault)
 
 
 def _containers(attempts: Floats) -> tuple[int, bool, Floats, float]:

@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from rich.console import RenderableType
 
 from tez2gspn.history.importing import Imported
 from tez2gspn.metamodels.errors import Source, listed
+from tez2gspn.metamodels.job import Job
 from tez2gspn.report.figures import counted, time_unit
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
@@ -42,13 +44,8 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
 
     def row(name: str, tasks: int, real: float | None, ours: float) -> tuple[str, ...]:
         difference = f"{100 * (ours / real - 1):+.1f} %" if real else ""
-        return (
-            name,
-            f"{tasks:,}",
-            unit.plain(real, 4) if real else "unknown",
-            unit.plain(ours, 4),
-            difference,
-        )
+        measured = unit.plain(real, 4) if real else "unknown"
+        return name, f"{tasks:,}", measured, unit.plain(ours, 4), difference
 
     rows = [
         row(name, result.vertices[name].tasks, *pair)
@@ -67,3 +64,16 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
     yield from (line(note, "yellow") for note in imported.notes)
     yield line("The knobs are slots, and each vertex's tasks and total work. Next:")
     yield line(f"  tez2gspn {shlex.quote(str(model))} --set slots={2 * imported.slots}")
+
+
+def record(imported: Imported, job: Job, result: Result, model: Path) -> dict[str, Any]:
+    ends = pairs(imported, result).items()
+    return {
+        "model": str(model),
+        "measured": imported.measured,
+        "predicted": predicted(result),
+        "dags": imported.dags,
+        "variables": job.variables,
+        "vertices": {name: {"measured": real, "predicted": ours} for name, (real, ours) in ends},
+        "notes": imported.notes,
+    }

@@ -81,10 +81,8 @@ class Sized:
             job, result = trial.job, trial.result
             if not (job and result and result.response_time):
                 return [spelt(trial.value), "cannot run"]
-            cost, shares = (
-                core_seconds(job, result),
-                [h.utilization.mean for h in result.hosts.values()],
-            )
+            cost = core_seconds(job, result)
+            shares = [h.utilization.mean for h in result.hosts.values()]
             return [
                 spelt(trial.value),
                 "met" if trial.meets else "missed",

@@ -54,9 +54,7 @@ class Journal:
             raise unreadable(self._path, error) from None
         source, width = Source(str(self._path), 1), len(study.axes)
         try:
-            header, *lines = [cells for cells in csv.reader(io.StringIO(text)) if any(cells)] or [
-                []
-            ]
+            header, *lines = list(filter(any, csv.reader(io.StringIO(text)))) or [[]]
         except csv.Error:
             raise source.error("this is no CSV file", _AFRESH) from None
         if header != self._header and (lines or not ",".join(self._header).startswith(text)):

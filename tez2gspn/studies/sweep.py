@@ -1,14 +1,20 @@
 """Solves every point of a grid."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from time import perf_counter
 
 from tez2gspn.metamodels.errors import Tez2GspnError
 from tez2gspn.metamodels.job import Job
-from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.options import Options, Progress, cores
 from tez2gspn.solvers.result import Result
 from tez2gspn.studies.study import Point, Study, core_seconds
 from tez2gspn.transforms.to_job import MissingValuesError
+
+_WORTH_A_POOL = 0.5  # seconds of work
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,44 @@ class Row:
         return self.figures["response_time"]
 
 
-def solve_point(study: Study, options: Options, point: Point) -> Outcome:
+def solve_points(
+    study: Study,
+    points: list[Point],
+    scheduler: str | None,
+    watch: Callable[[], AbstractContextManager[Progress]],
+) -> Generator[Outcome, None, None]:
+    """Outcomes in order. The first points are solved here, which tells if a pool is worth it.
+
+    `watch` opens a progress display. None is open while the pool forks.
+    """
+    from tez2gspn.studies import workers
+
+    todo, done, count = iter(points), 0, study.options.threads or cores()
+
+    def shown(outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
+        nonlocal done
+        for outcome in outcomes:
+            done += 1
+            progress(f"{done:,} of {len(points):,} points", done / len(points))
+            yield outcome
+
+    with watch() as progress:
+        here = partial(_solve_point, study, replace(study.options, progress=progress))
+        yield from shown(map(here, islice(todo, 0 if scheduler else 1)))  # this loads the engine
+        here, began = partial(_solve_point, study, study.options), perf_counter()
+        while not scheduler and done < len(points):
+            yield from shown(map(here, islice(todo, 1)))
+            left = len(points) - done
+            if 1 < count <= left and (perf_counter() - began) / (done - 1) * left > _WORTH_A_POOL:
+                break
+    if done < len(points):
+        there = partial(_solve_point, study, replace(study.options, threads=1))
+        pool = workers.cluster(scheduler) if scheduler else workers.local(count)
+        with pool as team, watch() as progress:
+            yield from shown(team.map(there, todo))
+
+
+def _solve_point(study: Study, options: Options, point: Point) -> Outcome:
     try:
         job = study.job(point)
         result = study.solve(job, options)
