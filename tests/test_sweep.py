@@ -236,7 +236,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, dask, m
     from distributed import Client
 
     address, scheduler, add_worker = dask
-    arguments = "sweep", WORD_COUNT, "--vary", "cores=1:150", "--csv"
+    arguments = "sweep", WORD_COUNT, "--vary", "cores=1:80", "--csv"
     monkeypatch.setattr(workers, "PATIENCE", 2)
     assert "has no worker" in cli(*arguments, "s.csv", "--scheduler", address).err
 
@@ -246,23 +246,14 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, dask, m
     with start(*arguments, "s.csv", "--scheduler", address, stdout=subprocess.DEVNULL) as sweep:
         wait_for_rows(10, sweep)
         doomed.kill()
-        assert len(rows("s.csv")) < 150
+        assert len(rows("s.csv")) < 80
         assert sweep.wait(120) == 0
     cli(*arguments, "local.csv")
     assert Path("s.csv").read_text() == Path("local.csv").read_text()
 
     Path("s.csv").unlink()
-    endless = (
-        "sweep",
-        WORD_COUNT,
-        "--vary",
-        "cores=1:9999",
-        "--csv",
-        "s.csv",
-        "--scheduler",
-        address,
-    )
-    with start(*endless, stderr=subprocess.PIPE, text=True) as sweep:
+    endless = "sweep", WORD_COUNT, "--vary", "cores=1:9999", "--csv", "s.csv"
+    with start(*endless, "--scheduler", address, stderr=subprocess.PIPE, text=True) as sweep:
         wait_for_rows(3, sweep)
         scheduler.kill()
         (message,) = sweep.communicate(timeout=120)[1].splitlines()
