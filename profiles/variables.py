@@ -104,12 +104,10 @@ def layered(*layers: Settings) -> dict[str, Value]:
 
 
 def require_known(settings: Settings, known: Iterable[str]) -> None:
-    problems, known = Problems(), set(known)
+    problems, known = Problems(), dict.fromkeys(known)
     for name, value in settings.items():
         if name not in known:
-            problems.error(
-                value.source, f"no variable is named {name}", suggest(name, sorted(known))
-            )
+            problems.error(value.source, f"no variable is named {name}", suggest(name, known))
     problems.raise_any()
 
 

@@ -70,6 +70,17 @@ def test_changing_a_task_count_keeps_the_work_and_its_spread(cli, save):
     assert tez2gspn.load("out/m.uml", {"A_tasks": 8}).vertices[0].time == laws.Gamma(4, 1)
 
 
+def test_the_report_and_the_errors_lead_to_the_slots(cli, save):
+    *_, what_if, sizing = cli("import", save(PLAIN, "log")).out.splitlines()
+    assert cli(*what_if.split()[1:], "--json").record["variables"]["slots"] == 4
+    assert "slots = 3 is the smallest" in cli(*sizing.split()[1:]).out
+    assert "use one of slots, " in cli("model.uml", "--set", "cpu=1").err
+    assert "such as --vary slots=" in cli("sweep", "model.uml").err
+    hopeless = "size", "model.uml", "--deadline", 1, "--vary"
+    assert "widen the range" in cli(*hopeless, "slots=1:2").err
+    assert "; shorten those vertices" in cli(*hopeless, "slots=1:9").err
+
+
 def test_the_runs_total_time_does_not_reach_the_model(cli, save):
     imported(cli, save(PLAIN, "log"))
     model = Path("out/m.uml").read_bytes()

@@ -38,7 +38,7 @@ class Model:
     steps: tuple[Tagged, ...]
     workloads: tuple[Value, ...]
     declared: Mapping[str, Value]
-    variable_names: frozenset[str]
+    variable_names: tuple[str, ...]  # those of the hosts first, as the likeliest to be wanted
     errors: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -68,7 +68,9 @@ def read_model(path: Path, scenario: str | None = None) -> Model:
         return [value for one in tagged for same in one.tags.values() for value in same]
 
     in_scope = [e for e in resource.elements if _activity_of(e) in (activity, None)]
-    texts = (tag.value for application in resource.applications for tag in application.tag)
+    texts = [v.text for host in deployment.hosts.values() for v in host.tags.get("resMult", ())]
+    texts += (tag.value for application in resource.applications for tag in application.tag)
+    names = dict.fromkeys(name for text in texts for name in variables.names_in(text))
     return Model(
         scenario=applied.read(activity, tez.SCENARIO),
         vertices=tuple(vertices.values()),
@@ -81,7 +83,7 @@ def read_model(path: Path, scenario: str | None = None) -> Model:
         steps=tuple(applied.read(e, tez.STEP) for e in parts if applied.has(e, tez.STEP)),
         workloads=tuple(values(in_scope, tez.WORKLOAD)),
         declared=variables.declared(values(in_scope, tez.CONTEXT), problems),
-        variable_names=frozenset(name for text in texts for name in variables.names_in(text)),
+        variable_names=tuple(names),
         errors=tuple(problems.errors),
         warnings=tuple(problems.warnings),
     )

@@ -67,15 +67,15 @@ class Batch:
         self._models: dict[Path, Loaded] = {}
         self._nets: dict[Path, Net] = {}
         self._failures: dict[Path, Tez2GspnError] = {}
-        self._names: set[str] = set()
+        self._names: list[str] = []
         for path in self.paths:
             try:
                 if is_net(path):
                     self._nets[path], names = registry.read(path, common.settings)
-                    self._names |= names
+                    self._names += sorted(names)
                 else:
                     self._models[path] = open_model(path, common.scenario)
-                    self._names |= self._models[path].model.variable_names
+                    self._names += self._models[path].model.variable_names
             except Tez2GspnError as error:
                 self._failures[path] = error
 

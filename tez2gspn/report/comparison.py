@@ -63,7 +63,9 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
     yield line()
     yield from (line(note, "yellow") for note in imported.notes)
     yield line("The knobs are slots, and each vertex's tasks and total work. Next:")
-    yield line(f"  tez2gspn {shlex.quote(str(model))} --set slots={2 * imported.slots}")
+    path, goal = shlex.quote(str(model)), float(f"{0.8 * predicted(result):.2g}")
+    yield line(f"  tez2gspn {path} --set slots={2 * imported.slots}")
+    yield line(f"  tez2gspn size {path} --vary slots=1:{8 * imported.slots} --deadline {goal:g}s")
 
 
 def record(imported: Imported, job: Job, result: Result, model: Path) -> dict[str, Any]:

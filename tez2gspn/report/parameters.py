@@ -12,6 +12,10 @@ from tez2gspn.profiles.stereotypes import Value
 from tez2gspn.report.figures import counted
 from tez2gspn.transforms.to_job import Evaluation, MissingValuesError, Overrides
 
+_USUAL_UNITS = {"hostDemand": "s", "cntxtSwT": "s"} | dict.fromkeys(
+    ("memory", "taskMemory", "amMemory", "memSize"), "MB"
+)
+
 
 def template(loaded: Loaded) -> Iterator[str]:
     model, sidecar = loaded.model, loaded.path.with_suffix(".params.toml")
@@ -51,11 +55,8 @@ def missing(error: MissingValuesError, loaded: Loaded) -> list[str]:
     if len(uses) == 1:
         lines = [first.says(f"${next(iter(uses))} has no value", "give it one")]
     else:
-        lines = [
-            loaded.model.scenario.source.says(
-                f"{len(uses)} variables have no value", "give them one"
-            )
-        ]
+        fault = f"{len(uses)} variables have no value"
+        lines = [loaded.model.scenario.source.says(fault, "give each a value")]
     lines += [f"  ${name:<{width}}  {_places(values)}" for name, values in uses.items()]
     if len(uses) <= 3:
         sets = " ".join(f"--set {name}=NUMBER" for name in uses)
@@ -70,9 +71,10 @@ def missing(error: MissingValuesError, loaded: Loaded) -> list[str]:
 
 def _places(uses: list[Value]) -> str:
     def place(value: Value) -> str:
-        unit = re.search(r"unit\s*=\s*(\w+)", value.text, re.IGNORECASE)
+        stated = re.search(r"unit\s*=\s*(\w+)", value.text, re.IGNORECASE)
+        unit = stated[1] if stated else _USUAL_UNITS.get(value.tag)
         owner = f" of {value.source.element}" if value.source.element else ""
-        return f"{value.tag}{owner}{f', in {unit[1]}' if unit else ''} (line {value.source.line})"
+        return f"{value.tag}{owner}{f', in {unit}' if unit else ''} (line {value.source.line})"
 
     distinct = list(dict.fromkeys(map(place, uses)))
     rest = f"; {counted(len(distinct) - 3, 'more use')}" if len(distinct) > 3 else ""

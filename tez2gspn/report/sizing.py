@@ -53,10 +53,11 @@ class Sized:
     def failure(self) -> Tez2GspnError:
         answer = self.sizing.answer
         best = f"{self.unit.plain(answer.time, 4)} at {self.study.label((answer.value,))}"
-        chain = wording.path_of(self.run.result)
+        chain, values = wording.path_of(self.run.result), self.study.axes[0].values
+        widen = "widen the range, " * (answer.value in (min(values), max(values)))
         return Source(str(self.run.path)).error(
             f"{self.headline}: the best in reach is {best}, set by {chain}",
-            "widen the range, shorten those vertices, or allow more time",
+            f"{widen}shorten those vertices, or allow more time",
         )
 
     def notes(self) -> list[str]:
@@ -64,13 +65,17 @@ class Sized:
         if sizing.answer.meets and not sizing.neighbour:
             other = "" if sizing.largest else ", or add --largest to find the most that will do"
             notes.append(f"This is the end of the range: widen it{other}.")
-        for trial in filter(None, (sizing.neighbour, sizing.answer)):
-            response = trial.result and trial.result.response_time
-            if response and abs(trial.time - sizing.deadline.seconds) < response.half_width:
-                where = self.study.label((trial.value,))
-                notes.append(
-                    f"At {where} the deadline is within the interval; lower --precision to tell."
-                )
+        close = [
+            self.study.label((trial.value,))
+            for trial in filter(None, (sizing.neighbour, sizing.answer))
+            if trial.result
+            and trial.result.response_time
+            and abs(trial.time - sizing.deadline.seconds) < trial.result.response_time.half_width
+        ]
+        if where := " and ".join(close):
+            notes.append(
+                f"At {where} the deadline is within the interval; lower --precision to tell."
+            )
         return notes
 
     def table(self) -> tuple[list[str], list[list[str]]]:

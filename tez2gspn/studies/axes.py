@@ -38,7 +38,7 @@ def axes_of(loaded: Loaded, settings: Settings, wanted: Mapping[str, str]) -> tu
         if (values := variables.choices(value))
     }
     if not wanted and not declared:
-        known = sorted(model.declared) or ["users"]
+        known = model.variable_names or ["users"]
         raise Source(str(loaded.path)).error(
             "nothing is varied, and the model declares no range",
             f"add --vary NAME=VALUES, such as --vary {known[0]}=1:16",
@@ -48,7 +48,7 @@ def axes_of(loaded: Loaded, settings: Settings, wanted: Mapping[str, str]) -> tu
         # As in --set, a name is the model's variable if it has one. Only an option has units.
         is_variable = name in model.variable_names and not (name == "think" and _has_unit(text))
         if not is_variable and name.replace("_", "-") not in OPTIONS:
-            choices = [*sorted(model.variable_names), *OPTIONS]
+            choices = [*model.variable_names, *OPTIONS]
             raise _SOURCE.error(f"no variable is named {name}", suggest(name, choices))
         if not text and name not in declared:
             raise _SOURCE.error(f"{name} has no values", f"after {name}=, {_FORMS}")
