@@ -50,6 +50,25 @@ def test_net_and_waves_agree_with_a_task_by_task_simulation(dag):
     assert low - 1e-9 <= reference.now <= high + 1e-9
 
 
+@pytest.mark.parametrize("engine", ["sim", "fluid"])
+def test_equal_fractions_release_everything_when_they_are_reached(engine):
+    half = vertex(2, fixed(1), minSrcFraction=0.5, maxSrcFraction=0.5, on="other")
+    hosts = {"one": {"resMult": 1}, "other": {"resMult": 2}}
+    text = draw({"A": vertex(4, fixed(1), on="one"), "B": half}, {("A", "B"): SG}, hosts)
+    assert tez2gspn.solve(job_of(text), engine).vertices["B"].start.mean == 2
+
+
+@pytest.mark.parametrize("engine", ["sim", "fluid"])
+def test_times_that_differ_by_rounding_are_one_instant(engine):
+    """0.1 + 0.2 is above 0.3, but both cores come free together, so Wide is not passed over."""
+    times = {"A": 0.1, "B": 0.3, "After A": 0.2, "Wide": 1, "Narrow": 1}
+    vertices = {name: vertex(1, fixed(time)) for name, time in times.items()}
+    vertices["Wide"]["virtualCores"] = 2
+    edges = dict.fromkeys([("A", "After A"), ("B", "Wide"), ("B", "Narrow")], OO)
+    result = tez2gspn.solve(job_of(draw(vertices, edges, 2)), engine)
+    assert result.vertices["Wide"].start.mean == exactly(0.3)
+
+
 def test_the_generated_dags_reach_every_pattern_and_rule():
     seen, evictions = set(), 0
     for seed in range(100):

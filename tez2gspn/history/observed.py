@@ -62,8 +62,10 @@ def observe(run: LoggedRun, partial: bool, problems: Problems) -> Observed:
         if kind == "ONE_TO_ONE" and len(source) != len(tasks.end):
             fault = f"the one-to-one edge to {consumer} has unequal ends"
             raise run.source.error(fault, "check the log")
-        arrived = source if kind == "ONE_TO_ONE" else np.nanmax(source)
-        # A source that ran again after its consumer had ended was not what that one waited for.
+        # A source task that ran again after its consumer had ended was not what that waited for.
+        ends = np.sort(np.append(source, -np.inf))
+        last = ends[np.searchsorted(ends, tasks.end, side="right") - 1]
+        arrived = source if kind == "ONE_TO_ONE" else last
         since = np.where(arrived <= tasks.end, tasks.end - arrived, np.inf)
         tasks.work = np.minimum(tasks.work, since)
     return Observed(run, run.plan, vertices, edges, *_containers(np.concatenate(attempts)))
