@@ -105,6 +105,17 @@ def test_a_loop_of_immediate_transitions_that_ends_by_chance(engine):
     assert_covers(tez2gspn.solve(net, engine).transitions["again"], 9)
 
 
+def test_a_firing_that_crosses_many_thresholds_wakes_them_all():
+    gates = {f"gate{k}": 1 for k in range(1, 13)}
+    tests = [
+        step(f"pass{k}", "a " * k + gate, "a " * k + "done") for k, gate in enumerate(gates, 1)
+    ]
+    fill = step("fill", "idle", "a " * 12, rate=2)
+    reset = step("reset", "a done " * 12, " ".join(["idle", *gates]))
+    result = tez2gspn.solve(net_of({"idle": 1, **gates}, fill, *tests, reset))
+    assert_covers(result.transitions["reset"], 2)
+
+
 def test_a_timer_is_lost_when_its_transition_is_disabled_even_for_an_instant():
     net = net_of(
         {"a": 1},
