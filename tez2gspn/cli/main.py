@@ -68,4 +68,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
-    commands(prog_name="tez2gspn")
+    try:
+        commands(prog_name="tez2gspn")
+    finally:
+        gc.freeze()  # or Python spends half a second collecting Numba's objects as it exits
