@@ -30,6 +30,14 @@ def test_one_bad_model_does_not_stop_a_folder(cli, save):
     assert sorted(map(str, Path("out").rglob("*.*"))) == ["out/a/model.pnml", "out/c/model.pnml"]
 
 
+def test_a_command_on_one_model_takes_a_folder_that_holds_one(cli, save):
+    save(draw({"A": vertex("$n", fixed(1))}), "project/a/model.uml")
+    swept = cli("sweep", "project", "--vary", "n=5", "--json").record
+    assert (swept["model"], swept["response_time"]["mean"]) == ("project/a/model.uml", 2)
+    save("", "project/b/model.uml")
+    assert "also holds project/b/model.uml; name one" in cli("params", "project").err
+
+
 def test_a_file_that_is_not_ours_is_replaced_only_on_request(cli, save):
     save(GOOD)
     theirs = save("<pnml/>", "model.pnml")

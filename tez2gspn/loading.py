@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tez2gspn.formats import registry
 from tez2gspn.history.records import looks_like_a_log
-from tez2gspn.metamodels.errors import Source
+from tez2gspn.metamodels.errors import Source, listed
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles import variables
 from tez2gspn.profiles.variables import Settings
@@ -29,7 +29,10 @@ class Loaded:
 
 
 def open_model(path: Path, scenario: str | None = None) -> Loaded:
-    path = model_file(path)
+    path, *others = find_models([path])
+    if others:
+        fault = f"its folder also holds {listed(map(str, others), 3)}"
+        raise Source(str(path)).error(fault, "name one model")
     if registry.is_net(path) and path.suffix.lower() != ".xml":
         command = f"tez2gspn solve {shlex.quote(str(path))}"
         raise Source(str(path)).error("this is a net, not a model", f"type: {command}")
@@ -46,7 +49,7 @@ def settings_from(params: Path | None, values: Settings) -> Settings:
     return {**from_file, **values}
 
 
-def model_file(path: Path) -> Path:
+def _model_file(path: Path) -> Path:
     """Papyrus shows a model as its `.di` file, so that and the `.notation` stand for the `.uml`."""
     return path.with_suffix(".uml") if path.suffix.lower() in (".di", ".notation") else path
 
@@ -55,7 +58,7 @@ def find_models(paths: Iterable[Path]) -> list[Path]:
     """The files themselves, and the models below each folder, each once."""
     found: dict[str, Path] = {}
     for path in paths:
-        models = list(_below(path)) if os.path.isdir(path) else [model_file(path)]
+        models = list(_below(path)) if os.path.isdir(path) else [_model_file(path)]
         if not models:
             _refuse_a_log(path)
             raise Source(str(path)).error("the folder holds no .uml model", "give one that does")

@@ -34,7 +34,7 @@ def _check_fit(vertex: Vertex, problems: Problems) -> None:
     host = vertex.host
     beside = " beside the application master" if host.reserved_cores else ""
     for needed, free, unit, tag in (
-        (vertex.cores, host.free_cores, "cores", "resMult"),
+        (vertex.cores, host.free_cores, "core" if vertex.cores == 1 else "cores", "resMult"),
         (vertex.memory, host.free_memory, "MB", "memSize"),
     ):
         if free is not None and 0 <= free < needed:

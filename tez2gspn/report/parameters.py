@@ -74,8 +74,11 @@ def _places(uses: list[Value]) -> str:
         stated = re.search(r"unit\s*=\s*(\w+)", value.text, re.IGNORECASE)
         unit = stated[1] if stated else _USUAL_UNITS.get(value.tag)
         owner = f" of {value.source.element}" if value.source.element else ""
-        return f"{value.tag}{owner}{f', in {unit}' if unit else ''} (line {value.source.line})"
+        return f"{value.tag}{owner}{f', in {unit}' if unit else ''}"
 
-    distinct = list(dict.fromkeys(map(place, uses)))
+    first: dict[str, Value] = {}
+    for value in uses:
+        first.setdefault(place(value), value)
+    distinct = [f"{text} (line {value.source.line})" for text, value in first.items()]
     rest = f"; {counted(len(distinct) - 3, 'more use')}" if len(distinct) > 3 else ""
     return "; ".join(distinct[:3]) + rest
