@@ -32,6 +32,10 @@ class _Node:
     trace: Trace | None
 
     @property
+    def group(self) -> str:
+        return self.trace.group if self.trace else ""
+
+    @property
     def short_name(self) -> str:
         """The name within its box: `queued` for `Map 1.queued`."""
         return self.name.removeprefix(f"{self.trace.group}.") if self.trace else self.name

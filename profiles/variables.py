@@ -103,6 +103,11 @@ def layered(*layers: Settings) -> dict[str, Value]:
     return {name: value for layer in layers for name, value in layer.items() if value.text}
 
 
+def as_number(value: Fraction) -> float:
+    """A whole number stays an `int`."""
+    return int(value) if value.denominator == 1 else float(value)
+
+
 def require_known(settings: Settings, known: Iterable[str]) -> None:
     problems, known = Problems(), dict.fromkeys(known)
     for name, value in settings.items():

@@ -75,7 +75,7 @@ def read(path: str | PathLike[str], values: Mapping[str, object] | None = None) 
     """Read a net file, ours or another tool's. `values` fill its templates and constants."""
     settings = variables.given(values or {})
     net, names = registry.read(Path(path), settings)
-    variables.require_known(settings, sorted(names))
+    variables.require_known(settings, names)
     return net
 
 

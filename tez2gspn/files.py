@@ -12,14 +12,16 @@ SIGNATURE = "Written by tez2gspn"
 """Every file that we write says this near its top."""
 
 
+def head_of(path: Path, size: int) -> bytes:
+    """The first bytes, or none. A pipe is left alone, since it can be read only once."""
+    if os.path.isfile(path):
+        with suppress(OSError), path.open("rb") as stream:
+            return stream.read(size)
+    return b""
+
+
 def is_ours(path: Path) -> bool:
-    if not os.path.isfile(path):  # a pipe can be read only once
-        return False
-    try:
-        with path.open("rb") as stream:
-            return SIGNATURE.encode() in stream.read(400)
-    except OSError:
-        return False
+    return SIGNATURE.encode() in head_of(path, 400)
 
 
 def most_of_net(path: Path) -> int:

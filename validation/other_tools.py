@@ -22,24 +22,8 @@ SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 
 def gspnsim(path, net):
     """The time of a job and its half-width, from the tool's own interval for `t_end`."""
-    flags = [
-        "-f",
-        "5000",
-        "-t",
-        "100",
-        "-m",
-        "100000",
-        "-M",
-        "100001",
-        "-X",
-        "30",
-        "-a",
-        "1",
-        "-c",
-        "95",
-        "-s",
-        "1",
-    ]
+    options = "-f 5000 -t 100 -m 100000 -M 100001 -X 30 -a 1 -c 95 -s 1"
+    flags = options.split()
     log = subprocess.check_output(["GSPNSIM", path.name, *flags], cwd=path.parent, text=True)
     low, high = map(float, re.findall(r"of t_end .*: (\S+) <= X <= (\S+)", log)[-1])
     return (1 / low + 1 / high) / 2, (1 / low - 1 / high) / 2

@@ -72,7 +72,7 @@ class Batch:
             try:
                 if is_net(path):
                     self._nets[path], names = registry.read(path, common.settings)
-                    self._names += sorted(names)
+                    self._names += names
                 else:
                     self._models[path] = open_model(path, common.scenario)
                     self._names += self._models[path].model.variable_names

@@ -14,7 +14,7 @@ from tez2gspn.formats import registry
 from tez2gspn.loading import open_model
 from tez2gspn.metamodels.errors import Tez2GspnError
 from tez2gspn.report import parameters, terminal, wording
-from tez2gspn.report.records import record
+from tez2gspn.report.records import net_size, record
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.engines import solve_job
 from tez2gspn.transforms.to_net import to_net
@@ -99,8 +99,7 @@ def check(paths: tuple[Path, ...], **given: Any) -> None:
         job = batch.job(path)
         net = to_net(job, common.unfold)
         if common.as_json:
-            size = {"places": len(net.places), "transitions": len(net.transitions)}
-            found = {"variables": job.variables, "net": size, "warnings": job.warnings}
+            found = {"variables": job.variables, "net": net_size(net), "warnings": job.warnings}
             console.emit({"model": str(path), "scenario": job.name, **found})
         else:
             console.say(f"{path}: {job.name} is ready to run ({wording.size_of(job)})")

@@ -12,6 +12,7 @@ from tez2gspn.cli.models import present
 from tez2gspn.files import is_ours, write_whole
 from tez2gspn.formats import registry
 from tez2gspn.metamodels.errors import Source
+from tez2gspn.report.records import net_size
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.engines import solve_net
 from tez2gspn.transforms.to_job import Overrides
@@ -51,9 +52,8 @@ def convert(paths: tuple[Path, ...], to: str, output: str | None, **given: Any) 
         write_whole(files)
         console.warn(warnings := (*net.warnings, *warnings))
         if common.as_json:
-            size = {"places": len(net.places), "transitions": len(net.transitions)}
             warnings = (*(job.warnings if job else ()), *warnings)
-            wrote = {"net": {"file": str(main), **size}, "files": list(map(str, written))}
+            wrote = {"net": {"file": str(main), **net_size(net)}, "files": list(map(str, written))}
             console.emit({"model": str(path), **wrote, "warnings": warnings})
         else:
             console.say(f"{path}: wrote {', '.join(map(str, written))}")

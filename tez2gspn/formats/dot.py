@@ -10,7 +10,7 @@ from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
 def write(net: Net) -> bytes:
     groups = defaultdict(list)
     for node in net.nodes:
-        groups[node.trace.group if node.trace else ""].append((node, _label(node)))
+        groups[node.group].append((node, _label(node)))
     # Every vertex touches the hosts and t_end, so their arcs must not pull on the layout.
     shared = {
         p.id for p in net.places if p.trace and (p.trace.pattern == "P7" or p.id == "p_maxtask")

@@ -92,17 +92,16 @@ def read(path: Path, assembly: Assembly) -> Net:
             values.append(str(assembly.constants[name]))
         return values
 
-    def value(text: str, named: list[str], offset: int = 0) -> str:
+    def arc_weight(text: str) -> int:
+        number = abs(assembly.number(text, "value", lines.source))  # the sign is for the drawing
+        index = number - _PARAMETER
+        is_parameter = index.denominator == 1 and 0 <= index < len(marking_values)
+        tokens = marking_values[int(index)] if is_parameter else str(number)
+        return assembly.count(tokens, "weight", lines.source, least=1)
+
+    def value(text: str, named: list[str]) -> str:
         """A number, or the parameter that it is the index of."""
         number = assembly.number(text, "value", lines.source)
-        if offset:
-            number = abs(number)  # the sign says how the arc is drawn
-            index = number - offset
-            return (
-                named[int(index)]
-                if index.denominator == 1 and 0 <= index < len(named)
-                else str(number)
-            )
         if number >= 0:
             return text
         if number.denominator != 1 or -number > len(named):
@@ -168,9 +167,7 @@ def read(path: Path, assembly: Assembly) -> Net:
                 index = assembly.count(place, "place", lines.source, least=1)
                 place = place_ids[index - 1] if index <= places else f"place {index}"
                 ends = (name, place) if side == "output" else (place, name)
-                tokens = value(weight, marking_values, _PARAMETER)
-                count = assembly.count(tokens, "weight", lines.source, least=1)
-                assembly.arc(*ends, count, lines.source, inhibits=side == "inhibitor")
+                assembly.arc(*ends, arc_weight(weight), lines.source, inhibits=side == "inhibitor")
                 for _ in range(assembly.count(bends, "number of bends", lines.source)):
                     lines.next("a bend of the arc", 2)
     if os.path.isfile(path.with_suffix(".dis")):

@@ -63,7 +63,7 @@ def is_net(path: Path) -> bool:
     return path.suffix.lower() in (".pnml", ".xml", ".pnpro", *greatspn.SUFFIXES)
 
 
-def read(path: Path, settings: Settings) -> tuple[Net, set[str]]:
+def read(path: Path, settings: Settings) -> tuple[Net, list[str]]:
     """The net, and the names of the constants that `settings` can fill."""
     if path.suffix.lower() in greatspn.SUFFIXES:
         path = path if path.suffix.lower() == ".net" else path.with_suffix(".net")
@@ -79,4 +79,4 @@ def read(path: Path, settings: Settings) -> tuple[Net, set[str]]:
             is_model = local_name(root) in ("XMI", "Model")
             remedy = "run a model with `tez2gspn MODEL`" if is_model else "give PNML, PNPRO or .net"
             raise assembly.at(root).error("the file holds no net", remedy)
-    return net, set(assembly.constants)
+    return net, sorted(assembly.constants)

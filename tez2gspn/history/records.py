@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from tez2gspn.files import head_of
 from tez2gspn.metamodels import limits
 from tez2gspn.metamodels.errors import Problems, Source
 from tez2gspn.metamodels.reading import unreadable
@@ -24,13 +25,9 @@ _WHERE = "give Tez's history.txt file, the Tez UI's download, or JSON from the T
 
 
 def looks_like_a_log(path: Path) -> bool:
-    if not os.path.isfile(path):  # a pipe can be read only once
+    if os.path.isdir(path):
         return os.path.isfile(path / "dag.json")
-    try:
-        with path.open("rb") as stream:
-            head = stream.read(200)
-    except OSError:
-        return False
+    head = head_of(path, 200)
     return head.startswith((_GZIP, _ZIP)) or bool(_FIRST_KEY.match(head))
 
 

@@ -8,6 +8,8 @@ from fractions import Fraction
 from typing import Any
 
 from tez2gspn.metamodels.job import Closed
+from tez2gspn.metamodels.net import Net
+from tez2gspn.profiles.variables import as_number
 from tez2gspn.report.run import Run
 
 
@@ -31,14 +33,17 @@ def record(run: Run) -> dict[str, Any]:
         entries["bounds"] = {"low": result.bounds[0], "high": result.bounds[1]}
     if net:
         file = run.net_file if job else run.path
-        size = {"places": len(net.places), "transitions": len(net.transitions)}
-        entries["net"] = {"file": str(file) if file else None, **size}
+        entries["net"] = {"file": str(file) if file else None, **net_size(net)}
     entries |= {
         "solve_seconds": result.solve_seconds,
         "warnings": result.warnings,
         "notes": run.notes,
     }
     return entries
+
+
+def net_size(net: Net) -> dict[str, int]:
+    return {"places": len(net.places), "transitions": len(net.transitions)}
 
 
 def plain(value: Any) -> Any:
@@ -54,7 +59,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(entry) for entry in value]
     if isinstance(value, Fraction):
-        return int(value) if value.denominator == 1 else float(value)
+        return as_number(value)
     return value
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
+from tez2gspn.solvers.options import Deadline
 from tez2gspn.solvers.result import Result
 
 EXPONENTIAL_NOTE = (
@@ -34,4 +35,4 @@ class Run:
     def meets_deadline(self) -> bool | None:
         if not (self.job and self.job.deadline and self.result.response_time):
             return None
-        return self.result.response_time.mean <= self.job.deadline * (1 + 1e-12)
+        return self.result.response_time.mean <= Deadline(self.job.deadline).limit

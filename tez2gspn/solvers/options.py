@@ -27,6 +27,11 @@ class Deadline:
     seconds: float
     percentile: float | None = None
 
+    @property
+    def limit(self) -> float:
+        """The longest time that meets it, allowing for rounding."""
+        return self.seconds * (1 + 1e-12)
+
 
 @dataclass(frozen=True)
 class Options:

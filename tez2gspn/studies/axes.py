@@ -63,7 +63,7 @@ def axes_of(loaded: Loaded, settings: Settings, wanted: Mapping[str, str]) -> tu
 
 
 def spelt(value: Fraction) -> str:
-    return str(value) if value.denominator == 1 else repr(float(value))
+    return str(variables.as_number(value))
 
 
 @contextmanager

@@ -80,7 +80,7 @@ class _Search:
             fault = f"the {study.engine} engine gives no percentiles here"
             raise Source("--percentile").error(fault, "use --engine sim")
         self._deadline = Deadline(seconds, percentile)
-        self._limit = seconds * (1 + 1e-12)
+        self._limit = self._deadline.limit
         self._fixed = study.engine == "fluid" or all(j.is_fixed for j in (job, *jobs))
 
     def run(self) -> Sizing:

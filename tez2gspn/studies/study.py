@@ -50,7 +50,9 @@ class Study:
         """Its `variables` hold the whole point, options too."""
         named = self.named(point)
         values = {axis.name: named[axis.name] for axis in self.axes if not axis.option}
-        options = {axis.option: _plain(named[axis.name]) for axis in self.axes if axis.option}
+        options = {
+            axis.option: variables.as_number(named[axis.name]) for axis in self.axes if axis.option
+        }
         job = self.loaded.job(
             {**self.settings, **variables.given(values, Source("--vary"))},
             replace(self.overrides, **options),  # type: ignore[arg-type]
@@ -73,7 +75,3 @@ def core_seconds(job: Job, result: Result) -> float | None:
         return None
     queued = result.queueing_time.mean if result.queueing_time else 0.0
     return sum(host.cores or 0 for host in job.hosts) * (result.response_time.mean - queued)
-
-
-def _plain(value: Fraction) -> float:
-    return int(value) if value.denominator == 1 else float(value)

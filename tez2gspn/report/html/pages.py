@@ -88,6 +88,7 @@ def _of_run(run: Run, options: Options) -> dict[str, Any]:
     if result.engine == "exact":
         with suppress(Tez2GspnError):
             histogram = solve_job(job, run.net, "sim", replace(options, max_seconds=5))._histogram
+    waves = result if result.engine == "fluid" else solve_job(alone, None, "fluid", options)
     varies = histogram and histogram.percentile(99) > histogram.percentile(1)
     rows, lines = (wording.weightiest(result, most) for most in (_MOST_ROWS, len(charts.SERIES)))
     hosts = [host for host in job.hosts if any(v.host == host for v in job.vertices)]
@@ -102,7 +103,7 @@ def _of_run(run: Run, options: Options) -> dict[str, Any]:
         if typical
         else [],
         "distribution": histogram and varies and run_charts.distribution(histogram, job.deadline),
-        "staircase": run_charts.staircase(solve_job(alone, None, "fluid", options), lines),
+        "staircase": run_charts.staircase(waves, lines),
         "boxes": _boxes(run.net) if run.net else [],
     }
 
@@ -119,7 +120,7 @@ def _boxes(net: Net) -> list[tuple[str, list[str], Any]]:
     """Each box's label, its patterns, and its drawing where there is room for one."""
     members = defaultdict(list)
     for node in sorted(net.nodes, key=lambda node: node.position):
-        members[node.trace.group if node.trace else ""].append(node)
+        members[node.group].append(node)
     drawer, room, boxes = Drawer(net), _MOST_NODES, []
     for label, nodes in list(members.items())[:_MOST_VERTICES]:
         patterns = {node.trace.pattern for node in nodes if node.trace}

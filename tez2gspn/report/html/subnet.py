@@ -51,7 +51,7 @@ class Drawer:
             within = [a for a in touching if {a.place, a.transition} <= inside]
             most = _MOST_OUTSIDERS * (1 if isinstance(node, Place) else 2)
             arcs |= dict.fromkeys([*within, *[a for a in touching if a not in within][:most]])
-        group = _group(next(iter(own)))
+        group = next(iter(own)).group
         ends = (end for arc in arcs for end in (arc.place, arc.transition))
         nodes = [self._nodes[id_] for id_ in dict.fromkeys([*(node.id for node in own), *ends])]
         at = _positions(nodes, group, arcs)
@@ -64,15 +64,9 @@ class Drawer:
         shapes = [
             {
                 "at": at[node.id],
-                "kind": "place"
-                if isinstance(node, Place)
-                else "timed"
-                if node.delay
-                else "immediate",
+                "kind": _kind(node),
                 "style": node.trace.pattern if node.trace and node.id in inside else "port",
-                "owner": _group(node)
-                if _group(node) != group and node.short_name != node.name
-                else "",
+                "owner": node.group if node.group != group and node.short_name != node.name else "",
                 "name": node.short_name,
                 "above": downward[node.id] > 0,
                 "tokens": node.tokens if isinstance(node, Place) else 0,
@@ -88,8 +82,10 @@ class Drawer:
         return render("subnet.svg", size=size, shapes=shapes, lines=lines, alone=alone, label=group)
 
 
-def _group(node: _Node) -> str:
-    return node.trace.group if node.trace else ""
+def _kind(node: _Node) -> str:
+    if isinstance(node, Place):
+        return "place"
+    return "timed" if node.delay else "immediate"
 
 
 def _title(node: _Node) -> str:
@@ -102,7 +98,7 @@ def _title(node: _Node) -> str:
 def _positions(nodes: list[_Node], group: str, arcs: Collection[_Arc]) -> dict[str, complex]:
     """The box's nodes keep their grid. Other boxes' places go below it, and their transitions
     on the nearer side."""
-    home = [node for node in nodes if _group(node) == group]
+    home = [node for node in nodes if node.group == group]
     columns, rows = (sorted({node.position[axis] for node in home}) for axis in (0, 1))
     cells = {n.id: (columns.index(n.position[0]), rows.index(n.position[1])) for n in home}
     near = defaultdict(list)

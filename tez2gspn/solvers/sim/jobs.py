@@ -142,7 +142,7 @@ class _Tally:
         nodes_end = rows.shape[1] - tables.milestones
         areas = rows[:, state.AREAS : state.AREAS + len(tables.places)]
         starts = (np.cumsum(jobs) - jobs).astype(np.intp)
-        on_time = chunk.times <= (deadline.seconds * (1 + 1e-12) if deadline else 0)
+        on_time = chunk.times <= (deadline.limit if deadline else 0)
         per_job = (
             np.add.reduceat(chunk.times, starts),
             np.add.reduceat(on_time, starts, dtype=np.float64),
