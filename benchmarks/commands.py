@@ -13,8 +13,8 @@ from pathlib import Path
 
 from measuring import in_a_process, table, timed
 
-from tez2gspn.files import write_whole
-from tez2gspn.transforms.to_uml import Sketch, project_files
+from tez2gspn.support.files import write_whole
+from tez2gspn.transforms.to_uml.project import Sketch, project_files
 
 ROOT = Path(__file__).parent.parent
 WORD_COUNT = ROOT / "samples" / "wordcount.uml"

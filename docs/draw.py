@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 import tez2gspn
-from tez2gspn.files import write_whole
 from tez2gspn.report.html.subnet import Drawer
-from tez2gspn.transforms.to_uml import Sketch, project_files
+from tez2gspn.support.files import write_whole
+from tez2gspn.transforms.to_uml.project import Sketch, project_files
 
 FIGURES = Path(__file__).resolve().parent / "figures"
 SG, BC, OO = ({"dataMovementType": kind} for kind in ("ScatterGather", "Broadcast", "OneToOne"))

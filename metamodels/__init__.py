@@ -1,1 +1,1 @@
-"""The three languages: a subset of UML, the Tez DAG (`Job`) and the Petri net (`Net`)."""
+"""The languages: UML, its expressions and units; a job and its cluster; the Petri net."""

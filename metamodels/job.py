@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
-from tez2gspn.metamodels.errors import NOWHERE, Source
+from tez2gspn.support.errors import NOWHERE, Source
 
 
 class Movement(Enum):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from tez2gspn.metamodels.distributions import Distribution
-from tez2gspn.metamodels.errors import NOWHERE, Source
+from tez2gspn.support.errors import NOWHERE, Source
 
 INFINITE: Final = 0
 """As `servers`: one server for each set of tokens that enables the transition."""

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from tez2gspn.metamodels.errors import Problems, Source, nearest
-from tez2gspn.metamodels.uml import UmlObject
-from tez2gspn.metamodels.xmi import PapyrusResource
-from tez2gspn.profiles.stereotypes import STEREOTYPES, Stereotype, Tagged, Value
+from tez2gspn.metamodels.expressions import Value
+from tez2gspn.metamodels.uml.subset import UmlObject
+from tez2gspn.metamodels.uml.xmi import PapyrusResource
+from tez2gspn.profiles.stereotypes import STEREOTYPES, Stereotype, Tagged
+from tez2gspn.support.errors import Problems, Source, nearest
 
 
 class Applications:
@@ -19,7 +20,7 @@ class Applications:
             if application.base is not None:
                 self._applied[application.base, application.stereotype].append(application)
             elif application.stereotype in ours and application in resource.faults:
-                problems.errors.update(dict.fromkeys(resource.faults[application]))
+                problems.add_errors(resource.faults[application])
             elif application.stereotype in ours:
                 problems.warn(
                     resource.source(application),

@@ -6,9 +6,10 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
-from tez2gspn.metamodels.errors import Source
+from tez2gspn.metamodels.expressions import Value
 from tez2gspn.metamodels.job import Movement
-from tez2gspn.metamodels.xmi_writer import AppliedProfile
+from tez2gspn.metamodels.uml.xmi_writer import AppliedProfile
+from tez2gspn.support.errors import Source
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,6 @@ class Stereotype:
     def spellings(self) -> Mapping[str, str]:
         names = {spelling: tag.name for tag in self.tags for spelling in (tag.name, *tag.also)}
         return names | {name: name for name in self.refused}
-
-
-@dataclass(frozen=True, slots=True)
-class Value:
-    """The text of one tagged value, and where it stands."""
-
-    text: str
-    tag: str
-    source: Source
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,11 @@ The names in `__all__` are the public API, and keep working from release to rele
 below this one may change.
 """
 
-from tez2gspn.api import load, read, solve, to_snakes, transform, write
-from tez2gspn.metamodels.errors import Tez2GspnError
+from tez2gspn.api.nets import load, read, solve, to_snakes, transform, write
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.result import Measure, Result
+from tez2gspn.support.errors import Tez2GspnError
 
 __all__ = [
     "Job",

@@ -12,13 +12,13 @@ import numpy as np
 from dags import GENERAL
 
 import tez2gspn
-from tez2gspn.files import write_whole
 from tez2gspn.history.importing import import_logs
 from tez2gspn.history.observed import observe
 from tez2gspn.history.records import Records
 from tez2gspn.history.runs import read_runs
-from tez2gspn.metamodels.errors import Problems
-from tez2gspn.transforms.to_uml import project_files
+from tez2gspn.support.errors import Problems
+from tez2gspn.support.files import write_whole
+from tez2gspn.transforms.to_uml.project import project_files
 
 HERE = Path(__file__).resolve().parent
 LOGS = HERE / "tez" / "logs"

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import click
 
-from tez2gspn import files
 from tez2gspn.cli import console
 from tez2gspn.cli.options import Common
 from tez2gspn.formats import registry
-from tez2gspn.loading import Loaded, find_models, open_model
-from tez2gspn.metamodels.errors import Source, Tez2GspnError
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
-from tez2gspn.profiles.variables import require_known
+from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.report import parameters
-from tez2gspn.transforms.to_job import MissingValuesError
-from tez2gspn.transforms.to_net import to_net
+from tez2gspn.studies.loading import Loaded, find_models, open_model
+from tez2gspn.support import files
+from tez2gspn.support.errors import Source, Tez2GspnError
+from tez2gspn.transforms.from_uml.to_job import MissingValuesError
+from tez2gspn.transforms.to_net.assembly import to_net
 
 
 @contextmanager

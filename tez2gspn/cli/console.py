@@ -9,9 +9,9 @@ from typing import Any
 import click
 from rich.console import Console, RenderableType
 
-from tez2gspn.metamodels.names import printable
 from tez2gspn.report.records import json_line
 from tez2gspn.solvers.options import Progress, silent
+from tez2gspn.support.names import printable
 
 _MOST_MESSAGES = 200
 

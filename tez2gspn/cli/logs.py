@@ -9,14 +9,14 @@ import click
 
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import alone
-from tez2gspn.files import write_whole
-from tez2gspn.metamodels.errors import Source
 from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.solvers.engines import solve_job
-from tez2gspn.transforms.model import read_model
-from tez2gspn.transforms.to_job import to_job
-from tez2gspn.transforms.to_net import to_net
-from tez2gspn.transforms.to_uml import project_files
+from tez2gspn.support.errors import Source
+from tez2gspn.support.files import write_whole
+from tez2gspn.transforms.from_uml.model import read_model
+from tez2gspn.transforms.from_uml.to_job import to_job
+from tez2gspn.transforms.to_net.assembly import to_net
+from tez2gspn.transforms.to_uml.project import project_files
 
 
 @click.command("import")

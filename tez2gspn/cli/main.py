@@ -12,8 +12,9 @@ from tez2gspn.cli import console
 from tez2gspn.cli.logs import import_
 from tez2gspn.cli.models import check, params, run
 from tez2gspn.cli.nets import convert, solve
+from tez2gspn.cli.options import as_flag
 from tez2gspn.cli.studies import size, sweep
-from tez2gspn.metamodels.errors import Tez2GspnError, nearest
+from tez2gspn.support.errors import SPELLING, Tez2GspnError, nearest
 
 _EXAMPLES = """\b
 Examples:
@@ -41,6 +42,7 @@ class Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        spelling = SPELLING.set(as_flag)
         try:
             return super().invoke(ctx)
         except Tez2GspnError as error:
@@ -49,6 +51,8 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             console.fail(["interrupted"])
             ctx.exit(130)
+        finally:
+            SPELLING.reset(spelling)
 
 
 @click.group(

@@ -9,15 +9,15 @@ import click
 
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import Batch, require_replaceable
-from tez2gspn.files import write_whole
 from tez2gspn.formats import registry
-from tez2gspn.loading import open_model
-from tez2gspn.metamodels.errors import Tez2GspnError
 from tez2gspn.report import parameters, terminal, wording
 from tez2gspn.report.records import net_size, record
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.engines import solve_job
-from tez2gspn.transforms.to_net import to_net
+from tez2gspn.studies.loading import open_model
+from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.support.files import write_whole
+from tez2gspn.transforms.to_net.assembly import to_net
 
 
 @click.command()

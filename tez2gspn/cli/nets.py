@@ -9,13 +9,13 @@ import click
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import Batch, require_replaceable
 from tez2gspn.cli.models import present
-from tez2gspn.files import is_ours, write_whole
 from tez2gspn.formats import registry
-from tez2gspn.metamodels.errors import Source
 from tez2gspn.report.records import net_size
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.engines import solve_net
-from tez2gspn.transforms.to_job import Overrides
+from tez2gspn.support.errors import Source
+from tez2gspn.support.files import is_ours, write_whole
+from tez2gspn.transforms.from_uml.to_job import Overrides
 
 _WHICH_FORMAT = (
     "Other tools take no timing or inhibitor arcs from plain PNML: use --to pnpro for Storm and "

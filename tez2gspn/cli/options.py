@@ -1,19 +1,21 @@
 """Options that mean the same in every command."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from tez2gspn.loading import settings_from
-from tez2gspn.metamodels.errors import Source, Tez2GspnError
-from tez2gspn.profiles import variables, vsl
-from tez2gspn.profiles.units import seconds_in
+from tez2gspn.metamodels import expressions
+from tez2gspn.metamodels.expressions import Settings
+from tez2gspn.metamodels.units import seconds_in
+from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.options import ENGINES, Options
-from tez2gspn.transforms.to_job import Overrides
+from tez2gspn.studies.loading import settings_from
+from tez2gspn.support.errors import Source, Tez2GspnError
+from tez2gspn.transforms.from_uml.to_job import Overrides
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -23,7 +25,7 @@ PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wro
 def _time(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     try:
         return None if text is None else float(seconds_in(text))
-    except vsl.VslError as error:
+    except expressions.ExpressionError as error:
         raise click.BadParameter(f"{error.fault}; {error.remedy}") from None
 
 
@@ -96,7 +98,7 @@ of_engine = together(
 class Common:
     """What the shared options of a command came to."""
 
-    settings: variables.Settings
+    settings: Settings
     overrides: Overrides
     options: Options
     scenario: str | None
@@ -112,7 +114,7 @@ def common(given: dict[str, Any]) -> Common:
     try:
         overrides, options = Overrides(**those_of(Overrides)), Options(**those_of(Options))
     except Tez2GspnError as error:
-        raise click.UsageError(re.sub(r"^(\w+)(?= cannot)", _as_flag, str(error))) from None
+        raise click.UsageError(str(error)) from None
     sets = variables.given(given.get("sets", {}), Source("--set"))
     return Common(
         settings_from(given.get("params"), sets),
@@ -125,5 +127,12 @@ def common(given: dict[str, Any]) -> Common:
     )
 
 
-def _as_flag(name: re.Match[str]) -> str:
-    return "--" + name[0].replace("_", "-")
+_FLAGS = {"values": "set", "dags": "dag"}
+
+
+def as_flag(name: str, value: object) -> str:
+    """An option of the API as it is typed here."""
+    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {key}={entry}" for key, entry in value.items())
+    return flag if value is None or value is True else f"{flag} {value}"

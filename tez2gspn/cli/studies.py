@@ -10,17 +10,17 @@ import click
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import alone, asking_for_values, require_replaceable
 from tez2gspn.cli.models import write_page
-from tez2gspn.loading import open_model
-from tez2gspn.metamodels.errors import Source
-from tez2gspn.profiles.variables import require_known
+from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.report import sizing as sizing_report
 from tez2gspn.report import sweep as sweep_report
 from tez2gspn.report.run import Run
 from tez2gspn.studies import sizing
 from tez2gspn.studies.axes import axes_of
 from tez2gspn.studies.journal import Journal
+from tez2gspn.studies.loading import open_model
 from tez2gspn.studies.study import Study
 from tez2gspn.studies.sweep import row_of, solve_points
+from tez2gspn.support.errors import Source
 
 
 def _varied(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:

@@ -5,14 +5,13 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels import limits
-from tez2gspn.metamodels.errors import Source, quoted
-from tez2gspn.metamodels.names import Names, printable
+from tez2gspn.metamodels import distributions, expressions
+from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.net import Measures, Net, Place, Transition
-from tez2gspn.metamodels.reading import Element, local_name
-from tez2gspn.profiles import vsl
-from tez2gspn.profiles.variables import Settings
+from tez2gspn.support import limits
+from tez2gspn.support.errors import Source, option, quoted
+from tez2gspn.support.names import Names, printable
+from tez2gspn.support.reading import Element, local_name
 
 COLOURS = "coloured nets are not supported", "unfold it into a plain net first"
 GUARDS = "guards are not supported", "express the condition with arcs"
@@ -41,7 +40,8 @@ class Assembly:
                 replace(self._settings[name].source, element=name),
             )
         elif text is None:
-            raise source.error("the template has no value", f"add --set {name}={hint or 'NUMBER'}")
+            remedy = f"add {option('values', {name: hint or 'NUMBER'})}"
+            raise source.error("the template has no value", remedy)
         self.constants[name] = self.number(text, "value", source)
 
     def number(self, text: str | None, what: str, source: Source) -> Fraction:
@@ -52,9 +52,11 @@ class Assembly:
         if "#" in text:
             raise source.error(f"its {what} is {quoted(text)}, and {DEPENDENT[0]}", DEPENDENT[1])
         try:
-            return vsl.evaluate(vsl.parse(text), self.constants.get, bare_names=True)
-        except vsl.VslError as error:
-            remedy = error.remedy if error.remedy == vsl.DECIMAL_COMMA else "write a number"
+            return expressions.evaluate(
+                expressions.parse(text), self.constants.get, bare_names=True
+            )
+        except expressions.ExpressionError as error:
+            remedy = error.remedy if error.remedy == expressions.DECIMAL_COMMA else "write a number"
             raise source.error(f"its {what} {quoted(text)}: {error.fault}", remedy) from None
 
     def count(self, text: str | None, what: str, source: Source, least: int = 0) -> int:
@@ -71,17 +73,17 @@ class Assembly:
             raise source.error(f"its {what} is {float(number):g}", "give a number above 0")
         return number
 
-    def law(self, law: laws.Distribution, source: Source) -> laws.Distribution:
+    def law(self, law: distributions.Distribution, source: Source) -> distributions.Distribution:
         try:
-            law = laws.simplified(law)
+            law = distributions.simplified(law)
         except ValueError as error:
             raise source.error(f"its delay is impossible: {error}", "correct it") from None
-        if law == laws.INSTANT:
+        if law == distributions.INSTANT:
             raise source.error("its delay is 0", "make it an immediate transition")
         return law
 
-    def exponential(self, rate: str | None, source: Source) -> laws.Exponential:
-        return laws.Exponential(float(1 / self.positive(rate, "rate", source)))
+    def exponential(self, rate: str | None, source: Source) -> distributions.Exponential:
+        return distributions.Exponential(float(1 / self.positive(rate, "rate", source)))
 
     def position(self, xml: Element | None, scale: float = 1) -> tuple[float, float]:
         return (0, 0) if xml is None else self.point(xml.get("x", "0"), xml.get("y", "0"), scale)

@@ -6,16 +6,16 @@ from dataclasses import replace
 from tez2gspn.formats import greatspn, numbers
 from tez2gspn.formats.assembly import Assembly, children
 from tez2gspn.formats.iso import Dialect, add
-from tez2gspn.metamodels import distributions as laws
+from tez2gspn.metamodels import distributions
+from tez2gspn.metamodels.expressions import ExpressionError
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.metamodels.reading import Element
-from tez2gspn.profiles.units import TIME
-from tez2gspn.profiles.vsl import VslError
+from tez2gspn.metamodels.units import TIME
+from tez2gspn.support.reading import Element
 
 _TOOL = "DICE PNML Extensions"
 
 # DICE hands its nets to GreatSPN, so it has that tool's limits too.
-REACH = replace(greatspn.REACH, tool="DICE", delays=(laws.Deterministic,), most_servers=1)
+REACH = replace(greatspn.REACH, tool="DICE", delays=(distributions.Deterministic,), most_servers=1)
 
 
 def _block(parent: Element, term: str, *values: str) -> None:
@@ -25,10 +25,10 @@ def _block(parent: Element, term: str, *values: str) -> None:
         add(block, "value", value, grammar=f"http://es.unizar.{host}/pnconstants/{term}")
 
 
-def has_word_for(law: laws.Distribution | None) -> bool:
-    if isinstance(law, laws.Gamma):
+def has_word_for(law: distributions.Distribution | None) -> bool:
+    if isinstance(law, distributions.Gamma):
         return law.stages is not None
-    return law is None or isinstance(law, laws.Exponential | laws.Deterministic)
+    return law is None or isinstance(law, distributions.Exponential | distributions.Deterministic)
 
 
 def _write_net(xml: Element, net: Net) -> None:
@@ -42,11 +42,11 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
         case None:
             _block(xml, "tkind/immediate", numbers.text(node.weight))
             _block(xml, "tkind/immediatepriority", str(node.priority))
-        case laws.Exponential(mean):
+        case distributions.Exponential(mean):
             _block(xml, "tkind/exponential", numbers.rate(mean))
-        case laws.Deterministic(delay):
+        case distributions.Deterministic(delay):
             _block(xml, "tkind/deterministic", numbers.text(delay))
-        case laws.Gamma(shape, mean) if has_word_for(node.delay):
+        case distributions.Gamma(shape, mean) if has_word_for(node.delay):
             _block(xml, "tkind/erlang", numbers.rate(mean), numbers.text(shape))
     if node.delay and node.servers in (1, INFINITE):
         _block(xml, "tserv/one" if node.servers == 1 else "tserv/infinite")
@@ -68,14 +68,14 @@ def terms(xml: Element) -> dict[str, list[str]]:
 def time_unit(xml: Element, assembly: Assembly) -> float:
     try:
         return float(TIME.size(terms(xml).get("units/basetimeunit", ["s"])[0] or "s"))
-    except VslError as error:
+    except ExpressionError as error:
         raise assembly.at(xml).error(error.fault, error.remedy) from None
 
 
 def read(xml: Element, t: Transition, unit: float, assembly: Assembly) -> Transition:
     source = assembly.at(xml)
     for term, (text, *rest) in terms(xml).items():
-        delay: laws.Distribution | None = None
+        delay: distributions.Distribution | None = None
         if term == "tkind/immediate":
             t = replace(t, weight=float(assembly.positive(text or "1", "weight", source)))
         elif term == "tkind/immediatepriority":
@@ -85,13 +85,13 @@ def read(xml: Element, t: Transition, unit: float, assembly: Assembly) -> Transi
         elif term == "tkind/exponential":
             delay = assembly.exponential(text, source)
         elif term == "tkind/deterministic":
-            delay = laws.Deterministic(float(assembly.number(text, "delay", source)))
+            delay = distributions.Deterministic(float(assembly.number(text, "delay", source)))
         elif term == "tkind/erlang":
             stages = assembly.count("".join(rest[:1]), "number of stages", source, least=1)
-            delay = laws.Gamma(stages, assembly.exponential(text, source).mean)
+            delay = distributions.Gamma(stages, assembly.exponential(text, source).mean)
         else:
             fault = f"DICE's {term} is not supported"
             raise source.error(fault, "colours, guards and marking-dependent rates must go")
         if delay:
-            t = replace(t, delay=assembly.law(laws.scaled(delay, unit), source))
+            t = replace(t, delay=assembly.law(distributions.scaled(delay, unit), source))
     return t

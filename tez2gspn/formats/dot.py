@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tez2gspn.formats import export, iso
-from tez2gspn.metamodels import distributions as laws
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
 
 
@@ -41,4 +41,4 @@ def _label(node: Place | Transition) -> str:
             node.weight != 1
         )
     servers = "infinite" if node.servers == INFINITE else node.servers
-    return f"{name}\n{laws.describe(node.delay)}\nservers: {servers}"
+    return f"{name}\n{distributions.describe(node.delay)}\nservers: {servers}"

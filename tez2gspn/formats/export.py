@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from tez2gspn import stages
-from tez2gspn.files import SIGNATURE
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels.errors import listed
-from tez2gspn.metamodels.names import Names, identifier
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Transition
-from tez2gspn.metamodels.templating import templates
+from tez2gspn.support.errors import listed, option
+from tez2gspn.support.files import SIGNATURE
+from tez2gspn.support.names import Names, identifier
+from tez2gspn.support.templating import templates
+from tez2gspn.transforms import stages
 
 _INFEASIBLE = 2
 
@@ -19,7 +19,7 @@ class Reach:
     """What a tool solves as we do, beyond exponential times with one server or infinitely many."""
 
     tool: str
-    delays: tuple[type[laws.Distribution], ...] = ()
+    delays: tuple[type[distributions.Distribution], ...] = ()
     erlang: bool = False
     delays_on_many_servers: bool = True
     most_servers: int = 1
@@ -52,7 +52,7 @@ def fitted(net: Net, reach: Reach) -> tuple[Net, tuple[str, ...]]:
     if changed:
         fault = f"for {reach.tool}, {listed(changed, 4)} became equivalent stages, with more nodes"
         warnings.append(net.source.says(fault))
-    if any(isinstance(t.delay, laws.Deterministic) for t in fit.transitions):
+    if any(isinstance(t.delay, distributions.Deterministic) for t in fit.transitions):
         fault = f"fixed times can end together, and {reach.tool} may break such ties its own way"
         warnings.append(net.source.says(fault))
     return renamed(fit, reach.reserved), tuple(warnings)
@@ -93,23 +93,29 @@ def _refuse_what_is_left(net: Net, reach: Reach) -> None:
     def refuse(what: str, remedy: str) -> Exception:
         return net.source.error(f"{reach.tool} cannot hold {what}", remedy)
 
-    smaller = "make the model smaller, or use --to pnml"
+    smaller = f"make the model smaller, or use {option('to', 'pnml')}"
     for t in net.transitions:
-        if t.delay and not isinstance(t.delay, laws.Exponential):
-            is_erlang = reach.erlang and isinstance(t.delay, laws.Gamma) and t.delay.stages
+        if t.delay and not isinstance(t.delay, distributions.Exponential):
+            is_erlang = reach.erlang and isinstance(t.delay, distributions.Gamma) and t.delay.stages
             many = t.servers != 1 and not reach.delays_on_many_servers
             if many or not (is_erlang or isinstance(t.delay, reach.delays)):
-                law = f"the {laws.name_of(t.delay)} time of {t.name}{' on many servers' * many}"
-                others = (
-                    "--to greatspn"
-                    if isinstance(t.delay, laws.Deterministic | laws.Uniform)
-                    else "--to pnml"
+                kind = distributions.name_of(t.delay)
+                law = f"the {kind} time of {t.name}{' on many servers' * many}"
+                simple = isinstance(t.delay, distributions.Deterministic | distributions.Uniform)
+                cv, other = option("cv", 1), option("to", "greatspn" if simple else "pnml")
+                raise refuse(
+                    law,
+                    f"give the model {cv}, 0.5 or 0.25, or use {other}",
                 )
-                raise refuse(law, f"give the model --cv 1, 0.5 or 0.25, or use {others}")
         if fault := _server_fault(t, reach):
-            raise refuse(f"the {fault} of {t.name}, which can be disabled", "use --to line or pnml")
+            raise refuse(
+                f"the {fault} of {t.name}, which can be disabled",
+                f"use {option('to', 'line')} or pnml",
+            )
         if max(t.inhibitors.values(), default=0) > reach.most_inhibitor:
-            raise refuse(f"the weight of an inhibitor arc of {t.name}", "use --to pnpro")
+            raise refuse(
+                f"the weight of an inhibitor arc of {t.name}", f"use {option('to', 'pnpro')}"
+            )
         if (weight := max([0, *t.takes.values(), *t.puts.values()])) > reach.most_weight:
             raise refuse(f"the arc weight {weight:,} of {t.name}", smaller)
     for place in net.places:
@@ -117,7 +123,9 @@ def _refuse_what_is_left(net: Net, reach: Reach) -> None:
             raise refuse(f"the {place.tokens:,} tokens of {place.name}", smaller)
     priorities = len({t.priority for t in net.transitions if not t.delay})
     if priorities > reach.most_priorities:
-        raise refuse(f"{priorities} priorities, only {reach.most_priorities}", "use --to pnpro")
+        raise refuse(
+            f"{priorities} priorities, only {reach.most_priorities}", f"use {option('to', 'pnpro')}"
+        )
 
 
 def renamed(net: Net, reserved: Iterable[str] = ()) -> Net:

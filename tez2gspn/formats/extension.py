@@ -6,8 +6,7 @@ from typing import get_args
 from tez2gspn.formats import dice, numbers
 from tez2gspn.formats.assembly import Assembly, children
 from tez2gspn.formats.iso import Dialect, add, one_child_a_line
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels.errors import quoted
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import (
     INFINITE,
     PHASES,
@@ -19,11 +18,12 @@ from tez2gspn.metamodels.net import (
     Transition,
     VertexMeasure,
 )
-from tez2gspn.metamodels.reading import Element
+from tez2gspn.support.errors import quoted
+from tez2gspn.support.reading import Element
 
 VERSION = "1"
 _TOOL = "tez2gspn"
-_LAWS = {kind.__name__.lower(): kind for kind in get_args(laws.Distribution)}
+_LAWS = {kind.__name__.lower(): kind for kind in get_args(distributions.Distribution)}
 
 
 def _block(parent: Element) -> Element:
@@ -57,8 +57,8 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
         add(block, "trace", pattern=trace.pattern, **facts)
     if isinstance(node, Transition) and node.delay:
         if not dice.has_word_for(node.delay):
-            values = {k: numbers.text(v) for k, v in laws.parameters(node.delay).items()}
-            add(block, "delay", law=laws.name_of(node.delay), **values)
+            values = {k: numbers.text(v) for k, v in distributions.parameters(node.delay).items()}
+            add(block, "delay", law=distributions.name_of(node.delay), **values)
         if node.servers not in (1, INFINITE):
             add(block, "servers", count=str(node.servers))
     if len(block) == 0:

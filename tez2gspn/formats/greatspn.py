@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tez2gspn.files import most_of_net
 from tez2gspn.formats import export, numbers
 from tez2gspn.formats.assembly import COLOURS, DEPENDENT, GUARDS, Assembly
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels.errors import Source, quoted
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.metamodels.reading import read_text
+from tez2gspn.support.errors import Source, quoted
+from tez2gspn.support.files import most_of_net
+from tez2gspn.support.reading import read_text
 
 SUFFIXES = (".net", ".def", ".dis")
 _FIXED = 127  # as a transition's kind
@@ -21,7 +21,7 @@ _PIXELS = 96  # to an inch
 
 REACH = export.Reach(
     "GreatSPN",
-    delays=(laws.Deterministic, laws.Uniform),
+    delays=(distributions.Deterministic, distributions.Uniform),
     erlang=True,
     most_servers=2**31 - 1,
     several_inputs_to_many_servers=False,  # GSPNSIM then runs more servers than are enabled
@@ -36,13 +36,13 @@ def write(net: Net) -> tuple[bytes, bytes, bytes | None]:
         match t.delay:
             case None:
                 rows.append((t, numbers.text(t.weight), t.priority))
-            case laws.Deterministic(delay):
+            case distributions.Deterministic(delay):
                 rows.append((t, numbers.text(delay), _FIXED))
             case law:
                 rows.append((t, numbers.rate(law.mean), 0))
-        if isinstance(t.delay, laws.Gamma):
+        if isinstance(t.delay, distributions.Gamma):
             general.append((t.id, f"ERL {t.delay.stages}"))
-        elif isinstance(t.delay, laws.Uniform):
+        elif isinstance(t.delay, distributions.Uniform):
             general.append((t.id, f"UNIF {numbers.text(t.delay.low)} {numbers.text(t.delay.high)}"))
     structure = export.render(
         "greatspn.net",
@@ -148,7 +148,8 @@ def read(path: Path, assembly: Assembly) -> Net:
             t = replace(t, delay=assembly.exponential(text, source))
         elif group == _FIXED:
             t = replace(
-                t, delay=laws.Deterministic(float(assembly.positive(text, "delay", source)))
+                t,
+                delay=distributions.Deterministic(float(assembly.positive(text, "delay", source))),
             )
         elif group <= groups:
             t = replace(
@@ -181,15 +182,15 @@ def _read_laws(lines: _Lines, assembly: Assembly, given: dict[str, str]) -> None
         if not t or not t.delay:
             raise source.error("the net has no such timed transition", "correct the name")
         value = float(assembly.positive(given[name], "value", source))
-        law: laws.Distribution
+        law: distributions.Distribution
         match [word.upper() for word in words]:
             case ["ENABLING", _, "RANDOM", "DET"]:
-                law = laws.Deterministic(value)
+                law = distributions.Deterministic(value)
             case ["ENABLING", _, "RANDOM", "ERL", count]:
                 mean = assembly.exponential(given[name], source).mean
-                law = laws.Gamma(assembly.count(count, "stages", source, least=1), mean)
+                law = distributions.Gamma(assembly.count(count, "stages", source, least=1), mean)
             case ["ENABLING", _, "RANDOM", "UNIF", low, high]:
-                law = laws.Uniform(
+                law = distributions.Uniform(
                     *(float(assembly.number(n, "bound", source)) for n in (low, high))
                 )
             case _:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from tez2gspn.files import SIGNATURE
 from tez2gspn.formats import export, numbers
 from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children, label
-from tez2gspn.metamodels.errors import quoted
-from tez2gspn.metamodels.names import Names, identifier
 from tez2gspn.metamodels.net import Net, Place, Transition
-from tez2gspn.metamodels.reading import Element, local_name
+from tez2gspn.support.errors import quoted
+from tez2gspn.support.files import SIGNATURE
+from tez2gspn.support.names import Names, identifier
+from tez2gspn.support.reading import Element, local_name
 
 _NAMESPACE = "http://www.pnml.org/version-2009/grammar/pnml"
 _LEGAL_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")

@@ -5,11 +5,11 @@ from dataclasses import replace
 from tez2gspn.formats import export, iso, numbers
 from tez2gspn.formats.assembly import Assembly, children
 from tez2gspn.formats.iso import Dialect, add
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels.errors import quoted
-from tez2gspn.metamodels.names import Names
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.metamodels.reading import Element
+from tez2gspn.support.errors import quoted
+from tez2gspn.support.names import Names
+from tez2gspn.support.reading import Element
 
 # LINE names more laws, but its simulator replaces them by phase-type approximations.
 REACH = export.Reach("LINE", most_servers=2**31 - 2, most_weight=2**28, most_tokens=2**28)
@@ -79,12 +79,12 @@ def read(xml: Element, t: Transition, assembly: Assembly) -> Transition:
             else assembly.count(servers, "servers", source, least=1)
         )
         laws_named = children(mode, "distribution")
-        law = _law(laws_named[0], assembly) if laws_named else laws.Exponential(1.0)
+        law = _law(laws_named[0], assembly) if laws_named else distributions.Exponential(1.0)
         return replace(t, delay=assembly.law(law, source), servers=count)
     return t
 
 
-def _law(xml: Element, assembly: Assembly) -> laws.Distribution:
+def _law(xml: Element, assembly: Assembly) -> distributions.Distribution:
     source, values = (
         assembly.at(xml),
         {p.get("name"): p.get("value") for p in children(xml, "parameter")},
@@ -97,15 +97,15 @@ def _law(xml: Element, assembly: Assembly) -> laws.Distribution:
         case "Exp":
             return assembly.exponential(values.get("lambda"), source)
         case "Det":
-            return laws.Deterministic(number("t"))
+            return distributions.Deterministic(number("t"))
         case "Erlang":
-            return laws.Gamma(
+            return distributions.Gamma(
                 number("r"), number("r") * assembly.exponential(values.get("alpha"), source).mean
             )
         case "Gamma":
-            return laws.Gamma(number("alpha"), number("alpha") * number("beta"))
+            return distributions.Gamma(number("alpha"), number("alpha") * number("beta"))
         case "Uniform":
-            return laws.Uniform(number("min"), number("max"))
+            return distributions.Uniform(number("min"), number("max"))
         case other:
             fault = f"the law {quoted(other)} is not supported"
             raise source.error(fault, "use Exp, Det, Erlang, Gamma or Uniform")

@@ -7,9 +7,9 @@ from lxml import etree
 from tez2gspn.formats import export, iso, numbers
 from tez2gspn.formats.assembly import COLOURS, Assembly, children, label
 from tez2gspn.formats.iso import add
-from tez2gspn.metamodels.errors import Source, quoted
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.metamodels.reading import Element
+from tez2gspn.support.errors import Source, quoted
+from tez2gspn.support.reading import Element
 
 REACH = export.Reach("PIPE", most_inhibitor=1)
 

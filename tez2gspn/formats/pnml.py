@@ -6,7 +6,7 @@ from tez2gspn.formats import dice, extension, iso, line
 from tez2gspn.formats.assembly import Assembly, label
 from tez2gspn.metamodels.distributions import Exponential
 from tez2gspn.metamodels.net import Net, Place, Transition
-from tez2gspn.metamodels.reading import Element
+from tez2gspn.support.reading import Element
 
 
 def write(net: Net) -> bytes:

@@ -8,11 +8,11 @@ from lxml import etree
 
 from tez2gspn.formats import export, iso, numbers
 from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels.errors import quoted
-from tez2gspn.metamodels.names import identifier
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.metamodels.reading import Element, local_name
+from tez2gspn.support.errors import quoted
+from tez2gspn.support.names import identifier
+from tez2gspn.support.reading import Element, local_name
 
 _PIXELS = 16  # to a unit of the editor's grid
 _KEYWORDS = """
@@ -25,7 +25,7 @@ _KEYWORDS = """
 
 REACH = export.Reach(
     "PNPRO",
-    delays=(laws.Deterministic, laws.Uniform),
+    delays=(distributions.Deterministic, distributions.Uniform),
     delays_on_many_servers=False,  # the editor gives a general transition one server
     most_servers=2**31 - 1,
     weighted_inputs_to_many_servers=False,  # Storm does not round the enabling degree down
@@ -55,9 +55,9 @@ def _timing(t: Transition) -> dict[str, str]:
     match t.delay:
         case None:
             return {"type": "IMM", "weight": numbers.text(t.weight), "priority": str(t.priority)}
-        case laws.Deterministic(delay):
+        case distributions.Deterministic(delay):
             return {"type": "GEN", "delay": f"I[{numbers.text(delay)}]"}
-        case laws.Uniform(low, high):
+        case distributions.Uniform(low, high):
             return {"type": "GEN", "delay": f"Uniform[{numbers.text(low)},{numbers.text(high)}]"}
     servers = "Infinite" if t.servers == INFINITE else str(t.servers)
     return {"type": "EXP", "delay": numbers.rate(t.delay.mean), "nservers": servers}
@@ -132,5 +132,5 @@ def _timed(xml: Element, t: Transition, assembly: Assembly) -> Transition:
         for text in general.groups()
         if text is not None
     ]
-    law = laws.Deterministic(*times) if len(times) == 1 else laws.Uniform(*times)
+    law = distributions.Deterministic(*times) if len(times) == 1 else distributions.Uniform(*times)
     return replace(t, delay=assembly.law(law, source))

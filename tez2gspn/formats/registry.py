@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tez2gspn.files import most_of_net
 from tez2gspn.formats import dice, dot, export, greatspn, iso, line, pipe, pnml, pnpro
 from tez2gspn.formats.assembly import Assembly
-from tez2gspn.metamodels import limits
-from tez2gspn.metamodels.errors import NOWHERE, suggest
+from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.net import Net
-from tez2gspn.metamodels.reading import local_name, read_xml
-from tez2gspn.profiles.variables import Settings
+from tez2gspn.support import limits
+from tez2gspn.support.errors import NOWHERE, suggest
+from tez2gspn.support.files import most_of_net
+from tez2gspn.support.reading import local_name, read_xml
 
 Files = dict[Path, bytes | None]
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from tez2gspn.history import release
 from tez2gspn.history.observed import Floats, Observed
-from tez2gspn.metamodels.errors import listed
-from tez2gspn.metamodels.names import Names, identifier
-from tez2gspn.transforms.to_uml import Sketch, Tags
+from tez2gspn.support.errors import listed
+from tez2gspn.support.names import Names, identifier
+from tez2gspn.transforms.to_uml.project import Sketch, Tags
 
 _MOVEMENTS = {"ONE_TO_ONE": "OneToOne", "BROADCAST": "Broadcast"}
 

@@ -12,8 +12,8 @@ from tez2gspn.history.fit import fit
 from tez2gspn.history.observed import Observed, observe
 from tez2gspn.history.records import Records
 from tez2gspn.history.runs import LoggedRun, read_runs
-from tez2gspn.metamodels.errors import Problems, Source, Tez2GspnError, quoted
-from tez2gspn.transforms.to_uml import Sketch
+from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quoted
+from tez2gspn.transforms.to_uml.project import Sketch
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,8 @@ def _chosen(runs: dict[str, LoggedRun], wanted: Sequence[str], source: Source) -
 
     def listing(fault: str) -> Tez2GspnError:
         return Tez2GspnError(
-            source.says(fault, "choose one with --dag ID"), *map(_line, runs.values())
+            source.says(fault, f"choose one with {option('dags', 'ID')}"),
+            *map(_line, runs.values()),
         )
 
     for name in wanted:

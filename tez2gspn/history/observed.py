@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tez2gspn.history.runs import OUTCOMES, LoggedRun, LoggedVertex, Plan
-from tez2gspn.metamodels import limits
-from tez2gspn.metamodels.errors import Problems, listed
+from tez2gspn.support import limits
+from tez2gspn.support.errors import Problems, listed, option
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -129,7 +129,7 @@ def _check_whole(
     if gaps:
         fault += f", and tasks of {listed(gaps, 6)} have no end in it"
         if not partial:
-            remedy = "use a whole log, or --partial to model the tasks that ended"
+            remedy = f"use a whole log, or {option('partial', True)} to model the tasks that ended"
             raise run.source.error(fault, remedy)
         problems.warn(
             run.source, fault, "the model has only what ended, and may predict too little"

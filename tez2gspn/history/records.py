@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from tez2gspn.files import head_of
-from tez2gspn.metamodels import limits
-from tez2gspn.metamodels.errors import Problems, Source
-from tez2gspn.metamodels.reading import unreadable
+from tez2gspn.support import limits
+from tez2gspn.support.errors import Problems, Source
+from tez2gspn.support.files import head_of
+from tez2gspn.support.reading import unreadable
 
 Record = dict[str, Any]
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tez2gspn.history.records import Record
-from tez2gspn.metamodels.errors import Source
-from tez2gspn.metamodels.names import printable
+from tez2gspn.support.errors import Source
+from tez2gspn.support.names import printable
 
 SETTINGS = (
     "tez.shuffle-vertex-manager.min-src-fraction",

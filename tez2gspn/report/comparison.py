@@ -8,11 +8,11 @@ from typing import Any
 from rich.console import RenderableType
 
 from tez2gspn.history.importing import Imported
-from tez2gspn.metamodels.errors import Source, listed
 from tez2gspn.metamodels.job import Job
 from tez2gspn.report.figures import counted, time_unit
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
+from tez2gspn.support.errors import Source, listed
 
 TOLERANCE = 0.15
 

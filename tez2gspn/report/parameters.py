@@ -5,12 +5,12 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from tez2gspn.loading import Loaded
-from tez2gspn.metamodels.names import printable
-from tez2gspn.profiles import variables
-from tez2gspn.profiles.stereotypes import Value
+from tez2gspn.metamodels.expressions import Value
+from tez2gspn.profiles.vsl import variables
 from tez2gspn.report.figures import counted
-from tez2gspn.transforms.to_job import Evaluation, MissingValuesError, Overrides
+from tez2gspn.studies.loading import Loaded
+from tez2gspn.support.names import printable
+from tez2gspn.transforms.from_uml.to_job import Evaluation, MissingValuesError, Overrides
 
 _USUAL_UNITS = {"hostDemand": "s", "cntxtSwT": "s"} | dict.fromkeys(
     ("memory", "taskMemory", "amMemory", "memSize"), "MB"
@@ -52,6 +52,7 @@ def missing(error: MissingValuesError, loaded: Loaded) -> list[str]:
     first = next(iter(uses.values()))[0].source
     model = shlex.quote(str(loaded.path))
     sidecar = loaded.path.with_suffix(".params.toml")
+    lines: list[str]
     if len(uses) == 1:
         lines = [first.says(f"${next(iter(uses))} has no value", "give it one")]
     else:

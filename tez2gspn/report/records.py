@@ -9,7 +9,7 @@ from typing import Any
 
 from tez2gspn.metamodels.job import Closed
 from tez2gspn.metamodels.net import Net
-from tez2gspn.profiles.variables import as_number
+from tez2gspn.profiles.vsl.variables import as_number
 from tez2gspn.report.run import Run
 
 

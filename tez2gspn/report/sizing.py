@@ -6,7 +6,6 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from tez2gspn.metamodels.errors import Source, Tez2GspnError
 from tez2gspn.report import records, wording
 from tez2gspn.report.figures import PERCENT, Unit, counted, number, time_unit
 from tez2gspn.report.run import Run
@@ -14,6 +13,7 @@ from tez2gspn.report.tables import line, table
 from tez2gspn.studies.axes import spelt
 from tez2gspn.studies.sizing import Sizing, Trial
 from tez2gspn.studies.study import Study, core_seconds
+from tez2gspn.support.errors import Source, Tez2GspnError
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rich.table import Table
 from rich.text import Text
 
-from tez2gspn.metamodels.names import printable
+from tez2gspn.support.names import printable
 
 
 def line(text: str = "", style: str = "") -> Text:

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from tez2gspn.metamodels.errors import NOWHERE, suggest
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.options import ENGINES, Options
 from tez2gspn.solvers.result import Result
+from tez2gspn.support.errors import NOWHERE, suggest
 
 
 def solve_net(net: Net, engine: str, options: Options) -> Result:

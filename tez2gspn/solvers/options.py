@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tez2gspn.metamodels.errors import require_within
+from tez2gspn.support.errors import require_within
 
 ENGINES = ("sim", "exact", "fluid")
 

@@ -3,8 +3,8 @@
 import math
 from itertools import accumulate
 
-from tez2gspn.metamodels.errors import Source, Tez2GspnError
 from tez2gspn.metamodels.job import Closed, Open
+from tez2gspn.support.errors import Source, Tez2GspnError
 
 
 class OverloadedError(Tez2GspnError):

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from tez2gspn.metamodels import distributions as laws
-from tez2gspn.metamodels.limits import PARALLELISM
+from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Transition
 from tez2gspn.solvers.jit import Records
 from tez2gspn.solvers.result import Measure
+from tez2gspn.support.limits import PARALLELISM
 
 IMMEDIATE, EXPONENTIAL, DETERMINISTIC, GAMMA, UNIFORM, TRIANGULAR, NORMAL = range(7)
 PLAIN, SUBMIT, BEGIN, END = range(4)
@@ -128,7 +128,7 @@ def tabulate(net: Net) -> Tables:
             changes.append((by, place, *wakes.get((place, 1 if by > 0 else -1), (0, 0))))
             for other, sign in timed_needing.get(place, ()):
                 touched.add(other)
-                remembers = not isinstance(order[other].delay, laws.Exponential)
+                remembers = not isinstance(order[other].delay, distributions.Exponential)
                 preempts |= remembers and sign * by < 0 and (other != number or sign < 0)
         touches += sorted(touched)
         law, *parameters = _law(t)
@@ -207,17 +207,17 @@ def _roles(net: Net) -> tuple[dict[str | None, int], dict[str, int]]:
 
 def _law(t: Transition) -> tuple[int, float, float, float]:
     match t.delay:
-        case laws.Exponential(mean):
+        case distributions.Exponential(mean):
             return EXPONENTIAL, mean, 0, 0
-        case laws.Deterministic(mean):
+        case distributions.Deterministic(mean):
             return DETERMINISTIC, mean, 0, 0
-        case laws.Gamma(shape, mean):
+        case distributions.Gamma(shape, mean):
             boosted = shape + 1 if shape < 1 else shape
             return GAMMA, shape, mean / shape, 1 / math.sqrt(9 * boosted - 3)
-        case laws.Uniform(low, high):
+        case distributions.Uniform(low, high):
             return UNIFORM, low, high, 0
-        case laws.Triangular(low, high, mode):
+        case distributions.Triangular(low, high, mode):
             return TRIANGULAR, low, high, mode
-        case laws.Normal(centre, deviation):
+        case distributions.Normal(centre, deviation):
             return NORMAL, centre, deviation, 0
     return IMMEDIATE, t.weight, 0, 0

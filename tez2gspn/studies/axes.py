@@ -1,4 +1,4 @@
-"""What `--vary` says: a variable or a workload option, and the values to give it."""
+"""What a study varies: a variable or a workload option, and the values to give it."""
 
 import math
 import re
@@ -7,17 +7,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tez2gspn.loading import Loaded
-from tez2gspn.metamodels import limits
-from tez2gspn.metamodels.errors import Source, quoted, suggest
-from tez2gspn.profiles import variables, vsl
-from tez2gspn.profiles.units import seconds_in
-from tez2gspn.profiles.variables import Settings
-from tez2gspn.profiles.vsl import VslError
+from tez2gspn.metamodels import expressions
+from tez2gspn.metamodels.expressions import ExpressionError, Settings
+from tez2gspn.metamodels.units import seconds_in
+from tez2gspn.profiles.vsl import variables
+from tez2gspn.studies.loading import Loaded
+from tez2gspn.support import errors, limits
+from tez2gspn.support.errors import Source, quoted, suggest
 
 OPTIONS = ("users", "think", "arrival-rate", "cv")
 _FORMS = "write 8,16,32 or 1:64 or 4:64:4 or 1:64:x2"
-_SOURCE = Source("--vary")
+
+
+def _source() -> Source:
+    return Source(errors.option("vary"))
 
 
 @dataclass(frozen=True)
@@ -41,24 +44,24 @@ def axes_of(loaded: Loaded, settings: Settings, wanted: Mapping[str, str]) -> tu
         known = model.variable_names or ["users"]
         raise Source(str(loaded.path)).error(
             "nothing is varied, and the model declares no range",
-            f"add --vary NAME=VALUES, such as --vary {known[0]}=1:16",
+            f"name a variable and its values, such as {errors.option('vary', {known[0]: '1:16'})}",
         )
     axes = []
     for name, text in (wanted or dict.fromkeys(declared, "")).items():
-        # As in --set, a name is the model's variable if it has one. Only an option has units.
+        # A name is the model's variable if it has one. Only an option has units.
         is_variable = name in model.variable_names and not (name == "think" and _has_unit(text))
         if not is_variable and name.replace("_", "-") not in OPTIONS:
             choices = [*model.variable_names, *OPTIONS]
-            raise _SOURCE.error(f"no variable is named {name}", suggest(name, choices))
+            raise _source().error(f"no variable is named {name}", suggest(name, choices))
         if not text and name not in declared:
-            raise _SOURCE.error(f"{name} has no values", f"after {name}=, {_FORMS}")
+            raise _source().error(f"{name} has no values", f"after {name}=, {_FORMS}")
         option = None if is_variable else name.replace("-", "_")
         with _reading(name, text):
             axes.append(
                 Axis(name, _values(text, option == "think") if text else declared[name], option)
             )
     if math.prod(len(axis.values) for axis in axes) > limits.POINTS:
-        raise _SOURCE.error(*_too_many().args)
+        raise _source().error(*_too_many().args)
     return tuple(axes)
 
 
@@ -70,19 +73,21 @@ def spelt(value: Fraction) -> str:
 def _reading(name: str, text: str) -> Iterator[None]:
     try:
         yield
-    except VslError as error:
-        raise _SOURCE.error(f"{name} {quoted(text)}: {error.fault}", error.remedy) from None
+    except ExpressionError as error:
+        raise _source().error(f"{name} {quoted(text)}: {error.fault}", error.remedy) from None
 
 
 def _values(text: str, is_time: bool) -> tuple[Fraction, ...]:
     def number(part: str) -> Fraction:
         if re.fullmatch(r"\s*0\d\d\s*", part):  # the tail of 1,000
-            raise VslError(f"{part.strip()} is no value of its own", vsl.DECIMAL_COMMA)
+            raise ExpressionError(
+                f"{part.strip()} is no value of its own", expressions.DECIMAL_COMMA
+            )
         if is_time:
             return seconds_in(part)
         if not part.strip() or _has_unit(part):
-            raise VslError(f"{quoted(part)} is not a plain number", _FORMS)
-        return variables.constant(vsl.parse(part))
+            raise ExpressionError(f"{quoted(part)} is not a plain number", _FORMS)
+        return variables.constant(expressions.parse(part))
 
     values: dict[Fraction, None] = {}
     for item in text.strip().removeprefix("{").removesuffix("}").split(","):
@@ -98,7 +103,7 @@ def _values(text: str, is_time: bool) -> tuple[Fraction, ...]:
             case [low, high, step]:
                 values |= dict.fromkeys(_steps(number(low), number(high), number(step)))
             case _:
-                raise VslError("a range has too many parts", _FORMS)
+                raise ExpressionError("a range has too many parts", _FORMS)
     return tuple(values)
 
 
@@ -107,14 +112,16 @@ def _steps(
 ) -> Iterator[Fraction]:
     """Both ends are included, even where the last step is then a shorter one."""
     if low > high:
-        raise VslError("the range runs downwards", "put its lower end first")
+        raise ExpressionError("the range runs downwards", "put its lower end first")
     if step < 0 or factor < 1 or low * factor + step <= low:
-        raise VslError("the step leads nowhere", "add more than 0, or multiply by more than 1")
+        raise ExpressionError(
+            "the step leads nowhere", "add more than 0, or multiply by more than 1"
+        )
     if step and (high - low) / step > limits.POINTS:
         raise _too_many()
     while low < high:
         yield low
-        low = vsl.bounded(low * factor) if factor > 1 else low + step
+        low = expressions.bounded(low * factor) if factor > 1 else low + step
     yield high
 
 
@@ -128,5 +135,5 @@ def _has_unit(text: str) -> bool:
     return bool(re.search(r"\d\s*(?![eE][-+]?\d)[^\W\d]", text))
 
 
-def _too_many() -> VslError:
-    return VslError(f"there are more than {limits.POINTS:,} points", "take larger steps")
+def _too_many() -> ExpressionError:
+    return ExpressionError(f"there are more than {limits.POINTS:,} points", "take larger steps")

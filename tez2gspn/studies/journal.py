@@ -9,16 +9,18 @@ from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
-from tez2gspn.files import unwritable, write_whole
-from tez2gspn.metamodels.errors import Source
-from tez2gspn.metamodels.names import printable
-from tez2gspn.metamodels.reading import read_bytes, unreadable
-from tez2gspn.profiles import variables
+from tez2gspn.profiles.vsl import variables
 from tez2gspn.studies.axes import spelt
 from tez2gspn.studies.study import Point, Study
 from tez2gspn.studies.sweep import Row, columns
+from tez2gspn.support.errors import Source, option
+from tez2gspn.support.files import unwritable, write_whole
+from tez2gspn.support.names import printable
+from tez2gspn.support.reading import read_bytes, unreadable
 
-_AFRESH = "leave out --resume to start afresh, or name another file"
+
+def _afresh() -> str:
+    return f"leave out {option('resume')} to start afresh, or name another file"
 
 
 class Journal:
@@ -56,9 +58,9 @@ class Journal:
         try:
             header, *lines = list(filter(any, csv.reader(io.StringIO(text)))) or [[]]
         except csv.Error:
-            raise source.error("this is no CSV file", _AFRESH) from None
+            raise source.error("this is no CSV file", _afresh()) from None
         if header != self._header and (lines or not ",".join(self._header).startswith(text)):
-            raise source.error("its columns are not those of this sweep", _AFRESH)
+            raise source.error("its columns are not those of this sweep", _afresh())
         if lines and not text.endswith("\n") and lines[-1][-1] != self._inputs:
             lines.pop()  # cut short as it was written
         points = {tuple(map(spelt, point)): point for point in study.points()}
@@ -66,14 +68,16 @@ class Journal:
         for number, cells in enumerate(lines, 2):
             source = replace(source, line=number)
             if len(cells) != len(header) or cells[-1] != self._inputs:
-                raise source.error("this row is from another model or other options", _AFRESH)
+                raise source.error("this row is from another model or other options", _afresh())
             try:
                 pairs = zip(self._columns, cells[width:], strict=False)
                 figures = {name: float(cell) for name, cell in pairs if cell}
             except ValueError:
-                raise source.error("this row has text in place of a number", _AFRESH) from None
+                raise source.error("this row has text in place of a number", _afresh()) from None
             point, reason = points.get(tuple(cells[:width])), cells[-2]
-            if point and "raise --max-" in reason:  # it may fare better this time
+            if (
+                point and reason
+            ):  # a limit may have been raised, and any other fault is found quickly
                 continue
             kept.append(cells)
             if point:

@@ -13,7 +13,6 @@ from fractions import Fraction
 from itertools import islice, pairwise
 from time import perf_counter
 
-from tez2gspn.metamodels.errors import Source, Tez2GspnError
 from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.engines import solve_job
 from tez2gspn.solvers.fluid import bounds
@@ -21,7 +20,8 @@ from tez2gspn.solvers.options import Deadline, Options
 from tez2gspn.solvers.queues import OverloadedError
 from tez2gspn.solvers.result import Result
 from tez2gspn.studies.study import Study
-from tez2gspn.transforms.to_job import MissingValuesError
+from tez2gspn.support.errors import Source, Tez2GspnError, option
+from tez2gspn.transforms.from_uml.to_job import MissingValuesError
 
 _NEIGHBOURS = 4
 _DIPS = 24
@@ -74,11 +74,11 @@ class _Search:
         jobs = [job for i in self._spread(_COARSE) if (job := self._prepare(i).job)]
         job = jobs[0] if jobs else self._any_job()
         if not (seconds := seconds or job.deadline):
-            remedy = "add --deadline TIME, or a respT with source=req to the scenario"
+            remedy = f"add {option('deadline', 'TIME')}, or a respT with source=req to the scenario"
             raise job.source.error("there is no deadline", remedy)
         if percentile and (study.engine == "exact" or (study.engine == "fluid" and job.workload)):
             fault = f"the {study.engine} engine gives no percentiles here"
-            raise Source("--percentile").error(fault, "use --engine sim")
+            raise Source(option("percentile")).error(fault, f"use {option('engine', 'sim')}")
         self._deadline = Deadline(seconds, percentile)
         self._limit = self._deadline.limit
         self._fixed = study.engine == "fluid" or all(j.is_fixed for j in (job, *jobs))
@@ -119,7 +119,9 @@ class _Search:
             if perf_counter() > ends:
                 fault = f"time ran out with only the first {index:,} values each tried"
                 self._warnings.append(
-                    Source("--vary").says(fault, "raise --max-seconds, or narrow the range")
+                    Source(option("vary")).says(
+                        fault, f"raise {option('max_seconds')}, or narrow the range"
+                    )
                 )
                 break
             hopeless = self._limit if found is not None else min(self._fluid.values())

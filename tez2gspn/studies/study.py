@@ -6,16 +6,17 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
-from tez2gspn.loading import Loaded
-from tez2gspn.metamodels.errors import Source
+from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
-from tez2gspn.profiles import variables
+from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.engines import solve_job
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Result
 from tez2gspn.studies.axes import Axis, spelt
-from tez2gspn.transforms.to_job import Overrides
-from tez2gspn.transforms.to_net import to_net
+from tez2gspn.studies.loading import Loaded
+from tez2gspn.support.errors import Source, option
+from tez2gspn.transforms.from_uml.to_job import Overrides
+from tez2gspn.transforms.to_net.assembly import to_net
 
 Point = tuple[Fraction, ...]
 """A value for each axis."""
@@ -26,7 +27,7 @@ class Study:
     """All points have the one seed of `options`, so they share their random numbers."""
 
     loaded: Loaded
-    settings: variables.Settings
+    settings: Settings
     overrides: Overrides
     axes: tuple[Axis, ...]
     engine: str
@@ -54,11 +55,13 @@ class Study:
             axis.option: variables.as_number(named[axis.name]) for axis in self.axes if axis.option
         }
         job = self.loaded.job(
-            {**self.settings, **variables.given(values, Source("--vary"))},
+            {**self.settings, **variables.given(values, Source(option("vary")))},
             replace(self.overrides, **options),  # type: ignore[arg-type]
         )
         idle = tuple(
-            Source("--vary").says(f"{name} has no effect on this job", "vary another variable")
+            Source(option("vary")).says(
+                f"{name} has no effect on this job", "vary another variable"
+            )
             for name in values
             if name not in job.variables
         )

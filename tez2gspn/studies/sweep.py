@@ -7,12 +7,12 @@ from functools import partial
 from itertools import islice
 from time import perf_counter
 
-from tez2gspn.metamodels.errors import Tez2GspnError
 from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.options import Options, Progress, cores
 from tez2gspn.solvers.result import Result
 from tez2gspn.studies.study import Point, Study, core_seconds
-from tez2gspn.transforms.to_job import MissingValuesError
+from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.transforms.from_uml.to_job import MissingValuesError
 
 _WORTH_A_POOL = 0.5  # seconds of work
 

@@ -17,14 +17,17 @@ from importlib.metadata import version
 from itertools import islice
 from typing import Any, TypeVar
 
-from tez2gspn.metamodels.errors import NOWHERE, Source
+from tez2gspn.support.errors import NOWHERE, Source, option
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 PATIENCE = 10.0
 """Seconds to wait for a scheduler, or for it to have a worker."""
 
-_GO_ON = "run the sweep again; with --csv and --resume it goes on from here"
+
+def _go_on() -> str:
+    both = f"{option('csv')} and {option('resume', True)}"
+    return f"run the sweep again; with {both} it goes on from here"
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Workers:
                     self.check()
                 yield running.popleft().result()
         except (BrokenExecutor, CancelledError):
-            raise NOWHERE.error("the workers were lost", _GO_ON) from None
+            raise NOWHERE.error("the workers were lost", _go_on()) from None
 
 
 @contextmanager
@@ -84,7 +87,7 @@ def _follow_parent() -> None:
 @contextmanager
 def cluster(address: str) -> Iterator[Workers]:
     """Dask gives the points of a worker that dies to another."""
-    source = Source("--scheduler", element=address)
+    source = Source(option("scheduler"), element=address)
     how = "give a Dask scheduler's address, as in tcp://HOST:8786"
     if not re.fullmatch(r"((tcp|tls)://)?([\w.-]+|\[[\w:]+\]):\d{1,5}", address):
         raise source.error("this is no host and port", how)
@@ -108,7 +111,7 @@ def cluster(address: str) -> Iterator[Workers]:
         except Exception:
             if _is_connected(client):
                 raise
-            raise source.error("the scheduler went away", _GO_ON) from None
+            raise source.error("the scheduler went away", _go_on()) from None
 
 
 def _workers_of(client: Any, source: Source) -> Workers:

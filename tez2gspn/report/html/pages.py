@@ -6,9 +6,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from tez2gspn.files import SIGNATURE
 from tez2gspn.metamodels.distributions import INSTANT, describe
-from tez2gspn.metamodels.errors import Tez2GspnError
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
 from tez2gspn.report import figures, wording
@@ -22,7 +20,9 @@ from tez2gspn.solvers.engines import solve_job
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.sim import timeline
 from tez2gspn.studies.axes import spelt
-from tez2gspn.transforms.to_net import to_net
+from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.support.files import SIGNATURE
+from tez2gspn.transforms.to_net.assembly import to_net
 
 _MOST_VERTICES = 1_000  # in the DAG and the tables
 _MOST_ROWS = 40  # of the timeline

@@ -4,8 +4,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from tez2gspn.metamodels.names import printable
-from tez2gspn.metamodels.templating import templates
+from tez2gspn.support.names import printable
+from tez2gspn.support.templating import templates
 
 
 def render(template: str, **values: Any) -> Markup:

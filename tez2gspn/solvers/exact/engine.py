@@ -1,11 +1,10 @@
-"""`--engine exact`: from a net to its Markov chain, and from the solution to the measures."""
+"""The exact engine: from a net to its Markov chain, and from the solution to the measures."""
 
 from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 
-from tez2gspn import stages
 from tez2gspn.metamodels.distributions import Exponential, Gamma, name_of
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.exact import markov
@@ -14,6 +13,8 @@ from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Deadlock, Measure, ResponseTime, Result
 from tez2gspn.solvers.rewards import Floats, Rewards, measures_of
 from tez2gspn.solvers.tables import tabulate
+from tez2gspn.support.errors import option
+from tez2gspn.transforms import stages
 
 
 def solve_exactly(net: Net, options: Options) -> Result:
@@ -29,7 +30,9 @@ def solve_exactly(net: Net, options: Options) -> Result:
         raise tables.endless_loop("some chosen by weight") from None
     except markov.UnsolvedError:
         fault = f"the Markov chain was not solved after {options.max_seconds:g} s"
-        raise net.source.error(fault, "raise --max-seconds, or use --engine sim") from None
+        raise net.source.error(
+            fault, f"raise {option('max_seconds')}, or use {option('engine', 'sim')}"
+        ) from None
 
     if fate.death and (net.measures or (fate.death == 1 and not fate.lifetime)):
         fault = "the net is dead: it reaches a marking in which no transition is enabled"
@@ -54,7 +57,7 @@ def _require_markovian(net: Net) -> None:
     for t in net.transitions:
         if net.measures and t.id == net.measures.submit and not t.takes:
             fault = "open arrivals give the exact engine infinitely many states"
-            raise net.source.error(fault, "use --engine sim or fluid")
+            raise net.source.error(fault, f"use {option('engine', 'sim')} or fluid")
     for t in net.transitions:
         if t.delay and not isinstance(t.delay, Exponential):
             kind = f"a {name_of(t.delay)} time"
@@ -63,7 +66,8 @@ def _require_markovian(net: Net) -> None:
                 kind = f"an Erlang time {'of too many stages' if many else 'that can be cut short'}"
             raise net.source.error(
                 f"{t.name} has {kind}, and the exact engine needs exponential or Erlang ones",
-                "use --engine sim or fluid, or --cv 1" if net.measures else "use --engine sim",
+                f"use {option('engine', 'sim')}"
+                + f" or fluid, or {option('cv', 1)}" * bool(net.measures),
             )
 
 

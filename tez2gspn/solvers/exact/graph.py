@@ -11,6 +11,7 @@ from tez2gspn.solvers.jit import Records, prepare
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.tables import Tables
+from tez2gspn.support.errors import option
 
 _MOST_BYTES = 2**31  # of stored markings
 _NO_SOLUTION = np.zeros(0)
@@ -72,7 +73,8 @@ class Graph:
             if at["states"] > self._options.max_states:
                 limit = f"more than {self._options.max_states:,} states"
                 raise tables.net.source.error(
-                    f"the net has {limit}", "use --engine sim or fluid, or raise --max-states"
+                    f"the net has {limit}",
+                    f"use {option('engine', 'sim')} or fluid, or raise {option('max_states')}",
                 )
             if status == search.FULL:
                 self._grow()
@@ -84,7 +86,7 @@ class Graph:
         if used > _MOST_BYTES:
             raise self._tables.net.source.error(
                 f"its first {states:,} states fill {_MOST_BYTES >> 30} GB",
-                "use --engine sim or fluid",
+                f"use {option('engine', 'sim')} or fluid",
             )
         names = ["targets", "rates"]
         if used + 20 * len(s.initial) >= len(s.code):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tez2gspn.metamodels.limits import TOKENS
 from tez2gspn.solvers.jit import Record, Records, inline, kernel
 from tez2gspn.solvers.tables import BEGIN, END, NONE, record
+from tez2gspn.support.limits import TOKENS
 
 GOING, FULL, LOOP, OVERFLOW = range(4)
 

@@ -1,4 +1,4 @@
-"""`--engine fluid`: every time at its mean, one job in waves, and its queue by formula."""
+"""The fluid engine: every time at its mean, one job in waves, and its queue by formula."""
 
 from collections import defaultdict
 from time import perf_counter

@@ -24,6 +24,7 @@ from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Chunk, OutOfTimeError, Simulator, blocks_of
 from tez2gspn.solvers.sim.estimates import Ratios
 from tez2gspn.solvers.tables import tabulate
+from tez2gspn.support.errors import option
 
 _LEAST_BLOCKS = 24
 _TASKS_IN_A_BLOCK = 1_000
@@ -77,13 +78,13 @@ def simulate_jobs(net: Net, measures: Measures, options: Options) -> Result:
         if not tally.jobs:
             raise net.source.error(
                 f"the simulation had no result after {options.max_seconds:g} s",
-                "raise --max-seconds, or use --engine fluid",
+                f"raise {option('max_seconds')}, or use {option('engine', 'fluid')}",
             ) from None
         warnings.append(
             net.source.says(
                 f"the simulation was ended after {options.max_seconds:g} s and {tally.jobs:,} "
                 "jobs, with the interval reached by then",
-                "raise --max-seconds for a narrower one",
+                f"raise {option('max_seconds')} for a narrower one",
             )
         )
     if tally.per_job.blocks < 2 and not exact:

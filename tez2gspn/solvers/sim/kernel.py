@@ -6,7 +6,6 @@ and a long run loses no digits.
 
 import numpy as np
 
-from tez2gspn.metamodels.limits import TOKENS
 from tez2gspn.solvers.jit import Record, Records, inline, kernel
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.immediates import (
@@ -19,6 +18,7 @@ from tez2gspn.solvers.sim.state import RUNNING, State
 from tez2gspn.solvers.sim.timers import reschedule, take_due
 from tez2gspn.solvers.sim.variates import mix
 from tez2gspn.solvers.tables import BEGIN, END, NONE, PLAIN, SUBMIT
+from tez2gspn.support.limits import TOKENS
 
 _SAME_INSTANT = 1 + 1e-12
 

@@ -13,7 +13,6 @@ from time import perf_counter
 
 import numpy as np
 
-from tez2gspn.metamodels.errors import listed
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.jit import Records
 from tez2gspn.solvers.options import Options
@@ -23,9 +22,10 @@ from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import OutOfTimeError, Simulator, blocks_of
 from tez2gspn.solvers.sim.estimates import Ratios
 from tez2gspn.solvers.tables import tabulate
+from tez2gspn.support.errors import listed, option
 
 FLOOR = 1e-3
-"""`--precision` holds for the throughputs that are at least this share of the largest."""
+"""The precision holds for the throughputs that are at least this share of the largest."""
 
 _BLOCKS = 24
 _FIRST_LENGTH = 20_000
@@ -41,7 +41,7 @@ def simulate_steady(net: Net, options: Options) -> Result:
         _rounds(simulator, options, results)
     except OutOfTimeError:
         fault = f"the simulation had not settled after {options.max_seconds:g} s"
-        remedy = "raise --max-seconds, and check that the net is bounded"
+        remedy = f"raise {option('max_seconds')}, and check that the net is bounded"
         if not results:
             raise net.source.error(fault, remedy) from None
         warnings.append(net.source.says(fault, remedy))

@@ -1,0 +1,1 @@
+"""The meaning of VSL, MARTE's Value Specification Language: variables and qualified values."""

@@ -1,0 +1,177 @@
+"""Variables: their declarations in a model, parameter files, and their values in one run."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+
+from tez2gspn.metamodels import expressions
+from tez2gspn.metamodels.expressions import Expression, ExpressionError, Form, Settings, Value
+from tez2gspn.support import limits
+from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, quoted, suggest
+from tez2gspn.support.reading import read_text
+
+_DECLARATION = re.compile(
+    r"(?:inout|in|out)?\s*\$\s*(\w+)\s*(?::\s*\w+\s*)?(?:=(.*))?", re.DOTALL | re.IGNORECASE
+)
+
+
+class Unset(Tez2GspnError):  # noqa: N818
+    """Leaves a value unread. It has no message: `Scope.missing` tells of all such at once."""
+
+
+@contextmanager
+def reading(value: Value) -> Iterator[None]:
+    """Give a VSL fault the place of the value that was being read."""
+    try:
+        yield
+    except ExpressionError as error:
+        fault = f"{value.tag} {quoted(value.text)}: {error.fault}"
+        raise value.source.error(fault, error.remedy) from None
+
+
+def names_in(text: str) -> list[str]:
+    return re.findall(r"\$\s*(\w+)", text)
+
+
+def declared(entries: Iterable[Value], problems: Problems) -> dict[str, Value]:
+    """The variables of `GaAnalysisContext.context`, such as `in$x=3`."""
+    settings: dict[str, Value] = {}
+    for entry in entries:
+        match = _DECLARATION.fullmatch(entry.text)
+        if not match:
+            fault = f"the context entry {quoted(entry.text)} declares no variable"
+            problems.warn(entry.source, fault, "write it as in$name=3")
+            continue
+        new = Value((match[2] or "").strip(), f"${match[1]}", entry.source)
+        old = settings.setdefault(match[1], new)
+        if old.text and new.text and old.text != new.text:
+            fault = f"{new.tag} already has another value on line {old.source.line}"
+            problems.error(entry.source, fault, "keep one")
+        elif new.text:
+            settings[match[1]] = new
+    return settings
+
+
+def given(values: Mapping[str, object], source: Source = NOWHERE) -> dict[str, Value]:
+    """Settings from a command line or a program."""
+    names = {key: key.strip().removeprefix("$") for key in values}
+    return {
+        name: Value(str(values[key]).strip(), f"${name}", source) for key, name in names.items()
+    }
+
+
+def read_parameters(path: Path) -> dict[str, Value]:
+    """A flat TOML file. Decimals are kept as written, so that 0.1 is exactly a tenth."""
+    # TOML allows neither `$` nor non-ASCII letters in a bare key; a variable's name has both.
+    key = re.compile(r"^[ \t]*\$?(\w+)(?=[ \t]*=)", re.MULTILINE)
+    lines = read_text(path).splitlines()
+    text = key.sub(r'"\1"', "\n".join(lines))
+    try:
+        table = tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        reason, _, position = str(error).partition(" (at ")
+        found = re.match(r"line (\d+)", position)
+        line = int(found[1]) if found else max(len(lines), 1)
+        comma = re.search(r"\d,\d", "".join(lines[line - 1 : line]))
+        remedy = expressions.DECIMAL_COMMA if comma else "write each variable once, as name = 4"
+        raise Source(str(path), line).error(f"not TOML ({reason.lower()})", remedy) from None
+    heads = [re.match(r"""[\s\["'$]*(\w*)""", line) for line in lines]
+    line_of = {head[1]: number for number, head in enumerate(heads, 1) if head}
+    settings: dict[str, Value] = {}
+    for name, value in table.items():
+        source = Source(str(path), line_of.get(name.removeprefix("$")))
+        if isinstance(value, bool) or not isinstance(value, int | Decimal | str):
+            raise source.error(
+                f"{name} is not a number", "a parameter file is flat, with lines such as n1 = 4"
+            )
+        if name.removeprefix("$") in settings:
+            raise source.error(f"{name} is given twice", "keep one")
+        settings |= given({name: value}, source)
+    return settings
+
+
+def layered(*layers: Settings) -> dict[str, Value]:
+    """Later layers win."""
+    return {name: value for layer in layers for name, value in layer.items() if value.text}
+
+
+def as_number(value: Fraction) -> float:
+    """A whole number stays an `int`."""
+    return int(value) if value.denominator == 1 else float(value)
+
+
+def require_known(settings: Settings, known: Iterable[str]) -> None:
+    problems, known = Problems(), dict.fromkeys(known)
+    for name, value in settings.items():
+        if name not in known:
+            problems.error(value.source, f"no variable is named {name}", suggest(name, known))
+    problems.raise_any()
+
+
+def choices(value: Value) -> list[Fraction]:
+    """The values of a declared range such as `{1,2,4}`; none for anything else."""
+    with reading(value):
+        match expressions.parse(value.text) if value.text.startswith("{") else None:
+            case Form("{}", operands):
+                return [constant(operand) for operand in operands]
+    return []
+
+
+def constant(expression: Expression) -> Fraction:
+    return expressions.evaluate(expression, lambda name: None)
+
+
+class Scope:
+    """Evaluates expressions, and remembers which variables they used and which they lacked."""
+
+    def __init__(self, settings: Settings, problems: Problems) -> None:
+        self.values: dict[str, Fraction] = {}
+        self.missing: dict[str, list[Value]] = {}
+        self._settings = settings
+        self._problems = problems
+        self._open: list[str] = []
+
+    def require(self, expression: Expression, user: Value) -> None:
+        """Work out every variable of the expression, or note all those that have no value."""
+        complete = True
+        for name in dict.fromkeys(expressions.variables_in(expression)):
+            try:
+                self._resolve(name, user)
+            except Unset:
+                complete = False
+        if not complete:
+            raise Unset
+
+    def evaluate(self, expression: Expression, user: Value) -> Fraction:
+        self.require(expression, user)
+        return expressions.evaluate(expression, self.values.__getitem__)
+
+    def _resolve(self, name: str, user: Value) -> None:
+        if name in self.values:
+            return
+        if name in self.missing or name not in self._settings:
+            if name not in self._settings:
+                self.missing.setdefault(name, []).append(user)
+            raise Unset
+        value = self._settings[name]
+        if name in self._open or len(self._open) > limits.EXPRESSION_DEPTH:
+            fault = f"${name} is defined through itself, or through too many other variables"
+            raise value.source.error(fault, "give it a number")
+        self._open.append(name)
+        try:
+            if declared_range := choices(value):
+                fault = f"${name} is a range, and its first value is used"
+                self._problems.warn(value.source, fault, "`tez2gspn sweep` tries them all")
+                self.values[name] = declared_range[0]
+            else:
+                with reading(value):
+                    self.values[name] = self.evaluate(expressions.parse(value.text), value)
+        except Unset:
+            self.missing[name] = []  # not itself wanted from the user, but not worth a second try
+            raise
+        finally:
+            self._open.pop()

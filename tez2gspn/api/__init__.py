@@ -1,0 +1,1 @@
+"""All that the product does, as functions. Each raises `Tez2GspnError` on bad input."""

@@ -1,0 +1,1 @@
+"""What is no one's domain: errors, limits, names, and reading and writing files."""

@@ -1,0 +1,1 @@
+"""From a Papyrus file to a `Job`: first its structure, then its values."""

@@ -1,0 +1,1 @@
+"""From a `Job` to its `Net`, pattern by pattern. `assembly` is the way in."""

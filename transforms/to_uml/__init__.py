@@ -1,0 +1,1 @@
+"""From a `Job`, or from the text of its tags, to a Papyrus project."""

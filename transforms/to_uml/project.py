@@ -1,0 +1,99 @@
+"""The way back: a Tez application, given as the text of its tags, becomes a Papyrus project."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tez2gspn.metamodels.uml import subset as uml
+from tez2gspn.metamodels.uml.subset import UmlObject
+from tez2gspn.metamodels.uml.xmi_writer import AppliedProfile, XmiWriter
+from tez2gspn.profiles import stereotypes as tez
+from tez2gspn.transforms.to_uml import diagram
+
+Tags = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Vertices are (host, tags) by name, with producers before their consumers."""
+
+    name: str
+    comment: str
+    context: Sequence[str]
+    scenario: Tags
+    hosts: Mapping[str, Tags]
+    vertices: Mapping[str, tuple[str, Tags]]
+    edges: Mapping[tuple[str, str], Tags]
+
+
+def project_files(
+    sketch: Sketch, path: Path, profile: AppliedProfile = tez.PROFILE
+) -> dict[Path, bytes]:
+    """The `.uml` file at `path`, and the `.notation` and `.di` beside it."""
+    model, applications = _objects(sketch)
+    writer = XmiWriter(model, applications)
+    return {
+        path: writer.text(profile),
+        path.with_suffix(".notation"): diagram.notation(model, writer.ids, path.name),
+        path.with_suffix(".di"): diagram.DI,
+    }
+
+
+def _objects(sketch: Sketch) -> tuple[UmlObject, list[UmlObject]]:
+    applications = []
+
+    def apply(stereotype: tez.Stereotype, base: UmlObject, tags: Tags) -> UmlObject:
+        many = {tag.name: tag.many for tag in stereotype.tags}
+        application = uml.create(
+            "StereotypeApplication",
+            stereotype=stereotype.name,
+            metaclass=stereotype.metaclass,
+            base=base,
+        )
+        for name, texts in tags.items():
+            for text in [texts] if isinstance(texts, str) else texts:
+                application.tag.append(
+                    uml.create("TaggedValue", name=name, value=text, many=many[name])
+                )
+        applications.append(application)
+        return base
+
+    model, activity = (
+        uml.create("Model", name=sketch.name),
+        uml.create("Activity", name=sketch.name),
+    )
+    model.ownedComment.append(uml.create("Comment", body=sketch.comment))
+    model.packagedElement.append(activity)
+    apply(tez.CONTEXT, activity, {"context": sketch.context})
+    apply(tez.SCENARIO, activity, sketch.scenario)
+    partitions = {}
+    for name, tags in sketch.hosts.items():
+        device = apply(tez.HOST, uml.create("Device", name=name), tags)
+        partitions[name] = uml.create("ActivityPartition", name=name, represents=device)
+        model.packagedElement.append(device)
+        activity.group.append(partitions[name])
+
+    initial, final = (
+        uml.create("InitialNode", name="initial"),
+        uml.create("ActivityFinalNode", name="final"),
+    )
+    actions = {}
+    for name, (host, tags) in sketch.vertices.items():
+        actions[name] = action = apply(tez.VERTEX, uml.create("OpaqueAction", name=name), tags)
+        action.inPartition.append(partitions[host])
+        partitions[host].node.append(action)
+    activity.node.extend([initial, *actions.values(), final])
+
+    ends = defaultdict(set)
+    for (producer, consumer), tags in sketch.edges.items():
+        flow = uml.create("ControlFlow", source=actions[producer], target=actions[consumer])
+        activity.edge.append(apply(tez.EDGE, flow, tags))
+        ends[producer].add("out")
+        ends[consumer].add("in")
+    for name, action in actions.items():
+        if "in" not in ends[name]:
+            activity.edge.append(uml.create("ControlFlow", source=initial, target=action))
+        if "out" not in ends[name]:
+            activity.edge.append(uml.create("ControlFlow", source=action, target=final))
+    return model, applications
