@@ -75,9 +75,7 @@ class Journal:
             except ValueError:
                 raise source.error("this row has text in place of a number", _afresh()) from None
             point, reason = points.get(tuple(cells[:width])), cells[-2]
-            if (
-                point and reason
-            ):  # a limit may have been raised, and any other fault is found quickly
+            if point and "raise --max-" in reason:  # it may fare better this time
                 continue
             kept.append(cells)
             if point:
