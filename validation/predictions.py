@@ -14,8 +14,7 @@ from dags import GENERAL
 import tez2gspn
 from tez2gspn.history.importing import import_logs
 from tez2gspn.history.observed import observe
-from tez2gspn.history.records import Records
-from tez2gspn.history.runs import read_runs
+from tez2gspn.history.readers.reading import read_runs
 from tez2gspn.support.errors import Problems
 from tez2gspn.support.files import write_whole
 from tez2gspn.transforms.to_uml.project import project_files
@@ -118,7 +117,7 @@ def mapreduce(engine, cv=None):
 
 def observed(name):
     problems = Problems()
-    (run,) = read_runs(Records(problems).of(LOGS / f"{name}.txt.gz"))[0].values()
+    (run,) = read_runs([LOGS / f"{name}.txt.gz"], problems)
     return observe(run, False, problems)
 
 

@@ -273,9 +273,9 @@ def test_a_run_with_gaps_is_fitted_only_on_request(cli, save, log, words):
     ("content", "words"),
     [
         (b"", "is empty"),
-        (b"SEQ\x06", "protobuf"),
         (SECRET.encode(), "no Tez history log"),
-        (b'{"a": 1}', "holds no DAG"),
+        (b'{"a": 1}', "no Tez history log"),
+        (b'{"entities": []}', "holds no DAG"),
         (b"PK\x03\x04x", "damaged"),
     ],
 )

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tez2gspn.history import release
-from tez2gspn.history.observed import Floats, Observed
+from tez2gspn.history.observed import Observed
+from tez2gspn.history.run import Floats
 from tez2gspn.support.errors import listed
 from tez2gspn.support.names import Names, identifier
 from tez2gspn.transforms.to_uml.project import Sketch, Tags
@@ -20,7 +21,7 @@ def fit(runs: Sequence[Observed]) -> tuple[Sketch, list[str]]:
     notes, names = _assumptions(runs), Names(["slots"])
     context, vertices, tasks_of = [f"in$slots={first.slots}"], {}, _shared_counts(first)
     prefix = {name: names.unique(identifier(name)) for name in first.vertices}
-    planned = {v.name: v for v in first.plan.vertices}
+    planned = first.run.vertices
     inputs: dict[str, set[str]] = {name: set() for name in first.vertices}
     for (_, consumer), kind in first.edges.items():
         inputs[consumer].add(kind)
@@ -108,7 +109,7 @@ def _container(run: Observed) -> tuple[int, int]:
     """Cores and memory, which YARN rounds up to a multiple of its smallest container."""
     settings = run.run.settings
     cores, memory = ["tez.task.resource.cpu.vcores"], ["tez.task.resource.memory.mb"]
-    if any(v.is_hive for v in run.plan.vertices):
+    if run.run.is_hive:
         cores = ["hive.tez.cpu.vcores", "mapreduce.map.cpu.vcores"]
         memory = ["hive.tez.container.size", "mapreduce.map.memory.mb"]
     step = _size(settings, ["yarn.scheduler.minimum-allocation-mb"], 1)
@@ -125,8 +126,8 @@ def _in_rank_order(run: Observed) -> list[str]:
     position = {name: number for number, name in enumerate(run.vertices)}
     for producer, consumer in sorted(run.edges, key=lambda ends: position[ends[1]]):
         depth[consumer] = max(depth[consumer], depth[producer] + 1)
-    ties = {v.name: float(number) for number, v in enumerate(run.plan.vertices)}
-    if not run.plan.ranks_by_id:
+    ties = {name: float(number) for number, name in enumerate(run.run.vertices)}
+    if not run.run.ranks_by_id:
         ties = {name: float(np.nanmedian(tasks.start)) for name, tasks in run.vertices.items()}
     return sorted(run.vertices, key=lambda name: (depth[name], ties[name]))
 
@@ -143,7 +144,7 @@ def _shared_counts(run: Observed) -> dict[str, str]:
 
 def _assumptions(runs: Sequence[Observed]) -> list[str]:
     first, notes = runs[0], []
-    for members in first.plan.unions:
+    for members in first.run.unions:
         notes.append(f"The union of {listed(members)} is one edge from each member.")
     known = *_MOVEMENTS, "SCATTER_GATHER"
     if custom := [f"{p} -> {c}" for (p, c), kind in first.edges.items() if kind not in known]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from tez2gspn.history.fit import fit
 from tez2gspn.history.observed import Observed, observe
-from tez2gspn.history.records import Records
-from tez2gspn.history.runs import LoggedRun, read_runs
+from tez2gspn.history.readers.reading import read_runs
+from tez2gspn.history.run import Run
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quoted
 from tez2gspn.transforms.to_uml.project import Sketch
 
@@ -32,12 +32,7 @@ class Imported:
 def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool = False) -> Imported:
     """`dags` are ids or numbers; `partial` accepts a run in which some tasks have no end."""
     problems = Problems()
-    records = Records(problems)
-    logged, odd = read_runs(record for path in paths for record in records.of(path))
-    for source, count in odd.items():
-        problems.warn(source, f"{count} records are not as Tez writes them, and are skipped")
-    for source in records.cut_short:
-        problems.warn(source, "the file is truncated in the middle of a record")
+    logged = read_runs(paths, problems)
     try:
         chosen = _chosen(logged, dags, Source(str(paths[0])))
         runs = [observe(run, partial, problems) for run in chosen]
@@ -69,28 +64,28 @@ def _measured(run: Observed) -> float | None:
     return seconds if run.run.status == "SUCCEEDED" and seconds > 0 else None
 
 
-def _chosen(runs: dict[str, LoggedRun], wanted: Sequence[str], source: Source) -> list[LoggedRun]:
+def _chosen(runs: list[Run], wanted: Sequence[str], source: Source) -> list[Run]:
     if not runs:
         raise source.error("the log holds no DAG", "give the history of a run that started one")
 
-    def picks(name: str, run: LoggedRun) -> bool:
+    def picks(name: str, run: Run) -> bool:
         return name in (run.id, run.id.rpartition("_")[2])
 
     def listing(fault: str) -> Tez2GspnError:
         return Tez2GspnError(
             source.says(fault, f"choose one with {option('dags', 'ID')}"),
-            *map(_line, runs.values()),
+            *map(_line, runs),
         )
 
     for name in wanted:
-        if not any(picks(name, run) for run in runs.values()):
+        if not any(picks(name, run) for run in runs):
             raise listing(f"the log has no DAG {quoted(name)}")
-    if not wanted and max(Counter(run.source.file for run in runs.values()).values()) > 1:
+    if not wanted and max(Counter(run.source.file for run in runs).values()) > 1:
         raise listing(f"the log holds {len(runs)} DAGs")
-    return [run for run in runs.values() if not wanted or any(picks(name, run) for name in wanted)]
+    return [run for run in runs if not wanted or any(picks(name, run) for name in wanted)]
 
 
-def _line(run: LoggedRun) -> str:
+def _line(run: Run) -> str:
     seconds = run.end - run.start
     took = "" if math.isnan(seconds) else f" after {seconds:.1f} s"
     return f"  {run.id}  {len(run.vertices)} vertices, {run.status.lower() or 'unfinished'}{took}"

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tez2gspn.history.observed import Floats, Observed
-from tez2gspn.history.runs import PlannedVertex
+from tez2gspn.history.observed import Observed
+from tez2gspn.history.run import Floats, Vertex
 
 _AT_ONCE = 0.0, 0.0
 _LATENCY = 0.25  # seconds within which the application master acts on a task's end
 _GRID = [(low / 20, high / 20) for low in range(21) for high in range(low, 21)]
 
 
-def fractions(vertex: PlannedVertex, runs: Sequence[Observed]) -> tuple[tuple[float, float], bool]:
+def fractions(vertex: Vertex, runs: Sequence[Observed]) -> tuple[tuple[float, float], bool]:
     """The minimum and maximum, and whether they had to be read off the release times.
 
     A vertex's own settings, and a query's, are not in the log; its tasks' releases are.
@@ -43,9 +43,7 @@ def fractions(vertex: PlannedVertex, runs: Sequence[Observed]) -> tuple[tuple[fl
     return (best, True) if misses(best)[0] < miss / 2 else (expected, False)
 
 
-def _by_rule(
-    vertex: PlannedVertex, kinds: set[str], settings: dict[str, float]
-) -> tuple[float, float]:
+def _by_rule(vertex: Vertex, kinds: set[str], settings: dict[str, float]) -> tuple[float, float]:
     """As Tez's `VertexImpl.assignVertexManager` chooses."""
     by_default = not vertex.has_initializer and "SCATTER_GATHER" in kinds and "CUSTOM" not in kinds
     if not ("Shuffle" in vertex.manager if vertex.manager else by_default):

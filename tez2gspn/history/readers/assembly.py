@@ -1,0 +1,137 @@
+"""Joins the notes on all files into runs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tez2gspn.history.readers import columns
+from tez2gspn.history.readers.notes import (
+    ApplicationNotes,
+    Notes,
+    Plan,
+    PlannedVertex,
+    RunNotes,
+    VertexNotes,
+    merge,
+)
+from tez2gspn.history.run import Containers, Floats, Master, Run, Vertex
+from tez2gspn.support.errors import Problems, Source, Tez2GspnError
+
+
+def assemble(files: Sequence[Notes], problems: Problems) -> list[Run]:
+    """The runs, in the order of their first files. The notes are used up."""
+    applications: dict[str, ApplicationNotes] = defaultdict(ApplicationNotes)
+    for notes in files:
+        for key, application in notes.applications.items():
+            merge(applications[key], application)
+    noted = _joined(files)
+    vertices: dict[str, list[VertexNotes]] = defaultdict(list)
+    for _, run in noted:
+        vertices[run.application] += run.vertices.values()
+    containers = {key: columns.containers(applications[key], vertices[key]) for key in vertices}
+    runs = []
+    for id_, run in noted:
+        try:
+            runs.append(_run(id_, run, applications[run.application], *containers[run.application]))
+        except Tez2GspnError as error:
+            problems.warn(error.place, f"{error.fault}, so the run is passed over", error.remedy)
+    return runs
+
+
+def _joined(files: Sequence[Notes]) -> list[tuple[str, RunNotes]]:
+    """Files that give one id different ends are of different runs, as in Tez's local mode."""
+    parts: dict[str, list[tuple[int, RunNotes]]] = defaultdict(list)
+    for notes in files:
+        for id_, run in notes.runs.items():
+            parts[id_].append((notes.master, run))
+    joined = []
+    for id_, some in parts.items():
+        runs: list[RunNotes] = []
+        for _, part in sorted(some, key=lambda pair: pair[0]):
+            same = (run for run in runs if not (run.end and part.end) or run.end == part.end)
+            if earlier := next(same, None):
+                merge(earlier, part)
+            else:
+                runs.append(part)
+        joined += [(id_, run) for run in runs]
+    return joined
+
+
+def _run(
+    id_: str, run: RunNotes, application: ApplicationNotes, keys: Floats, containers: Containers
+) -> Run:
+    source, plan = Source(next(iter(run.files)), element=id_), run.plan or Plan((), {})
+    logged = {vertex.name: vertex for vertex in run.vertices.values()}
+    nodes = columns.nodes([logged[name] for name in sorted(logged)])
+    vertices = {
+        planned.name: _vertex(planned, logged.get(planned.name, VertexNotes()), keys, nodes, source)
+        for planned in plan.vertices
+    }
+    if "Map" in vertices and application.inputs:
+        vertices["Map"] = replace(vertices["Map"], inputs=application.inputs)
+    edges = dict(plan.edges)
+    for consumer, vertex in logged.items():
+        for producer, manager in vertex.edge_managers.items():
+            if edge := edges.get((producer, consumer)):
+                edges[producer, consumer] = replace(edge, manager=manager)
+    return Run(
+        id=id_,
+        source=source,
+        files=tuple(run.files),
+        framework=run.framework,
+        is_hive=run.is_hive or application.is_hive,
+        queue=run.queue,
+        settings=application.settings,
+        application_submitted=_seconds(application.submitted),
+        masters=_masters(application, vertices.values()),
+        containers=containers,
+        submitted=_seconds(run.submitted),
+        start=_seconds(run.start),
+        end=_seconds(run.end),
+        status=run.status,
+        vertices=vertices,
+        edges=edges,
+        unions=plan.unions,
+        ranks_by_id=plan.ranks_by_id,
+        nodes=len(nodes),
+    )
+
+
+def _vertex(
+    planned: PlannedVertex, notes: VertexNotes, containers: Floats, nodes: Floats, source: Source
+) -> Vertex:
+    parallelism: list[tuple[float, int]] = []
+    for moment, count in sorted(notes.counts.items()):
+        if not parallelism or count != parallelism[-1][1]:
+            parallelism.append((_seconds(moment), count))
+    count = parallelism[-1][1] if parallelism else 0
+    tasks, attempts = columns.tasks_and_attempts(notes, count, containers, nodes, source)
+    return Vertex(
+        *planned,
+        scheduler=notes.scheduler,
+        init_requested=_seconds(notes.init_requested),
+        initialized=_seconds(notes.initialized),
+        start=_seconds(notes.start),
+        end=_seconds(notes.end),
+        parallelism=tuple(parallelism),
+        raw_splits=notes.raw_splits or math.nan,
+        grouped_splits=notes.grouped_splits or math.nan,
+        tasks=tasks,
+        attempts=attempts,
+    )
+
+
+def _masters(application: ApplicationNotes, vertices: Iterable[Vertex]) -> tuple[Master, ...]:
+    launched, started = application.launched, application.started
+    ran = (number for vertex in vertices for number in np.unique(vertex.attempts.master).tolist())
+    return tuple(
+        Master(number, _seconds(launched.get(number, 0)), _seconds(started.get(number, 0)))
+        for number in sorted({*launched, *started, *ran})
+    )
+
+
+def _seconds(milliseconds: float) -> float:
+    return milliseconds / 1000 if milliseconds else math.nan

@@ -1,0 +1,47 @@
+"""Which of Tez's and MapReduce's counters go in which column of `run.Counters`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tez2gspn.history.run import Counters
+
+_NAMES = {
+    "split_bytes": ["INPUT_SPLIT_LENGTH_BYTES"],
+    "read_bytes": [
+        f"{scheme}_BYTES_READ"
+        for scheme in (
+            *("HDFS", "VIEWFS", "WEBHDFS", "MAPRFS", "OFS", "O3FS", "ALLUXIO", "OSS", "COSN"),
+            *("S3", "S3A", "S3N", "GS", "ABFS", "ABFSS", "WASB", "WASBS", "ADL"),
+        )
+    ],
+    "shuffle_bytes": ["SHUFFLE_BYTES", "REDUCE_SHUFFLE_BYTES"],
+    "plain_shuffle_bytes": ["SHUFFLE_BYTES_DECOMPRESSED"],
+    "input_records": ["INPUT_RECORDS_PROCESSED", "MAP_INPUT_RECORDS"],
+    "reduce_input_records": ["REDUCE_INPUT_RECORDS"],
+    "reduce_input_groups": ["REDUCE_INPUT_GROUPS"],
+    "output_records": ["OUTPUT_RECORDS", "MAP_OUTPUT_RECORDS", "REDUCE_OUTPUT_RECORDS"],
+    "output_bytes": ["OUTPUT_BYTES", "MAP_OUTPUT_BYTES"],
+    "spilled_records": ["SPILLED_RECORDS"],
+    "extra_spills": ["ADDITIONAL_SPILL_COUNT"],
+    "extra_spill_bytes": ["ADDITIONAL_SPILLS_BYTES_WRITTEN"],
+    "cpu": ["CPU_MILLISECONDS"],
+    "garbage_collection": ["GC_TIME_MILLIS"],
+    "physical_memory_bytes": ["PHYSICAL_MEMORY_BYTES"],
+    "heap_bytes": ["COMMITTED_HEAP_BYTES"],
+}
+_COLUMNS = {name: at for at, column in enumerate(Counters._fields) for name in _NAMES[column]}
+# Other groups repeat these names: Tez can add one for each input and output.
+_GROUPS = ".TaskCounter", ".FileSystemCounter", ".Task$Counter", "FileSystemCounters"
+IN_MILLISECONDS = "cpu", "garbage_collection"
+
+
+def totals(groups: Iterable[Mapping[str, Any]], keys: tuple[str, str, str, str]) -> list[float]:
+    """An attempt's counters. `keys` find a group's name and counters, and their name and value."""
+    group_name, counters, name, value = keys
+    row = [0.0] * len(_NAMES)
+    for group in groups:
+        if group[group_name].endswith(_GROUPS):
+            for counter in group[counters]:
+                if (column := _COLUMNS.get(counter[name])) is not None:
+                    row[column] += counter[value]
+    return row

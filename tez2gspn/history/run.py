@@ -1,0 +1,166 @@
+"""The neutral record of one run of a job, whichever format its log had.
+
+Times are seconds since 1970, and a time or a counter that was not logged is nan. Tasks and attempts
+are read-only columns of numbers, since an object for each of a million would take a gigabyte. The
+only names are the vertices': nodes and containers are numbers, and queues and tables are digests.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tez2gspn.support.errors import Source
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Framework: TypeAlias = Literal["tez", "mapreduce"]
+
+
+class Outcome(IntEnum):
+    """How an attempt ended."""
+
+    UNFINISHED = 0  # the log is cut, or the attempt died with its master
+    SUCCEEDED = 1  # and it is the attempt that its task kept
+    FAILED = 2
+    KILLED = 3
+    PREEMPTED_BY_MASTER = 4  # by Tez or MapReduce, for a more urgent task of the same job
+    PREEMPTED_BY_YARN = 5
+    SPECULATION = 6  # it lost the race with its twin
+    OUTPUT_LOST = 7  # it succeeded, at `end`, but its task had to run again
+
+
+class Counters(NamedTuple):
+    """A column for each counter, by attempt. CPU and garbage collection are in seconds.
+
+    All are nan for an attempt that logged none. Otherwise one that it did not log is 0.
+    """
+
+    split_bytes: Floats  # the length of its split, which only Tez 0.9 and later log
+    read_bytes: Floats  # from any file system but the local disk
+    shuffle_bytes: Floats  # over edges, as they were moved
+    plain_shuffle_bytes: Floats  # the same, decompressed; Tez only
+    input_records: Floats  # from files and unordered edges
+    reduce_input_records: Floats  # from sorted edges
+    reduce_input_groups: Floats
+    output_records: Floats
+    output_bytes: Floats
+    spilled_records: Floats  # a sorted output counts each record once without any lack of memory
+    extra_spills: Floats  # for lack of memory; Tez only
+    extra_spill_bytes: Floats
+    cpu: Floats
+    garbage_collection: Floats
+    physical_memory_bytes: Floats
+    heap_bytes: Floats  # committed, not used
+
+
+@dataclass(frozen=True, eq=False)
+class Attempts:
+    """A vertex's attempts, in order of task and then of number."""
+
+    task: Ints
+    number: Ints
+    created: Floats
+    allocated: Floats  # when it was given a container
+    start: Floats
+    end: Floats
+    last_data_event: Floats  # when it last heard that a source had output for it
+    shuffle_end: Floats  # MapReduce only, as is `sort_end`; both lie within the attempt
+    sort_end: Floats
+    outcome: Ints  # of `Outcome`
+    container: Ints  # its row in `Run.containers`, or -1
+    node: Ints  # from 1, in order of first use in the run, or 0
+    master: Ints  # the number of the master that ran it, from 1
+    counters: Counters
+
+
+@dataclass(frozen=True, eq=False)
+class Tasks:
+    """A vertex's tasks, by number. MapReduce logs a reducer's creation, and not its release."""
+
+    released: Floats
+    winner: Ints  # the row in `Attempts` of the attempt that it kept, or -1
+
+
+@dataclass(frozen=True, eq=False)
+class Containers:
+    """The containers of the whole application, in the order that YARN granted them."""
+
+    launched: Floats
+    stopped: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Vertex:
+    """A vertex as it was planned and as it ran. Classes go by their simple names, or are empty."""
+
+    name: str
+    manager: str  # its own vertex manager
+    has_initializer: bool
+    inputs: str  # a digest of the names of the tables that it reads, or empty
+    scheduler: str  # its task scheduler, such as TezYarn or LLAP
+    init_requested: float
+    initialized: float
+    start: float
+    end: float
+    parallelism: tuple[tuple[float, int], ...]  # (when, tasks): the first count, then each change
+    raw_splits: float  # Hive's RAW_INPUT_SPLITS
+    grouped_splits: float
+    tasks: Tasks
+    attempts: Attempts
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`kind` is SCATTER_GATHER, BROADCAST, ONE_TO_ONE or CUSTOM. `manager` is often not logged."""
+
+    kind: str
+    manager: str = ""
+
+
+@dataclass(frozen=True)
+class Master:
+    """One attempt of the application master. A restart has the next number."""
+
+    number: int
+    launched: float
+    started: float
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One run of a Tez DAG or of a MapReduce job, whose vertices are `Map` and `Reduce`.
+
+    A job's time runs from `start` to `end`. For MapReduce, `start` is the submission.
+    """
+
+    id: str
+    source: Source
+    files: tuple[str, ...]
+    framework: Framework
+    is_hive: bool
+    queue: str  # a digest of its name, or empty
+    settings: dict[str, float]  # only those of `readers.settings`; true is 1, and false is 0
+    application_submitted: float
+    masters: tuple[Master, ...]
+    containers: Containers
+    submitted: float
+    start: float
+    end: float
+    status: str  # such as SUCCEEDED or FAILED; empty if the log stops before the end
+    vertices: dict[str, Vertex]  # in the plan's order; empty if the log lacks the plan
+    edges: dict[tuple[str, str], Edge]  # by producer and consumer
+    unions: tuple[tuple[str, ...], ...]
+    ranks_by_id: bool  # whether vertices of equal depth are served in the plan's order
+    nodes: int  # how many ran an attempt
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+def node_name(node: int) -> str:
+    """How a node is shown."""
+    return f"node {node}" if node else "an unknown node"
