@@ -166,3 +166,8 @@ def digest(names: Iterable[str | None]) -> str:
     """What tells sets of names apart without holding them. It is empty for no name."""
     text = "\n".join(sorted({name for name in names if name}))
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12] if text else ""
+
+
+def recurring(names: Iterable[str]) -> str:
+    """A digest of names without the dates and ids in them, which change with each run of a job."""
+    return digest(re.sub(r"[\da-f-]{8,}|(?<!Stage-)\d+", "", name) for name in names)

@@ -65,9 +65,12 @@ class LogFile:
 
     def _counted(self, chunks: Iterable[bytes], layer: int) -> Iterator[bytes]:
         for chunk in chunks:
-            self.unpacked[layer] += len(chunk)
-            self.check_size(self.unpacked[layer])
+            self.count(len(chunk), layer)
             yield chunk
+
+    def count(self, size: int, layer: int) -> None:
+        self.unpacked[layer] += size
+        self.check_size(self.unpacked[layer])
 
     def check_size(self, size: int) -> None:
         if size > limits.LOG_BYTES:
