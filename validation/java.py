@@ -1,17 +1,24 @@
-"""Runs a one-file Java program with the libraries of the pom.xml beside it."""
+"""Compiles small Java programs with the libraries of the pom.xml beside them."""
 
 import os
 import subprocess
 from pathlib import Path
 
 
-def command(source: Path, *options: str) -> list[str]:
-    classpath = source.parent / "target" / "classpath"
+def build(*sources: Path, profile: str = "") -> str:
+    """Compiles the sources into `target`, beside the first, and returns their class path."""
+    folder = sources[0].parent
+    classpath = folder / "target" / profile / "classpath"
     if not classpath.exists():
         goal = ["dependency:build-classpath", f"-Dmdep.outputFile={classpath}"]
-        subprocess.run(["mvn", "-q", "-B", *goal], cwd=source.parent, check=True)
+        profiles = ["-P", profile] if profile else []
+        subprocess.run(["mvn", "-q", "-B", *profiles, *goal], cwd=folder, check=True)
     libraries = f"{classpath.parent}{os.pathsep}{classpath.read_text()}"
     subprocess.run(
-        ["javac", "-proc:none", "-cp", libraries, "-d", classpath.parent, source], check=True
+        ["javac", "-proc:none", "-cp", libraries, "-d", classpath.parent, *sources], check=True
     )
-    return ["java", *options, "-cp", libraries, source.stem]
+    return libraries
+
+
+def command(source: Path, *options: str) -> list[str]:
+    return ["java", *options, "-cp", build(source), source.stem]

@@ -6,7 +6,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.tez.client.TezClient;
+import org.apache.tez.common.counters.TaskCounter;
 import org.apache.tez.dag.api.DAG;
 import org.apache.tez.dag.api.Edge;
 import org.apache.tez.dag.api.EdgeProperty;
@@ -60,17 +62,30 @@ public class RunDags {
             "tez.simple.history.logging.dir", folder.toString(),
             "tez.am.sleep.time.before.exit.millis", "500")
         .forEach(settings::set);
+    configure(settings, description);
+    TezClient client = TezClient.create("validation", settings, true);
+    client.start();
+    client.waitTillReady();
+    try {
+      complete(client, description);
+    } finally {
+      client.stop();
+    }
+  }
+
+  /** Copies the description's settings into the configuration. */
+  static void configure(Configuration settings, JSONObject description) throws Exception {
     JSONObject own = description.getJSONObject("settings");
     for (int i = 0; i < own.length(); i++) {
       settings.set(own.names().getString(i), own.getString(own.names().getString(i)));
     }
-    TezClient client = TezClient.create("validation", settings, true);
-    client.start();
-    client.waitTillReady();
+  }
+
+  /** Submits the DAG that is described, and waits for it to succeed. */
+  static void complete(TezClient client, JSONObject description) throws Exception {
     DAGStatus status = client.submitDAG(dag(description)).waitForCompletion();
-    client.stop();
     if (status.getState() != DAGStatus.State.SUCCEEDED) {
-      throw new IllegalStateException(folder + ": " + status.getDiagnostics());
+      throw new IllegalStateException(description.get("name") + ": " + status.getDiagnostics());
     }
   }
 
@@ -78,16 +93,11 @@ public class RunDags {
     DAG dag = DAG.create(description.getString("name"));
     JSONArray vertices = description.getJSONArray("vertices");
     for (int i = 0; i < vertices.length(); i++) {
-      JSONArray sleeps = vertices.getJSONObject(i).getJSONArray("sleep_ms");
-      ByteBuffer payload = ByteBuffer.allocate(Integer.BYTES * sleeps.length());
-      for (int task = 0; task < sleeps.length(); task++) {
-        payload.putInt(sleeps.getInt(task));
-      }
+      JSONObject vertex = vertices.getJSONObject(i);
       ProcessorDescriptor processor =
-          ProcessorDescriptor.create(Sleep.class.getName())
-              .setUserPayload(UserPayload.create(payload.flip()));
-      dag.addVertex(
-          Vertex.create(vertices.getJSONObject(i).getString("name"), processor, sleeps.length()));
+          ProcessorDescriptor.create(Sleep.class.getName()).setUserPayload(Sleep.payload(vertex));
+      int tasks = vertex.getJSONArray("sleep_ms").length();
+      dag.addVertex(Vertex.create(vertex.getString("name"), processor, tasks));
     }
     JSONArray edges = description.getJSONArray("edges");
     for (int i = 0; i < edges.length(); i++) {
@@ -105,9 +115,29 @@ public class RunDags {
     return dag;
   }
 
+  /** A task that sleeps. Its first attempts may fail half way, and it may report an input size. */
   public static class Sleep extends AbstractLogicalIOProcessor {
+    private static final List<String> COLUMNS = List.of("sleep_ms", "failures", "input_bytes");
+
     public Sleep(ProcessorContext context) {
       super(context);
+    }
+
+    /** A row of COLUMNS for each task, with 0 where the vertex has no such list. */
+    static UserPayload payload(JSONObject vertex) throws Exception {
+      int tasks = vertex.getJSONArray("sleep_ms").length();
+      ByteBuffer rows = ByteBuffer.allocate(Long.BYTES * COLUMNS.size() * tasks);
+      for (int task = 0; task < tasks; task++) {
+        for (String column : COLUMNS) {
+          rows.putLong(vertex.has(column) ? vertex.getJSONArray(column).getLong(task) : 0);
+        }
+      }
+      return UserPayload.create(rows.flip());
+    }
+
+    private long own(String column) {
+      int cell = COLUMNS.size() * getContext().getTaskIndex() + COLUMNS.indexOf(column);
+      return getContext().getUserPayload().getPayload().getLong(Long.BYTES * cell);
     }
 
     @Override
@@ -116,8 +146,14 @@ public class RunDags {
       for (LogicalInput input : inputs.values()) {
         ((Await) input).missing.await();
       }
-      ByteBuffer sleeps = getContext().getUserPayload().getPayload();
-      Thread.sleep(sleeps.getInt(Integer.BYTES * getContext().getTaskIndex()));
+      if (getContext().getTaskAttemptNumber() < own("failures")) {
+        Thread.sleep(own("sleep_ms") / 2);
+        throw new IOException("a planned failure");
+      }
+      Thread.sleep(own("sleep_ms"));
+      TaskCounter input =
+          inputs.isEmpty() ? TaskCounter.INPUT_SPLIT_LENGTH_BYTES : TaskCounter.SHUFFLE_BYTES;
+      getContext().getCounters().findCounter(input).increment(own("input_bytes"));
     }
 
     @Override
