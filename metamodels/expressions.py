@@ -176,6 +176,7 @@ def variables_in(expression: Expression) -> Iterator[str]:
 _BINARY = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _ROUNDING = {"floor": math.floor, "ceil": math.ceil}
 _EXTREMES = {"min": min, "max": max}
+FUNCTIONS = (*_EXTREMES, *_ROUNDING, "if")
 
 
 def evaluate(
@@ -203,10 +204,14 @@ def evaluate(
                 "one number is needed here", DECIMAL_COMMA if plain else "write one"
             )
     head = expression.head
-    if head not in (*_BINARY, *_ROUNDING, *_EXTREMES):
-        raise ExpressionError(
-            f"{head}() cannot be used here", suggest(head, [*_EXTREMES, *_ROUNDING])
-        )
+    if head not in (*_BINARY, *FUNCTIONS):
+        raise ExpressionError(f"{head}() cannot be used here", suggest(head, FUNCTIONS))
+    if head == "if":
+        if len(expression.operands) != 3:
+            raise ExpressionError("if() takes three numbers", "write if(test, unless 0, if 0)")
+        test, unless_zero, if_zero = expression.operands
+        chosen = unless_zero if evaluate(test, lookup, bare_names) else if_zero
+        return evaluate(chosen, lookup, bare_names)
     operands = [evaluate(operand, lookup, bare_names) for operand in expression.operands]
     if head in _EXTREMES:
         return _EXTREMES[head](operands)

@@ -20,7 +20,7 @@ _DISTRIBUTIONS: dict[str, tuple[type[Distribution], tuple[str, ...]]] = {
     "triangular": (distributions.Triangular, ("min", "max", "mode")),
     "normal": (distributions.Normal, ("mean", "standdev")),
 }
-_ARITHMETIC = ("+", "-", "*", "/", "min", "max", "floor", "ceil", "()", "{}", "=")
+_ARITHMETIC = ("+", "-", "*", "/", *expressions.FUNCTIONS, "()", "{}", "=")
 
 
 @dataclass(frozen=True, slots=True)
