@@ -4,6 +4,7 @@ The names in `__all__` are the public API, and keep working from release to rele
 below this one may change.
 """
 
+from tez2gspn.api.logs import import_log
 from tez2gspn.api.nets import load, read, solve, to_snakes, transform, write
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
@@ -16,6 +17,7 @@ __all__ = [
     "Net",
     "Result",
     "Tez2GspnError",
+    "import_log",
     "load",
     "read",
     "solve",

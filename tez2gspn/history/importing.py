@@ -1,13 +1,15 @@
-"""Logs in, a Papyrus project out, and the measured times to hold its prediction against."""
+"""Logs in, a sketch of a model for each job out, and the measured times to hold it against."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from tez2gspn.history import gaps, jobs
 from tez2gspn.history.fit import fit
 from tez2gspn.history.observed import Observed, observe
 from tez2gspn.history.readers.reading import read_runs
@@ -30,21 +32,77 @@ class Imported:
 
 
 def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool = False) -> Imported:
-    """`dags` are ids or numbers; `partial` accepts a run in which some tasks have no end."""
-    problems = Problems()
-    logged = read_runs(paths, problems)
-    try:
-        chosen = _chosen(logged, dags, Source(str(paths[0])))
-        runs = [observe(run, partial, problems) for run in chosen]
-    except Tez2GspnError as error:  # the warnings may be its cause
-        raise Tez2GspnError(*problems.warnings, *error.args) from None
+    """One model from all the runs, which must be of one job.
+
+    `dags` are ids or numbers; `partial` accepts a run in which some tasks have no end.
+    """
+    problems, source = Problems(), Source(str(paths[0]))
+    with _after_warnings(problems):
+        logged = _chosen(read_runs(paths, problems), dags, source)
+        if not dags and max(Counter(run.source.file for run in logged).values()) > 1:
+            raise _listing(source, f"the log holds {len(logged)} DAGs", logged)
+        if len(logged) > 1 and any(run.status == "SUCCEEDED" for run in logged):
+            warned = _usable(logged, partial, problems, source)
+        else:
+            warned = [(_observed(run, partial, problems), Problems()) for run in logged]
+        runs = [run for run, _ in warned]
+        # Runs that were picked by name are pooled even if they read other tables.
+        if (count := len(set(map(jobs.shape if dags else jobs.identity, runs)))) > 1:
+            fault = f"these runs are of {count} different jobs, which cannot be pooled"
+            raise _listing(source, fault, [run.run for run in runs])
+        imported = _pooled(warned)
+    return replace(imported, warnings=(*problems.warnings, *imported.warnings))
+
+
+def import_jobs(
+    paths: Sequence[Path], dags: Sequence[str], partial: bool, problems: Problems
+) -> list[Imported]:
+    """A model for each distinct job. What is passed over is a warning in `problems`."""
+    source = Source(str(paths[0]))
+    with _after_warnings(problems):
+        logged = _chosen(read_runs(paths, problems), dags, source)
+        warned = _usable(logged, partial, problems, source)
+        found: list[Imported] = []
+        for job in jobs.sort_into_jobs([run for run, _ in warned]):
+            ours = set(map(id, job))
+            with _passing_over(problems):
+                found.append(_pooled([pair for pair in warned if id(pair[0]) in ours]))
+        if not found:
+            raise source.error("no job here can be modelled", "see the warnings above")
+    return found
+
+
+def _observed(run: Run, partial: bool, problems: Problems) -> Observed:
+    gaps.check(run, problems)
+    return observe(run, partial, problems)
+
+
+def _usable(
+    runs: Sequence[Run], partial: bool, problems: Problems, source: Source
+) -> list[tuple[Observed, Problems]]:
+    """The runs that can be modelled, each with its own warnings."""
+    usable = []
     for run in runs:
-        if (run.vertices.keys(), run.edges) != (runs[0].vertices.keys(), runs[0].edges):
-            fault = f"it is another DAG than {runs[0].run.id}, so the two cannot be pooled"
-            raise run.run.source.error(fault, "import them one at a time")
+        with _passing_over(problems), _after_warnings(own := Problems()):
+            if run.status != "SUCCEEDED" and not partial:
+                fault = f"it ended as {run.status}" if run.status else "its log is truncated"
+                raise run.source.error(fault, f"{option('partial', True)} takes what ended of it")
+            usable.append((_observed(run, partial, own), own))
+    if not usable:
+        raise source.error("no run here can be modelled", "see the warnings above")
+    return usable
+
+
+def _pooled(warned: Sequence[tuple[Observed, Problems]]) -> Imported:
+    runs = [run for run, _ in warned]
     sketch, notes = fit(runs)
     alike = [run for run in runs if run.slots == runs[0].slots]
     times = [seconds for run in alike if (seconds := _measured(run))]
+    warnings = [warning for _, problems in warned for warning in problems.warnings]
+    if differences := list(jobs.differences(runs)):
+        fault = f"the {len(runs)} pooled runs differ in {', and in '.join(differences)}"
+        remedy = f"to keep them apart, choose among them with {option('dags', 'ID')}"
+        warnings.append(runs[0].run.source.says(fault, remedy))
     return Imported(
         sketch,
         tuple(run.run.id for run in runs),
@@ -55,13 +113,31 @@ def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool =
             for name in sketch.vertices
         },
         tuple(notes),
-        tuple(problems.warnings),
+        tuple(warnings),
     )
 
 
 def _measured(run: Observed) -> float | None:
-    seconds = run.run.end - run.run.start
-    return seconds if run.run.status == "SUCCEEDED" and seconds > 0 else None
+    return run.run.seconds if run.run.status == "SUCCEEDED" and run.run.seconds > 0 else None
+
+
+@contextmanager
+def _after_warnings(problems: Problems) -> Iterator[None]:
+    """An error comes with the warnings before it, which may be its cause."""
+    try:
+        yield
+    except Tez2GspnError as error:
+        raise Tez2GspnError(*problems.warnings, *error.args) from None
+
+
+@contextmanager
+def _passing_over(problems: Problems) -> Iterator[None]:
+    try:
+        yield
+    except Tez2GspnError as error:
+        *causes, last = error.args
+        problems.warnings |= dict.fromkeys(causes)
+        problems.warn(last.place, f"the run is passed over, since {last.fault}", last.remedy)
 
 
 def _chosen(runs: list[Run], wanted: Sequence[str], source: Source) -> list[Run]:
@@ -69,23 +145,23 @@ def _chosen(runs: list[Run], wanted: Sequence[str], source: Source) -> list[Run]
         raise source.error("the log holds no DAG", "give the history of a run that started one")
 
     def picks(name: str, run: Run) -> bool:
-        return name in (run.id, run.id.rpartition("_")[2])
-
-    def listing(fault: str) -> Tez2GspnError:
-        return Tez2GspnError(
-            source.says(fault, f"choose one with {option('dags', 'ID')}"),
-            *map(_line, runs),
-        )
+        number = run.id.rpartition("_")[2]
+        return name in (run.id, number, number.lstrip("0"))
 
     for name in wanted:
         if not any(picks(name, run) for run in runs):
-            raise listing(f"the log has no DAG {quoted(name)}")
-    if not wanted and max(Counter(run.source.file for run in runs).values()) > 1:
-        raise listing(f"the log holds {len(runs)} DAGs")
+            raise _listing(source, f"the log has no DAG {quoted(name)}", runs)
     return [run for run in runs if not wanted or any(picks(name, run) for name in wanted)]
 
 
+def _listing(source: Source, fault: str, runs: Sequence[Run]) -> Tez2GspnError:
+    remedy = (
+        f"choose one with {option('dags', 'ID')}, "
+        f"or get a model for each job with {option('output', 'FOLDER/')}"
+    )
+    return Tez2GspnError(source.says(fault, remedy), *map(_line, runs))
+
+
 def _line(run: Run) -> str:
-    seconds = run.end - run.start
-    took = "" if math.isnan(seconds) else f" after {seconds:.1f} s"
+    took = "" if math.isnan(run.seconds) else f" after {run.seconds:.1f} s"
     return f"  {run.id}  {len(run.vertices)} vertices, {run.status.lower() or 'unfinished'}{took}"

@@ -139,6 +139,7 @@ class Run:
     id: str
     source: Source
     files: tuple[str, ...]
+    format: str  # of its log: simple, Timeline, protobuf or jhist
     framework: Framework
     is_hive: bool
     queue: str  # a digest of its name, or empty

@@ -81,6 +81,7 @@ def _run(
         id=id_,
         source=source,
         files=tuple(run.files),
+        format=run.format,
         framework=run.framework,
         is_hive=run.is_hive or application.is_hive,
         queue=run.queue,

@@ -12,6 +12,8 @@ from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
+NAME = "jobconf"
+
 _ROOT = re.compile(rb"(\xef\xbb\xbf)?\s*<.*?(?<=<)configuration\b", re.DOTALL)
 _JOB = re.compile(r"job_(\d{1,18}_\d{1,9})[^/]*$", re.ASCII)
 _IDENTITY = (

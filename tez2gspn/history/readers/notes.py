@@ -67,6 +67,7 @@ class VertexNotes:
 @dataclass(slots=True)
 class RunNotes:
     application: str
+    format: str
     framework: Framework
     plan: Plan | None = None
     is_hive: bool = False
@@ -95,15 +96,16 @@ class ApplicationNotes:
 class Notes:
     """The notes on one file. `master` is the number of the master that wrote it."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, format_: str) -> None:
         named = re.search(r"appattempt_\d+_\d+_(\d{1,6})[^/]*$", file, re.ASCII)
-        self.file, self.master = file, int(named[1]) if named else 1
+        self.file, self.format = file, format_
+        self.master = int(named[1]) if named else 1
         self.applications: dict[str, ApplicationNotes] = defaultdict(ApplicationNotes)
         self.runs: dict[str, RunNotes] = {}
 
     def run(self, id_: str, application: str, framework: Framework) -> RunNotes:
         if id_ not in self.runs:
-            self.runs[id_] = RunNotes(application, framework, files={self.file: None})
+            self.runs[id_] = RunNotes(application, self.format, framework, files={self.file: None})
         return self.runs[id_]
 
     def container(self, id_: str | None) -> int:

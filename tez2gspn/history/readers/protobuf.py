@@ -17,6 +17,8 @@ from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
+NAME = "protobuf"
+
 _EVENT_TYPE, _EVENT_TIME, _APP, _APP_ATTEMPT, _EVENT_DATA = 1, 2, 4, 5, 10
 _DEEPEST_ID_FIRST = 9, 8, 7, 6, _APP_ATTEMPT, _APP
 _JSON_VALUES = (

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,8 +17,9 @@ from tez2gspn.support.files import head_of
 from tez2gspn.support.reading import unreadable
 
 FORMATS = simple, timeline, protobuf, jhist, jobconf
-"""Each has `recognizes(head)` and `read(file, notes, problems)`. The first to recognize reads."""
+"""Each has a `NAME`, `recognizes(head)` and `read(file, notes, problems)`."""
 
+_BESIDE = {protobuf.NAME: protobuf.beside, jhist.NAME: jobconf.beside}
 STANDARD_INPUT = "-"
 _WHERE = (
     "give Tez's history.txt or protobuf files, the output of yarn logs, the Tez UI's download, "
@@ -26,10 +27,10 @@ _WHERE = (
 )
 
 
-def read_runs(paths: Iterable[str | Path], problems: Problems | None = None) -> list[Run]:
+def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> list[Run]:
     """The runs in these files, folders and archives, or on standard input for `-`.
 
-    A path that cannot be read is an error. A file inside one is passed over with a warning.
+    A file that is no log, or is damaged, is passed over with a warning unless it is the only one.
     """
     reading = _Reading(problems or Problems())
     for path in map(Path, paths):
@@ -37,6 +38,8 @@ def read_runs(paths: Iterable[str | Path], problems: Problems | None = None) -> 
             reading.file(LogFile.of("standard input", sys.stdin.buffer))
         elif os.path.isdir(path):
             reading.folder(path)
+        elif len(paths) > 1 and os.path.isfile(path):
+            reading.paths([path])
         else:
             reading.path(path)
     reading.settings_beside()
@@ -64,7 +67,7 @@ class _Reading:
         self._seen: set[Path] = set()
 
     def folder(self, folder: Path) -> None:
-        self._paths(path for path in folder.rglob("*") if not _is_clutter(path.name))
+        self.paths(path for path in folder.rglob("*") if not _is_clutter(path.name))
 
     def path(self, path: Path) -> None:
         self._seen.add(path)
@@ -82,7 +85,7 @@ class _Reading:
         if inside := members(file, self.problems):
             self._members(inside)
         elif reader := next((one for one in FORMATS if one.recognizes(file.head)), None):
-            reader.read(file, notes := Notes(file.name), self.problems)
+            reader.read(file, notes := Notes(file.name, reader.NAME), self.problems)
             self.notes.append(notes)
         elif yarn_logs.recognizes(file.head):
             self._members(yarn_logs.members(file, self.problems))
@@ -99,10 +102,10 @@ class _Reading:
                 if run.application in known or not os.path.isfile(notes.file):
                     continue
                 known.add(run.application)
-                beside = jobconf.beside if run.framework == "mapreduce" else protobuf.beside
-                self._paths(beside(Path(notes.file), run.application))
+                if beside := _BESIDE.get(notes.format):
+                    self.paths(beside(Path(notes.file), run.application))
 
-    def _paths(self, paths: Iterable[Path]) -> None:
+    def paths(self, paths: Iterable[Path]) -> None:
         for path in sorted(paths):
             if os.path.isfile(path) and path not in self._seen:
                 with self._passing_over(str(path)):

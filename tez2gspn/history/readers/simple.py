@@ -18,6 +18,8 @@ from tez2gspn.history.readers.unpacking import LogFile, too_long
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
+NAME = "simple"
+
 _FIRST_RECORD = re.compile(
     rb'(\xef\xbb\xbf)?\s*\{ *"(entity(id|type)?|events|otherinfo|relatedentities|primaryfilters)"',
     re.IGNORECASE,

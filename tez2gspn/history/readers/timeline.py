@@ -14,6 +14,8 @@ from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
+NAME = "Timeline"
+
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{\s*"([\w-]+)"\s*:)')
 _MARK = re.compile(rb'"(entity(Id|type)?|entities|vertices|tasks|task_attempts)"\s*:|"TEZ_', re.I)
 

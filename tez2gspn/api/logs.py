@@ -1,0 +1,117 @@
+"""From the logs of real runs to models."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from tez2gspn.history.importing import Imported, import_jobs, import_logs
+from tez2gspn.profiles.stereotypes import PROFILE_FILE
+from tez2gspn.report import comparison
+from tez2gspn.report.imports import Import, ImportedModel
+from tez2gspn.solvers.engines import solve_job
+from tez2gspn.solvers.options import Options, Progress, silent
+from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, option
+from tez2gspn.support.files import write_whole
+from tez2gspn.support.names import Names, identifier, printable
+from tez2gspn.transforms.from_uml.model import read_model
+from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
+from tez2gspn.transforms.to_net.assembly import to_net
+from tez2gspn.transforms.to_uml.project import project_files
+
+
+def import_log(
+    logs: str | PathLike[str] | Iterable[str | PathLike[str]],
+    output: str | PathLike[str] = "model.uml",
+    *,
+    dags: str | int | Iterable[str | int] = (),
+    name: str | None = None,
+    partial: bool = False,
+    force: bool = False,
+    precision: float = Options.precision,
+    runs: int | None = None,
+    max_seconds: float = Options.max_seconds,
+    seed: int = Options.seed,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Import:
+    """Write a model of each job in these logs, and simulate it to compare it with its runs.
+
+    `logs` are files, folders or archives, or `-` for standard input. If `output` ends in `.uml`,
+    all the runs are pooled into that model; if it is a folder, each distinct job gets its own.
+    `dags` picks runs by id or last number, and `name` is the models' title. `partial` accepts what
+    ended of a truncated or failed run, and `force` replaces models that exist.
+    """
+    options = Options(precision, runs, max_seconds, seed, threads, progress=progress)
+    paths = [Path(logs)] if isinstance(logs, str | PathLike) else [*map(Path, logs)]
+    wanted = [str(dags)] if isinstance(dags, str | int) else [*map(str, dags)]
+    if not paths:
+        raise NOWHERE.error("no log is given", "give a file, a folder or an archive")
+    title, problems = printable(" ".join((name or "").split())), Problems()
+    progress("reading the log", None)
+    if is_folder(output):
+        jobs = _placed(import_jobs(paths, wanted, partial, problems), Path(output), title)
+    else:
+        _require_free([Path(output)], force)  # before a long log is read
+        jobs = {Path(output): _titled(import_logs(paths, wanted, partial), title)}
+    _require_free(jobs, force)
+    _write(jobs)
+    models, failures = [], Problems()
+    for path, imported in jobs.items():
+        with failures.noted():
+            models.append(_simulated(imported, path, options))
+    if not models:
+        raise Tez2GspnError(*problems.warnings, *failures.errors)
+    own = (warning for model in models for warning in model.warnings)
+    return Import(tuple(models), (*problems.warnings, *failures.errors, *own))
+
+
+def is_folder(output: str | PathLike[str]) -> bool:
+    """Whether the output is a folder for many models, and not one model."""
+    suffix = Path(output).suffix.lower()
+    if os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(output) or not suffix:
+        return True
+    if suffix != ".uml":
+        fault = "the model's name must end in .uml"
+        raise Source(os.fspath(output)).error(fault, "or, for a folder of models, in /")
+    return False
+
+
+def _titled(imported: Imported, title: str) -> Imported:
+    return replace(imported, sketch=replace(imported.sketch, name=title)) if title else imported
+
+
+def _placed(jobs: Sequence[Imported], folder: Path, title: str) -> dict[Path, Imported]:
+    """Each job's file is called as its title, which is its first run's id unless one is given."""
+    titles = Names(numbered="{} {}")
+    stems, placed = Names(), {}
+    for job in jobs:
+        own = titles.unique(title or job.sketch.name)
+        placed[folder / f"{stems.unique(identifier(own))}.uml"] = _titled(job, own)
+    return placed
+
+
+def _require_free(models: Iterable[Path], force: bool) -> None:
+    for model in models:
+        for path in model, model.with_suffix(".notation"), model.with_suffix(".di"):
+            if os.path.exists(path) and not force:
+                remedy = f"add {option('force', True)}, or choose another {option('output')}"
+                raise Source(str(path)).error("the file exists", remedy)
+
+
+def _write(jobs: dict[Path, Imported]) -> None:
+    files: dict[Path, bytes] = {}
+    for path, imported in jobs.items():
+        files |= project_files(imported.sketch, path)
+        if not os.path.exists(profile := path.with_name(PROFILE_FILE.name)):
+            files[profile] = PROFILE_FILE.read_bytes()
+    write_whole(files)
+
+
+def _simulated(imported: Imported, path: Path, options: Options) -> ImportedModel:
+    job = to_job(read_model(path), {}, Overrides())
+    result = solve_job(job, to_net(job), "sim", options)
+    mismatches = comparison.mismatches(imported, result, path)
+    warnings = *imported.warnings, *result.warnings, *mismatches
+    return ImportedModel(path, job, result, warnings, imported)

@@ -1,0 +1,74 @@
+"""Tells runs of one job from runs of another, and says how the runs of one job differ."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from tez2gspn.history.observed import Observed
+from tez2gspn.history.run import Run
+from tez2gspn.support.errors import listed
+
+_SLOWER = 1.25  # runs of one job on an idle cluster differ by far less
+_DAYS = 30
+_REUSE = "tez.am.container.reuse.enabled"
+_OF_THE_CLUSTER = (
+    "yarn.nodemanager.resource.memory-mb",
+    "yarn.nodemanager.resource.cpu-vcores",
+    "tez.task.resource.memory.mb",
+    "hive.tez.container.size",
+    "mapreduce.map.memory.mb",
+    "mapreduce.reduce.memory.mb",
+    "tez.shuffle-vertex-manager.min-src-fraction",
+    "tez.shuffle-vertex-manager.max-src-fraction",
+    "mapreduce.job.reduce.slowstart.completedmaps",
+)
+
+
+def shape(observed: Observed) -> Hashable:
+    """What runs must share to make one model: the vertices that had tasks, and the edges."""
+    edges = frozenset((ends, edge.kind) for ends, edge in observed.run.edges.items())
+    return observed.run.framework, frozenset(observed.vertices), edges
+
+
+def identity(observed: Observed) -> Hashable:
+    """Hive calls the vertices of every query Map 1, Reducer 2 and so on, so inputs count too."""
+    inputs = frozenset((name, vertex.inputs) for name, vertex in observed.run.vertices.items())
+    return shape(observed), inputs
+
+
+def sort_into_jobs(runs: Sequence[Observed]) -> list[list[Observed]]:
+    jobs: dict[Hashable, list[Observed]] = {}
+    for run in runs:
+        jobs.setdefault(identity(run), []).append(run)
+    return list(jobs.values())
+
+
+def differences(pooled: Sequence[Observed]) -> Iterator[str]:
+    """Each way in which these runs are not repeats of one another."""
+    runs = [observed.run for observed in pooled]
+
+    def how(what: str, values: Sequence[float | None], show: Callable[[float], str]) -> list[str]:
+        known = [(run, v) for run, v in zip(runs, values, strict=True) if v is not None]
+        first = {value: run.id for run, value in reversed(known)}
+        shown = (f"{show(value)} in {first[value]}" for value in sorted(first))
+        return [f"{what} ({listed(shown, 3)})"] if len(first) > 1 else []
+
+    reuse = [run.settings.get(_REUSE, 1) if run.settings else None for run in runs]
+    yield from how("container reuse", reuse, lambda on: "on" if on else "off")
+    yield from how("slots", [observed.slots for observed in pooled], str)
+    yield from how("nodes", [run.nodes or None for run in runs], str)
+    for key in _OF_THE_CLUSTER:
+        yield from how(key, [run.settings.get(key) for run in runs], "{:g}".format)
+    if len({run.queue for run in runs} - {""}) > 1:
+        yield "their queues"
+    if len({identity(observed) for observed in pooled}) > 1:
+        yield "the tables that they read"
+    yield from _in_time(runs)
+
+
+def _in_time(runs: Sequence[Run]) -> Iterator[str]:
+    whole = sorted((run for run in runs if run.seconds > 0), key=lambda run: run.seconds)
+    if whole and whole[-1].seconds > _SLOWER * whole[0].seconds:
+        ends = (f"{run.seconds:,.1f} s in {run.id}" for run in (whole[0], whole[-1]))
+        yield f"time (from {' to '.join(ends)})"
+    starts = [run.start for run in runs]
+    if (days := (max(starts) - min(starts)) / 86_400) > _DAYS:
+        yield f"date (by {days:,.0f} days)"
