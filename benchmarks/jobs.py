@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
+from tez2gspn.metamodels.application import Edge, Movement, Terminal, Vertex
+from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.distributions import Exponential, with_cv
-from tez2gspn.metamodels.job import Edge, Host, Job, Movement, Terminal, Vertex
+from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
 
 

@@ -10,6 +10,10 @@ import tempfile
 from pathlib import Path
 
 import tez2gspn
+from tez2gspn.metamodels.application import Vertex
+from tez2gspn.metamodels.cluster import Host, Queue
+from tez2gspn.metamodels.mix import Mix
+from tez2gspn.metamodels.workload import Closed
 from tez2gspn.report.html.subnet import Drawer
 from tez2gspn.support.files import write_whole
 from tez2gspn.transforms.to_uml.project import Sketch, project_files
@@ -18,10 +22,12 @@ FIGURES = Path(__file__).resolve().parent / "figures"
 SG, BC, OO = ({"dataMovementType": kind} for kind in ("ScatterGather", "Broadcast", "OneToOne"))
 
 
-def net_of(edges, scenario=None, host=None, **options):
+def net_of(edges, scenario=None, host=None, vertex=None, **options):
     """Every vertex has 8 tasks, on a host of 4 cores."""
     names = sorted({name for ends in edges for name in ends})
-    vertices = dict.fromkeys(names, ("host", {"parallelism": "8", "hostDemand": "1"}))
+    vertices = dict.fromkeys(
+        names, ("host", {"parallelism": "8", "hostDemand": "1", **(vertex or {})})
+    )
     hosts = {"host": {"resMult": "4", **(host or {})}}
     flows = {tuple(ends): tags for ends, tags in edges.items()}
     with tempfile.TemporaryDirectory() as folder:
@@ -30,11 +36,25 @@ def net_of(edges, scenario=None, host=None, **options):
         return tez2gspn.transform(tez2gspn.load(path, **options))
 
 
-def patterns():
-    """Each picture's text, by its file."""
+def mix_of(queues):
+    """Two classes in the queue x, and one in y."""
+
+    def job(users, queue):
+        parts = {"hosts": [Host("host", 12)], "workload": Closed(users, 60), "master_start": 2}
+        return tez2gspn.Job("Job", [Vertex("A", 8, 1)], queue=queue, **parts)
+
+    return tez2gspn.transform(Mix({"a": job(2, "x"), "b": job(2, "x"), "c": job(1, "y")}, queues))
+
+
+def examples():
+    """For each pattern, a net that uses it, and its nodes in one box of that net."""
     plain = net_of({"AB": BC})
     full = net_of({"AB": BC}, {"hostDemand": "2", "maxTaskParallelism": "3"}, users=5, think=60)
     costly = net_of({"AB": BC | {"hostDemand": "1"}}, host={"cntxtSwT": "1", "memSize": "4096"})
+    real = {"containerReuse": "true", "reuseTime": "1", "amStartTime": "2"}
+    limited = {"maxConcurrency": "2", "releaseDelay": "1", "failureProbability": "0.1"}
+    cluster = net_of({"AB": BC}, real, {"heartbeat": "1"}, limited, with_am=True)
+    mix = mix_of([Queue("x", 70, ordering="fair", jobs=2), Queue("y", 30, 50, jobs=1)])
     pictures = {
         "P1": (full, "Job"),
         "P2": (net_of({"AC": BC, "BC": BC}), "initial"),
@@ -46,13 +66,26 @@ def patterns():
         "P8": (plain, "B"),
         "P9": (net_of({"AB": SG}), "B"),
         "P10": (net_of({"AB": OO}), "B"),
+        "P11": (cluster, "host"),
+        "P12": (cluster, "host"),
+        "P13": (cluster, "B"),
+        "P14": (cluster, "B"),
+        "P15": (mix, "c job"),
+        "P16": (mix, "queue x"),
+        "P17": (mix, "host"),
+        "P18": (mix_of([Queue("x", jobs=2), Queue("y", jobs=1)]), "a 1: host"),
     }
     return {
-        FIGURES / f"{pattern}.svg": Drawer(net).draw(
-            [n for n in net.nodes if (n.trace.pattern, n.trace.group) == (pattern, box)], alone=True
-        )
-        + "\n"
+        pattern: (net, [n for n in net.nodes if (n.trace.pattern, n.trace.group) == (pattern, box)])
         for pattern, (net, box) in pictures.items()
+    }
+
+
+def patterns():
+    """Each picture's text, by its file."""
+    return {
+        FIGURES / f"{pattern}.svg": Drawer(net).draw(nodes, alone=True) + "\n"
+        for pattern, (net, nodes) in examples().items()
     }
 
 

@@ -1,22 +1,44 @@
-"""How long something takes, in seconds."""
+"""How long something takes. Times are seconds, and may be given as text such as "3min"."""
 
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any, assert_never
+
+from tez2gspn.metamodels import quantities
+from tez2gspn.support.errors import NOWHERE, Source
+
+
+class _Parameters:
+    __slots__ = ()
+    __match_args__: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        for name in self.__match_args__:
+            if type(value := getattr(self, name)) is not float or not math.isfinite(value):
+                what = f"the {name} of a {type(self).__name__}"
+                read = quantities.number if name == "shape" else quantities.seconds
+                object.__setattr__(self, name, read(value, what))
 
 
 @dataclass(frozen=True, slots=True)
-class Deterministic:
+class Deterministic(_Parameters):
+    """A fixed time."""
+
     mean: float
 
 
 @dataclass(frozen=True, slots=True)
-class Exponential:
+class Exponential(_Parameters):
+    """An exponential time of this `mean`. A bare number stands for one."""
+
     mean: float
 
 
 @dataclass(frozen=True, slots=True)
-class Gamma:
+class Gamma(_Parameters):
+    """A gamma time of this `mean`. Its `shape` is 1 / cv², so real tasks have about 16."""
+
     shape: float
     mean: float
 
@@ -27,7 +49,9 @@ class Gamma:
 
 
 @dataclass(frozen=True, slots=True)
-class Uniform:
+class Uniform(_Parameters):
+    """A time that is equally likely anywhere from `low` to `high`."""
+
     low: float
     high: float
 
@@ -37,7 +61,9 @@ class Uniform:
 
 
 @dataclass(frozen=True, slots=True)
-class Triangular:
+class Triangular(_Parameters):
+    """A time from `low` to `high` that is likeliest at `mode`."""
+
     low: float
     high: float
     mode: float
@@ -48,8 +74,11 @@ class Triangular:
 
 
 @dataclass(frozen=True, slots=True)
-class Normal:
-    """A normal distribution whose negative values are drawn again, which raises its mean."""
+class Normal(_Parameters):
+    """A normal time of this `centre` and `deviation`.
+
+    Negative values are drawn again, which raises the mean.
+    """
 
     centre: float
     deviation: float
@@ -65,16 +94,27 @@ Distribution = Deterministic | Exponential | Gamma | Uniform | Triangular | Norm
 INSTANT = Deterministic(0.0)
 
 
-def name_of(law: Distribution) -> str:
-    return type(law).__name__.lower()
+def duration(value: Any, what: str, source: Source = NOWHERE) -> Distribution:
+    """A distribution from a program. As in a model, a bare time is an exponential one's mean."""
+    if not isinstance(value, Distribution):
+        value = Exponential(quantities.seconds(value, what, source))
+    try:
+        return simplified(value)
+    except ValueError as error:
+        raise source.error(f"{what} is impossible: {error}", "correct it") from None
 
 
-def parameters(law: Distribution) -> dict[str, float]:
-    return {name: getattr(law, name) for name in law.__match_args__}
+def name_of(distribution: Distribution) -> str:
+    return type(distribution).__name__.lower()
 
 
-def describe(law: Distribution) -> str:
-    return f"{name_of(law)}({', '.join(f'{value:.4g}' for value in parameters(law).values())})"
+def parameters(distribution: Distribution) -> dict[str, float]:
+    return {name: getattr(distribution, name) for name in distribution.__match_args__}
+
+
+def describe(distribution: Distribution) -> str:
+    values = ", ".join(f"{value:.4g}" for value in parameters(distribution).values())
+    return f"{name_of(distribution)}({values})"
 
 
 def with_cv(mean: float, cv: float) -> Distribution:
@@ -82,16 +122,16 @@ def with_cv(mean: float, cv: float) -> Distribution:
     return Deterministic(mean) if cv == 0 else simplified(Gamma((1 / cv) ** 2, mean))
 
 
-def scaled(law: Distribution, factor: float) -> Distribution:
-    times = {k: v if k == "shape" else v * factor for k, v in parameters(law).items()}
-    return type(law)(**times)
+def scaled(distribution: Distribution, factor: float) -> Distribution:
+    times = {k: v if k == "shape" else v * factor for k, v in parameters(distribution).items()}
+    return type(distribution)(**times)
 
 
-def simplified(law: Distribution) -> Distribution:
+def simplified(distribution: Distribution) -> Distribution:
     """The same distribution under its plainest name. ValueError says why it is none."""
-    if any(value < 0 for value in parameters(law).values()):
+    if any(value < 0 for value in parameters(distribution).values()):
         raise ValueError("a time cannot be negative")
-    match law:
+    match distribution:
         case Uniform(low, high) if low > high:
             raise ValueError("the minimum is above the maximum")
         case Triangular(low, high, mode) if not low <= mode <= high:
@@ -101,9 +141,12 @@ def simplified(law: Distribution) -> Distribution:
         case Exponential(0) | Gamma(_, 0):
             return INSTANT
         case Gamma(shape, mean) if math.isclose(shape, round(shape), rel_tol=1e-12):
-            return Exponential(mean) if round(shape) == 1 else Gamma(round(shape), mean)
+            return Exponential(mean) if round(shape) == 1 else Gamma(float(round(shape)), mean)
         case Uniform(low, high) | Triangular(low, high, _) if low == high:
             return Deterministic(low)
         case Normal(centre, 0):
             return Deterministic(centre)
-    return law
+        case Deterministic() | Exponential() | Gamma() | Uniform() | Triangular() | Normal():
+            return distribution
+        case _:
+            assert_never(distribution)

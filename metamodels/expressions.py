@@ -133,7 +133,8 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Expression:
-    if len(text) > limits.EXPRESSION_LENGTH:
+    is_list = text.startswith("{")  # of weights, each of which may be a short expression
+    if len(text) > limits.EXPRESSION_LENGTH * (50 if is_list else 1):
         raise ExpressionError(
             f"it is longer than the limit of {limits.EXPRESSION_LENGTH} characters", "shorten it"
         )
@@ -192,6 +193,8 @@ def evaluate(
             return value
         case Variable(name):
             raise ExpressionError(f"${name} cannot be used here", "write a number")
+        case Word(text) if text.lower() in ("true", "false"):
+            return Fraction(text.lower() == "true")
         case Word(text) if text.lower() in ("nan", "inf", "infinity"):
             raise ExpressionError(f"{text} is not a finite number", "write one")
         case Word(text):

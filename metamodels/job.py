@@ -1,91 +1,21 @@
-"""The Tez application with every value known: a typed DAG, its hosts and its workload."""
+"""A job: one application, on a cluster, under a workload. It is valid however it was built."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import Enum
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
+from tez2gspn.metamodels import quantities
+from tez2gspn.metamodels.application import Application, Edge, Movement, Terminal, Vertex
+from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
-from tez2gspn.support.errors import NOWHERE, Source
+from tez2gspn.metamodels.workload import Workload
+from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, suggest
 
-
-class Movement(Enum):
-    """How an edge routes data. The values are the profile's literals."""
-
-    ONE_TO_ONE = "OneToOne"
-    SCATTER_GATHER = "ScatterGather"
-    BROADCAST = "Broadcast"
-
-
-@dataclass(frozen=True, slots=True)
-class Host:
-    """A pool of cores and memory (MB); None is no limit. The application master is `reserved`."""
-
-    name: str
-    cores: int | None = None
-    memory: float | None = None
-    launch: Distribution = INSTANT
-    reserved_cores: int = 0
-    reserved_memory: int = 0
-    source: Source = NOWHERE
-
-    @property
-    def free_cores(self) -> int | None:
-        return None if self.cores is None else self.cores - self.reserved_cores
-
-    @property
-    def free_memory(self) -> int | None:
-        return None if self.memory is None else int(self.memory) - self.reserved_memory
-
-
-@dataclass(frozen=True, slots=True)
-class Vertex:
-    """`tasks` tasks that each hold `cores` and `memory` on `host`, and work for `time`."""
-
-    name: str
-    tasks: int
-    time: Distribution
-    host: Host
-    cores: int = 1
-    memory: int = 1024
-    min_fraction: Fraction = Fraction(1)
-    max_fraction: Fraction = Fraction(1)
-    source: Source = NOWHERE
-
-
-@dataclass(frozen=True, slots=True)
-class Edge:
-    producer: str
-    consumer: str
-    movement: Movement
-    fetch: Distribution = INSTANT
-    source: Source = NOWHERE
-
-
-@dataclass(frozen=True, slots=True)
-class Terminal:
-    """An initial or final node, with the roots it starts or the sinks it waits for."""
-
-    name: str
-    vertices: tuple[str, ...]
-    source: Source = NOWHERE
-
-
-@dataclass(frozen=True, slots=True)
-class Closed:
-    """Users who each submit a job, wait for it, and think for an exponential time."""
-
-    users: int
-    think: float
-
-
-@dataclass(frozen=True, slots=True)
-class Open:
-    """Poisson arrivals, in jobs a second."""
-
-    rate: float
+DEFAULT_QUEUE = "default"
+_KEEP: Any = type("Keep", (), {"__repr__": lambda _: "..."})()  # an argument that was left out
+_OF_APPLICATION = [field.name for field in fields(Application)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,80 +28,297 @@ class Output:
     host: str = ""
 
 
-@dataclass(frozen=True)
-class Job:
-    """One Tez DAG. `vertices` are in rank order, so producers come before their consumers."""
+class MisfitError(Tez2GspnError):
+    """Values that are each in order, but with which the job cannot run.
 
-    name: str
-    vertices: tuple[Vertex, ...]
-    edges: tuple[Edge, ...]
-    hosts: tuple[Host, ...]
-    initial_nodes: tuple[Terminal, ...] = ()
-    final_nodes: tuple[Terminal, ...] = ()
-    startup: Distribution = INSTANT
-    cap: int | None = None
-    workload: Closed | Open | None = None
-    outputs: tuple[Output, ...] = ()
-    deadline: float | None = None
-    variables: Mapping[str, Fraction] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
-    source: Source = NOWHERE
+    `about` has, for each message, the names of the elements whose values it rests on.
+    """
+
+    about: tuple[set[str], ...] = ()
+
+
+@dataclass(frozen=True, init=False)
+class Job:
+    """A Tez application with every value known, the hosts that it runs on, and its workload.
+
+    `dataclasses.replace` takes every argument. Times are seconds, text such as "3min", or
+    distributions.
+
+    Args:
+        name: What reports call it.
+        vertices: Its `Vertex` list. Among vertices of equal depth, the earlier is served first.
+        edges: Its `Edge` list.
+        hosts: Its `Host` list. With none, it runs on unlimited cores.
+        initial_nodes, final_nodes: The nodes of its activity diagram, which change no result.
+        startup: The time before any task is released.
+        cap: The most tasks that hold a container at once, over the whole job.
+        workload: `Closed`, `Open`, or in a mix `Once`. With None, one job follows another.
+        outputs, variables, warnings, source: What a model file asked for, used and was told.
+        deadline: A time to hold the response time against.
+        with_am: Model the application master, which holds a container on the first host.
+        queue: The name of the queue that it is submitted to in a mix.
+        application, cluster: The parts that the other arguments go into.
+        **scenario: More of the application:
+            `reuse`, whether a task's container is kept for later tasks;
+            `reuse_time`, what a task pays for such a container in place of a launch;
+            `idle_timeout`, the mean time for which an unused container is kept;
+            `close_time`, from the last task's end to the job's;
+            `run_variation`, the coefficient of variation of a factor on all times of one job;
+            `master`, the master's `Container`;
+            `master_start`, from the master's container to the start-up time.
+    """
+
+    application: Application
+    cluster: Cluster
+    workload: Workload | None
+    with_am: bool
+    queue: str
+    outputs: tuple[Output, ...]
+    deadline: float | None
+    variables: Mapping[str, Fraction]
+    warnings: tuple[str, ...]
+
+    def __init__(
+        self,
+        name: str = _KEEP,
+        vertices: Iterable[Vertex] = _KEEP,
+        edges: Iterable[Edge] = _KEEP,
+        hosts: Iterable[Host] = _KEEP,
+        initial_nodes: Iterable[Terminal] = _KEEP,
+        final_nodes: Iterable[Terminal] = _KEEP,
+        startup: Distribution | float | str = _KEEP,
+        cap: int | None = _KEEP,
+        workload: Workload | None = None,
+        outputs: Iterable[Output] = (),
+        deadline: float | str | None = None,
+        variables: Mapping[str, Fraction] | None = None,
+        warnings: Iterable[str] = (),
+        source: Source = _KEEP,
+        *,
+        with_am: bool = False,
+        queue: str = DEFAULT_QUEUE,
+        application: Application | None = None,
+        cluster: Cluster | None = None,
+        **scenario: Any,
+    ) -> None:
+        for key in scenario.keys() - _OF_APPLICATION:
+            raise NOWHERE.error(f"a job has no {key}", suggest(key, _OF_APPLICATION))
+        given = name, vertices, edges, initial_nodes, final_nodes, startup, cap, source
+        changes = {k: v for k, v in zip(_OF_APPLICATION, given, strict=False) if v is not _KEEP}
+        application = _changed(application, changes | scenario)
+        cluster = cluster or Cluster(())
+        if hosts is not _KEEP:
+            cluster = replace(cluster, hosts=quantities.several(hosts, Host, "hosts"))
+        application, cluster = _apart(application, cluster, vertices_win=hosts is _KEEP)
+        if (first := cluster.hosts[0]).reserved_cores:  # as `hosts` shows the master
+            reserved = Container(first.reserved_cores, first.reserved_memory or 1)
+            if "master" not in scenario and first.size(reserved) != first.size(application.master):
+                application = replace(application, master=reserved)
+            with_am = with_am or not first.master_allowance
+            bare = replace(first, reserved_cores=0, reserved_memory=0)
+            cluster = replace(cluster, hosts=(bare, *cluster.hosts[1:]))
+        if not isinstance(workload, Workload | None):
+            raise application.source.error(
+                "its workload is of no known kind", "give Closed or Open"
+            )
+        quantities.settle(
+            self,
+            application=application,
+            cluster=cluster,
+            workload=workload,
+            with_am=bool(with_am),
+            queue=quantities.name(queue, "a queue's name"),
+            outputs=quantities.several(outputs, Output, "outputs"),
+            deadline=None if deadline is None else quantities.seconds(deadline, "deadline"),
+            variables=variables or {},
+            warnings=tuple(warnings),
+        )
+        if misfits := list(self._misfits()):
+            error = MisfitError(*(message for message, _ in misfits))
+            error.about = tuple(names for _, names in misfits)
+            raise error
+
+    @cached_property
+    def hosts(self) -> tuple[Host, ...]:
+        """The cluster's hosts, with the master's room reserved on the first where it is."""
+        first, *others = self.cluster.hosts
+        if self.with_am or first.master_allowance:
+            master = first.size(self.application.master)
+            first = replace(first, reserved_cores=master.cores, reserved_memory=master.memory)
+        return first, *others
+
+    @cached_property
+    def vertices(self) -> tuple[Vertex, ...]:
+        """The application's vertices in rank order, each with its host looked up in `hosts`."""
+        hosts = {host.name: host for host in self.hosts}
+        return tuple(replace(v, host=hosts[v.host.name]) for v in self.application.vertices)
 
     @cached_property
     def vertex(self) -> Mapping[str, Vertex]:
         return {v.name: v for v in self.vertices}
 
-    @cached_property
+    @property
+    def name(self) -> str:
+        return self.application.name
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        return self.application.edges
+
+    @property
+    def initial_nodes(self) -> tuple[Terminal, ...]:
+        return self.application.initial_nodes
+
+    @property
+    def final_nodes(self) -> tuple[Terminal, ...]:
+        return self.application.final_nodes
+
+    @property
+    def startup(self) -> Distribution:
+        return self.application.startup
+
+    @property
+    def cap(self) -> int | None:
+        return self.application.cap
+
+    @property
+    def source(self) -> Source:
+        return self.application.source
+
+    @property
     def inputs(self) -> Mapping[str, list[Edge]]:
-        return self._edges_by("consumer")
+        return self.application.inputs
 
-    @cached_property
+    @property
     def outgoing(self) -> Mapping[str, list[Edge]]:
-        return self._edges_by("producer")
+        return self.application.outgoing
 
-    @cached_property
+    @property
     def depth(self) -> Mapping[str, int]:
-        """Each vertex's longest distance from a root."""
-        depth: dict[str, int] = {}
-        for v in self.vertices:
-            depth[v.name] = max((depth[e.producer] + 1 for e in self.inputs[v.name]), default=0)
-        return depth
-
-    @property
-    def all_exponential(self) -> bool:
-        times = [v.time for v in self.vertices if v.time != INSTANT]
-        return bool(times) and all(isinstance(time, Exponential) for time in times)
-
-    @property
-    def is_fixed(self) -> bool:
-        """Whether nothing in it is random."""
-        times = [self.startup, *(h.launch for h in self.hosts), *(e.fetch for e in self.edges)]
-        times += [v.time for v in self.vertices]
-        return not self.workload and all(isinstance(time, Deterministic) for time in times)
+        return self.application.depth
 
     def inputs_by(self, vertex: Vertex, *movements: Movement) -> list[Edge]:
-        return [e for e in self.inputs[vertex.name] if e.movement in movements]
+        return self.application.inputs_by(vertex, *movements)
 
     def pacing(self, vertex: Vertex) -> list[Edge]:
-        """The inputs whose ended fraction drives the vertex's slow start."""
-        if self.inputs_by(vertex, Movement.ONE_TO_ONE):
-            return []
-        return self.inputs_by(vertex, Movement.SCATTER_GATHER) or self.inputs[vertex.name]
+        return self.application.pacing(vertex)
 
     def launches_early(self, vertex: Vertex) -> bool:
-        """Whether a task of the vertex can be released before it is ready."""
-        pacing = self.pacing(vertex)
-        waits_for_all = vertex.min_fraction == 1 and len(pacing) == len(self.inputs[vertex.name])
-        return bool(pacing) and not waits_for_all
+        return self.application.launches_early(vertex)
 
     def preparation(self, vertex: Vertex) -> list[tuple[Host | Edge, Distribution]]:
-        """What a task does in its container before it can work: launch, then each fetch."""
+        """What a task does in a new container before it can work: launch, then each fetch."""
         steps: list[tuple[Host | Edge, Distribution]] = [(vertex.host, vertex.host.launch)]
         steps += [(e, e.fetch) for e in self.inputs[vertex.name]]
         return [(cause, time) for cause, time in steps if time != INSTANT]
 
-    def _edges_by(self, end: str) -> dict[str, list[Edge]]:
-        edges: dict[str, list[Edge]] = {v.name: [] for v in self.vertices}
+    @property
+    def all_exponential(self) -> bool:
+        times = [v.time for v in self.application.vertices if v.time != INSTANT]
+        return bool(times) and all(isinstance(time, Exponential) for time in times)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether nothing in it is random and all tasks of a vertex are alike."""
+        fixed = all(isinstance(time, Deterministic) for time in self._times())
+        return fixed and not self.workload and not self.irregularities
+
+    @property
+    def irregularities(self) -> list[str]:
+        """The tags by which it differs from a job with every time fixed at its mean."""
+        application, vertices = self.application, self.application.vertices
+        present = {
+            "taskWeights": any(v.weights for v in vertices),
+            "failureProbability": any(v.failure_probability for v in vertices),
+            "runVariation": application.run_variation,
+            "idleTimeout": application.reuse and application.idle_timeout,
+        }
+        return [tag for tag, is_present in present.items() if is_present]
+
+    def _times(self) -> Iterator[Distribution]:
+        application = self.application
+        yield from (application.startup, application.close_time, *(e.fetch for e in self.edges))
+        yield from [application.master_start] * self.with_am
+        yield from [application.reuse_time] * application.reuse
+        for v in self.vertices:
+            yield from (v.time, v.release_delay, v.host.launch, v.host.heartbeat)
+
+    def _misfits(self) -> Iterator[tuple[Message, set[str]]]:
         for edge in self.edges:
-            edges[getattr(edge, end)].append(edge)
-        return edges
+            producer, consumer = self.vertex[edge.producer], self.vertex[edge.consumer]
+            if edge.movement is Movement.ONE_TO_ONE and producer.tasks != consumer.tasks:
+                message = edge.source.says(
+                    f"a one-to-one edge joins {producer.tasks} tasks to {consumer.tasks}",
+                    "give both ends the same parallelism, or set dataMovementType "
+                    "(a TezEdge with no tag is one-to-one)",
+                )
+                yield message, {producer.name, consumer.name}
+        first = self.hosts[0]
+        if first.reserved_cores and _shortage(self.application.master, self.cluster.hosts[0]):
+            message = first.source.says("the application master does not fit", "enlarge the host")
+            yield message, {first.name, self.name}
+            return
+        for v in self.vertices:
+            if shortage := _shortage(v.container, v.host):
+                yield v.source.says(*shortage), {v.name, v.host.name, self.name}
+        if all(time == INSTANT for time in self._times()):
+            message = self.source.says(
+                "the job takes no time", "give a vertex a hostDemand above 0"
+            )
+            yield message, {self.name, first.name, *self.vertex}
+
+
+def _shortage(container: Container, host: Host) -> tuple[str, str] | None:
+    """The fault and its remedy, if a task's container does not fit on the empty host."""
+    beside = " beside the application master" if host.reserved_cores else ""
+    cores = "core" if container.cores == 1 else "cores"
+    for needed, on_a_node, free, unit, tag in (
+        (container.cores, host.cores, host.free_cores, cores, "resMult"),
+        (container.memory, host.memory, host.free_memory, "MB", "memSize"),
+    ):
+        needs, remedy = f"a task needs {needed} {unit}, and", f"shrink the task, or raise {tag}"
+        if host.nodes and on_a_node is not None and on_a_node < needed:
+            return f"{needs} a node of {host.name} has {on_a_node:g}", remedy
+        if free is not None and free < needed:
+            return f"{needs} its host {host.name} has {free}{beside}", remedy
+    if host.slots(container) == 0:
+        return f"no node of {host.name} has room for a task{beside}", "add a node, or enlarge them"
+    return None
+
+
+def _changed(application: Application | None, changes: dict[str, Any]) -> Application:
+    if application is None:
+        return Application(**{"name": "job", "vertices": (), **changes})
+    application = quantities.one(application, Application, "application")
+    return replace(application, **changes) if changes else application
+
+
+def _apart(
+    application: Application, cluster: Cluster, vertices_win: bool
+) -> tuple[Application, Cluster]:
+    """Keep each host in the cluster alone, and only its name in a vertex.
+
+    A whole `Host` in a vertex stands for the cluster's host of that name, unless hosts were given.
+    """
+    hosts = {host.name: host for host in cluster.hosts}
+    whole = dict.fromkeys(v.host for v in application.vertices if v.host.cores)
+    if whole and vertices_win:
+        known = {name: replace(h, reserved_cores=0, reserved_memory=0) for name, h in hosts.items()}
+        new = [
+            h for h in whole if replace(h, reserved_cores=0, reserved_memory=0) != known.get(h.name)
+        ]
+        hosts = {name: h for name, h in hosts.items() if name}
+        hosts |= {host.name: host for host in Cluster(tuple(new)).hosts if new}
+        cluster = replace(cluster, hosts=tuple(hosts.values()))
+    names = {name: Host(name) for name in hosts}
+    if len(names) == 1:
+        names[""] = names[cluster.hosts[0].name]
+    for v in application.vertices:
+        if not v.host.name and "" not in names:
+            raise v.source.error(f"it could run on any of {listed(hosts)}", "name its host")
+        if v.host.name not in names:
+            raise v.source.error(f"no host is named {v.host.name}", suggest(v.host.name, hosts))
+    if any(v.host != names[v.host.name] for v in application.vertices):
+        vertices = tuple(replace(v, host=names[v.host.name]) for v in application.vertices)
+        application = replace(application, vertices=vertices)
+    return application, cluster

@@ -1,16 +1,15 @@
-"""The generalized stochastic Petri net, and the measures that it declares."""
+"""The generalized stochastic Petri net."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final
 
 from tez2gspn.metamodels.distributions import Distribution
+from tez2gspn.metamodels.measures import Measures
 from tez2gspn.support.errors import NOWHERE, Source
 
 INFINITE: Final = 0
 """As `servers`: one server for each set of tokens that enables the transition."""
-
-PHASES: Final = ("waiting", "preparing", "idle", "working")
 
 Arcs = Mapping[str, int]
 """Arc weights by place id."""
@@ -51,10 +50,35 @@ class Place(_Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Transition(_Node):
-    """Immediate where `delay` is None: then the highest priority fires, and weights break ties.
+class DelayWeights:
+    """Multiplies the delays of the transitions that share it, in the order in which they start.
 
-    An inhibitor of weight k disables the transition while its place holds k tokens or more.
+    `steps` are a step function on [0, 1] that is scaled to a mean of 1. The i-th delay of each
+    `period` gets its mean from i / period to (i + 1) / period.
+    """
+
+    id: str
+    steps: tuple[float, ...]
+    period: int
+
+
+@dataclass(frozen=True, slots=True)
+class DelayFactor:
+    """A gamma factor, of mean 1 and this `cv`, on the delays of the transitions that share it.
+
+    It is drawn anew each time that the transition `drawn_by` fires.
+    """
+
+    cv: float
+    drawn_by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Transition(_Node):
+    """A transition, which is immediate where `delay` is None.
+
+    Of the enabled immediate ones, the highest `priority` fires, and `weight` breaks ties. An
+    inhibitor of weight k disables the transition while its place holds k tokens or more.
     """
 
     id: str
@@ -68,6 +92,8 @@ class Transition(_Node):
     inhibitors: Arcs = field(default_factory=dict)
     position: tuple[float, float] = (0, 0)
     trace: Trace | None = None
+    delay_weights: DelayWeights | None = None
+    delay_factor: DelayFactor | None = None
 
     @property
     def changes(self) -> dict[str, int]:
@@ -76,43 +102,6 @@ class Transition(_Node):
         for place, weight in self.puts.items():
             changes[place] = changes.get(place, 0) + weight
         return {place: change for place, change in changes.items() if change}
-
-
-@dataclass(frozen=True, slots=True)
-class HostMeasure:
-    """A host's size, and the places that hold what is free of it."""
-
-    name: str
-    cores: int
-    free_cores: str
-    memory: float | None = None
-    free_memory: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class VertexMeasure:
-    """A vertex starts when one of `start` first fires in a job, and ends when `end` does."""
-
-    name: str
-    tasks: int
-    cores: int
-    host: str
-    producers: tuple[str, ...]
-    start: tuple[str, ...]
-    end: str
-    phases: Mapping[str, tuple[str, ...]]  # the places of each of PHASES
-
-
-@dataclass(frozen=True, slots=True)
-class Measures:
-    """A job runs from `begin` to `end`. Under a workload, `submit` first puts it in `queue`."""
-
-    begin: str
-    end: str
-    hosts: tuple[HostMeasure, ...] = ()
-    vertices: tuple[VertexMeasure, ...] = ()
-    submit: str | None = None
-    queue: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

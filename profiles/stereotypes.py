@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
+from tez2gspn.metamodels.application import Movement
 from tez2gspn.metamodels.expressions import Value
-from tez2gspn.metamodels.job import Movement
 from tez2gspn.metamodels.uml.xmi_writer import AppliedProfile
 from tez2gspn.support.errors import Source
 
@@ -75,6 +74,14 @@ SCENARIO = Stereotype(
         Tag("amMemory", "memory of the application master, in MB"),
         Tag("respT", "response time: an output variable, or a deadline", many=True),
         Tag("throughput", "throughput: an output variable", many=True),
+        Tag("containerReuse", "true if a task's container is kept for later tasks"),
+        Tag("reuseTime", "what a task pays for a reused container", many=True),
+        Tag("idleTimeout", "mean time for which an unused container is kept"),
+        Tag("closeTime", "time from the last task's end to the job's", many=True),
+        Tag("runVariation", "coefficient of variation of a factor on all times of one job"),
+        Tag("amStartTime", "time from the master's container to the start-up time", many=True),
+        Tag("queue", "in a mix, the name of the job's YarnQueue"),
+        Tag("submitTime", "in a mix, when a job with no workload is submitted"),
     ),
     refused=tuple(NEUTRAL),
     inert=(
@@ -100,6 +107,11 @@ VERTEX = Stereotype(
         ),
         Tag("priority", "rank among vertices of the same depth, larger first"),
         Tag("host", "the GaExecHost that runs the tasks"),
+        Tag("taskWeights", "factors on the times of the tasks, in their order: {1.4, 0.9, 0.7}"),
+        Tag("maxConcurrency", "most tasks of this vertex that hold a container at once"),
+        Tag("releaseDelay", "time until a release takes effect", many=True),
+        Tag("failureProbability", "chance that an attempt fails"),
+        Tag("failureTime", "time for which an attempt works before it fails", many=True),
     ),
     refused=tuple(NEUTRAL),
     inert=(
@@ -136,6 +148,26 @@ HOST = Stereotype(
         *("isProtected", "isActive"),
     ),
 )
+CLUSTER = Stereotype(
+    "YarnCluster",
+    "Classifier",
+    (
+        Tag("nodes", "number of equal nodes, each with the host's resMult and memSize"),
+        Tag("heartbeat", "time between two heartbeats of a node", many=True),
+        Tag("masterAllowance", "true to keep room for the master where it is not modelled"),
+        Tag("slots", "number of task containers, whatever the nodes hold; 0 for no such number"),
+    ),
+)
+QUEUE = Stereotype(
+    "YarnQueue",
+    "NamedElement",
+    (
+        Tag("capacity", "guarantee, in percent of the cluster"),
+        Tag("maximum", "most that it may hold, in percent of the cluster"),
+        Tag("ordering", "fifo or fair"),
+        Tag("jobs", "most jobs that it admits at once"),
+    ),
+)
 WORKLOAD = Stereotype(
     "GaWorkloadEvent",
     "NamedElement",
@@ -148,7 +180,7 @@ CONTEXT = Stereotype(
     (Tag("context", "a variable, such as in$cores=16", also=("contextParams",), many=True),),
     inert=("workload", "platform", "mode"),
 )
-STEREOTYPES = (SCENARIO, VERTEX, EDGE, HOST, WORKLOAD, CONTEXT)
+STEREOTYPES = (SCENARIO, VERTEX, EDGE, HOST, WORKLOAD, CONTEXT, CLUSTER, QUEUE)
 
 PROFILE_FILE = Path(__file__).with_name("Tez.profile.uml")
 PROFILE = AppliedProfile(
@@ -164,10 +196,4 @@ STEP = Stereotype(
     inert=(*_STEP, *_RESULTS),
 )
 
-DEFAULT_CORES = 1
-DEFAULT_MEMORY = 1024
 DEFAULT_MOVEMENT = Movement.ONE_TO_ONE  # Papyrus saves nothing for an enumeration's first literal
-DEFAULT_FRACTIONS = {
-    Movement.SCATTER_GATHER: (Fraction(1, 4), Fraction(3, 4)),
-    Movement.BROADCAST: (Fraction(1), Fraction(1)),
-}

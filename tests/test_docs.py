@@ -48,7 +48,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_pictures_of_the_patterns_are_current():
     pictures = draw.patterns()
-    assert len(pictures) == 10
+    assert len(pictures) == 18
     assert [path.name for path, text in pictures.items() if text_of(path) != text] == []
 
 

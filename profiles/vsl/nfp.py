@@ -107,6 +107,40 @@ class Reader:
                 raise ExpressionError(f"{float(number):g} is not above 0", "give a positive number")
         return number
 
+    def within(self, value: Value, most: int, dimension: Dimension = COUNT) -> Fraction:
+        number = self.number(value, dimension)
+        with reading(value):
+            if not 0 <= number <= most:
+                raise ExpressionError(f"{float(number):g} is out of range", f"give 0 to {most}")
+        return number
+
+    def flag(self, value: Value) -> bool:
+        """`true` or `false`, 1 or 0."""
+        with reading(value):
+            expression = nfp(expressions.parse(value.text)).expression
+            if (number := self._scope.evaluate(expression, value)) not in (0, 1):
+                raise ExpressionError(f"{float(number):g} is neither true nor false", "give 1 or 0")
+        return number == 1
+
+    def weights(self, value: Value) -> tuple[float, ...]:
+        """A list such as `{1.4, 0.9, 0.7}`."""
+        with reading(value):
+            expression = expressions.parse(value.text)
+            expression = nfp(expression).expression if "=" in value.text else expression
+            is_list = isinstance(expression, Form) and expression.head in ("{}", "()")
+            parts = (
+                expression.operands if isinstance(expression, Form) and is_list else (expression,)
+            )
+            if len(parts) > limits.WEIGHTS:
+                fault = f"its {len(parts):,} weights are above the limit of {limits.WEIGHTS:,}"
+                raise ExpressionError(fault, "give each the mean of several tasks")
+            self._scope.require(expression, value)
+            weights = [float(self._scope.evaluate(part, value)) for part in parts]
+            if min(weights) <= 0:
+                remedy = "give positive numbers, with a point for decimals"
+                raise ExpressionError(f"the weight {min(weights):g} is not above 0", remedy)
+        return tuple(weights)
+
     def count(
         self,
         value: Value,

@@ -84,7 +84,7 @@ def read_parameters(path: Path) -> dict[str, Value]:
     settings: dict[str, Value] = {}
     for name, value in table.items():
         source = Source(str(path), line_of.get(name.removeprefix("$")))
-        if isinstance(value, bool) or not isinstance(value, int | Decimal | str):
+        if not isinstance(value, int | Decimal | str):
             raise source.error(
                 f"{name} is not a number", "a parameter file is flat, with lines such as n1 = 4"
             )

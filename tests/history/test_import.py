@@ -16,7 +16,7 @@ from support import ROOT, shared
 import tez2gspn
 from tez2gspn.history.importing import import_logs
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.job import Movement
+from tez2gspn.metamodels.application import Movement
 from tez2gspn.support import limits
 
 SG = "SCATTER_GATHER"

@@ -1,10 +1,11 @@
 """A task-by-task simulation of docs/semantics.md: no net, exact fractions, none of our code."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from drawing import draw, fixed
+from drawing import apply, draw, fixed
 from hypothesis import strategies as st
 
 
@@ -14,6 +15,21 @@ class Host:
     cores: int
     memory: int | None
     launch: Fraction
+    nodes: int | None = None
+    heartbeat: Fraction = 0
+
+    def size(self, cores, memory):
+        return cores, memory if self.memory else 0
+
+    def holds(self, sizes):
+        """Whether these containers fit at once."""
+        nodes = self.nodes or 1
+        for size in set(sizes) if self.nodes else ():
+            on_a_node = min(self.cores // size[0], self.memory // size[1] if self.memory else 99)
+            if sizes.count(size) > nodes * on_a_node:
+                return False
+        cores, memory = (sum(size[part] for size in sizes) for part in (0, 1))
+        return cores <= nodes * self.cores and memory <= nodes * (self.memory or 0)
 
 
 @dataclass(eq=False)
@@ -27,6 +43,20 @@ class Vertex:
     priority: int
     fractions: tuple[Fraction, Fraction] | None
     inputs: list = field(default_factory=list)  # of (vertex, kind, fetch time)
+    weights: tuple = (1,)
+    concurrency: int | None = None
+    delay: Fraction = 0
+    failure: Fraction = 0
+    failure_time: Fraction | None = None
+
+    @property
+    def size(self):
+        return self.host.size(self.cores, self.memory)
+
+    def weight(self, k):
+        fine = [weight for weight in self.weights for _ in range(self.tasks)]
+        own = fine[k * len(self.weights) : (k + 1) * len(self.weights)]
+        return Fraction(sum(own)) / sum(self.weights)
 
     def sources(self, *kinds):
         return [source for source, kind, _ in self.inputs if kind in kinds]
@@ -41,6 +71,13 @@ class Dag:
     vertices: list  # in file order
     cap: int | None
     startup: Fraction
+    reuse: bool = False
+    reuse_time: Fraction = 0
+    idle_timeout: Fraction = 0
+    close: Fraction = 0
+    variation: Fraction = 0
+    master: tuple = (1, 1)
+    master_start: Fraction = 0
 
     def xml(self):
         hosts = {
@@ -59,26 +96,46 @@ class Dag:
                 "minSrcFraction": low,
                 "maxScrFraction": high,
                 "on": v.host.name,
+                "taskWeights": "{" + ", ".join(map(str, v.weights)) + "}" if v.weights[1:] else "",
+                "maxConcurrency": v.concurrency or "",
+                "releaseDelay": fixed(v.delay),
+                "failureProbability": v.failure,
+                "failureTime": "" if v.failure_time is None else fixed(v.failure_time),
             }
             for source, kind, fetch in v.inputs:
                 edges[source.name, v.name] = {"dataMovementType": kind, "hostDemand": fixed(fetch)}
-        return draw(
-            vertices,
-            edges,
-            hosts,
-            {"maxTaskParalellism": self.cap or 0, "hostDemand": fixed(self.startup)},
+        scenario = {
+            "maxTaskParalellism": self.cap or 0,
+            "hostDemand": fixed(self.startup),
+            "containerReuse": str(self.reuse).lower(),
+            "reuseTime": fixed(self.reuse_time),
+            "idleTimeout": self.idle_timeout,
+            "closeTime": fixed(self.close),
+            "runVariation": self.variation,
+            "amVirtualCores": self.master[0],
+            "amMemory": self.master[1],
+            "amStartTime": fixed(self.master_start),
+        }
+        clusters = (
+            apply(
+                "Tez:YarnCluster",
+                f"h{n}",
+                {"nodes": h.nodes or "", "heartbeat": fixed(h.heartbeat)},
+            )
+            for n, h in enumerate(self.hosts)
         )
+        return draw(vertices, edges, hosts, scenario, applied="".join(clusters))
 
 
-def random_dag(rng, most_vertices=6, most_tasks=9):
+def random_time(rng, zero):
+    return Fraction(0 if rng.random() < zero else rng.choice([1, 2, 3, 5, 10, 20, 30, 70]), 10)
+
+
+def random_dag(rng, most_vertices=6, most_tasks=9, hosts=None):
     def time(zero):
-        return (
-            Fraction(0)
-            if rng.random() < zero
-            else Fraction(rng.choice([1, 2, 3, 5, 10, 20, 30, 70]), 10)
-        )
+        return random_time(rng, zero)
 
-    hosts = [
+    hosts = hosts or [
         Host(f"h{n}", rng.randint(2, 7), rng.choice([None, 4, 5, 9]), time(0.5))
         for n in range(rng.choice([1, 1, 2, 3]))
     ]
@@ -107,6 +164,19 @@ def random_dag(rng, most_vertices=6, most_tasks=9):
     return Dag(hosts, vertices, rng.choice([None, None, 1, 2, 3, 5, 8]), time(0.6))
 
 
+def on_real_cluster(dag, rng, weights=True, new_hosts=True):
+    """The same DAG with the tags of a real cluster, as far as they keep its times fixed."""
+    for host in dag.hosts if new_hosts else ():
+        host.nodes, host.heartbeat = rng.choice([None, 1, 2, 3]), random_time(rng, 0.5)
+    for v in dag.vertices:
+        v.concurrency, v.delay = rng.choice([None, None, 1, 2, 4]), random_time(rng, 0.7)
+        if weights and rng.random() < 0.5:
+            v.weights = tuple(rng.choice([1, 2, 3, 8]) for _ in range(rng.randint(2, 5)))
+    dag.reuse, dag.reuse_time = rng.random() < 0.6, random_time(rng, 0.4)
+    dag.close, dag.master_start = random_time(rng, 0.6), random_time(rng, 0.5)
+    return dag
+
+
 def dags(**sizes):
     return st.randoms(use_true_random=True).map(lambda rng: random_dag(rng, **sizes))
 
@@ -119,35 +189,51 @@ class Task:
     due: Fraction | None = None
 
 
+@dataclass(eq=False)
+class Spare:
+    host: Host
+    size: tuple
+    due: Fraction
+
+
 HOLDING = ("preparing", "idle", "working")
+_HOLDING = (*HOLDING, "failing")
 
 
-class Simulation:
-    """`sample` turns a mean into a duration."""
+def exact(drawn):
+    """A float would not compare equal to the fractions that it meets."""
+    return Fraction(math.ceil(drawn * 2**20), 2**20)
 
-    def __init__(self, dag, sample=lambda mean: mean):
-        self.dag, self.sample = dag, sample
+
+class Application:
+    """One run of a DAG. Its `world` has the clock, the random numbers and the hosts' room."""
+
+    def __init__(self, dag, world):
+        self.dag, self.world = dag, world
         self.ranked = sorted(dag.vertices, key=lambda v: (v.depth(), -v.priority))
         self.of = {v: [Task(v, n) for n in range(v.tasks)] for v in self.ranked}
         self.tasks = [task for v in self.ranked for task in self.of[v]]
-        self.start, self.end, self.evictions = {}, {}, 0
-        self.seconds = {(v.name, s): 0 for v in self.ranked for s in ("released", *HOLDING)}
-        self.now = sample(dag.startup)
-        while True:
-            self.instant()
-            dues = [task.due for task in self.tasks if task.due is not None]
-            if not dues:
-                break
-            for task in self.tasks:
-                if task.state not in ("pending", "done"):
-                    self.seconds[task.vertex.name, task.state] += min(dues) - self.now
-            self.now = min(dues)
-        assert all(task.state == "done" for task in self.tasks), "deadlock"
+        self.start, self.end, self.evictions, self.spares = {}, {}, 0, []
+        self.worked = dict.fromkeys(self.ranked, 0)
+        self.state, self.due, self.has_master, self.factor = "submitted", None, False, 1
+        if dag.variation:
+            self.factor = exact(world.rng.gammavariate(dag.variation**-2, dag.variation**2))
 
-    def share(self, host, states, resource="cores"):
-        mine = [v for v in self.ranked if v.host is host]
-        held = sum(self.seconds[v.name, s] * getattr(v, resource) for v in mine for s in states)
-        return held / self.now / getattr(host, resource)
+    def after(self, *means):
+        return self.world.now + self.factor * sum(map(self.world.sample, means))
+
+    def begin(self, with_master):
+        self.state, self.has_master, self.began = "starting", with_master, self.world.now
+        self.due = self.after(self.dag.startup, *[self.dag.master_start] * with_master)
+
+    def containers(self, host):
+        held = [t.vertex.size for t in self.tasks if t.state in _HOLDING and t.vertex.host is host]
+        held += [spare.size for spare in self.spares if spare.host is host]
+        has_master = self.has_master and host is self.dag.hosts[0]
+        return held + [host.size(*self.dag.master)] * has_master
+
+    def dues(self):
+        return [one.due for one in (self, *self.tasks, *self.spares) if one.due is not None]
 
     def ended(self, v):
         return Fraction(sum(task.state == "done" for task in self.of[v]), v.tasks)
@@ -169,61 +255,174 @@ class Simulation:
             return True
         return f > low and task.number < math.ceil(v.tasks * (f - low) / (high - low))
 
-    def free_cap(self):
-        return (self.dag.cap or math.inf) - sum(task.state in HOLDING for task in self.tasks)
-
-    def fits(self, task):
-        host = task.vertex.host
-        others = [t.vertex for t in self.tasks if t.state in HOLDING and t.vertex.host is host]
-        wanted = [*others, task.vertex]
-        return (
-            self.free_cap() > 0
-            and sum(v.cores for v in wanted) <= host.cores
-            and sum(v.memory for v in wanted) <= (host.memory or math.inf)
-        )
-
-    def launch(self, task):
-        v = task.vertex
-        self.start.setdefault(v.name, self.now)
-        times = [v.host.launch, *(fetch for _, _, fetch in v.inputs)]
-        task.state, task.due = "preparing", self.now + sum(map(self.sample, times))
-
     def move_on(self):
-        for task in self.tasks:  # producers come first, so one pass does it
-            if task.state == "pending" and self.released(task):
-                task.state = "released"
-            if task.state == "preparing" and task.due == self.now:
-                task.state, task.due = "idle", None
-            if task.state == "idle" and self.ready(task):
-                task.state, task.due = "working", self.now + self.sample(task.vertex.time)
-            if task.state == "working" and task.due == self.now:
-                task.state, task.due = "done", None
-                self.end[task.vertex.name] = self.now
+        now = self.world.now
+        if self.state == "starting" and self.due == now:
+            self.state, self.due = "running", None
+        while self.state == "running" and any(map(self.move, self.tasks)):
+            pass
+        if self.state == "running" and all(task.state == "done" for task in self.tasks):
+            self.state, self.due = "closing", self.after(self.dag.close)
+        if self.state == "closing" and self.due == now:
+            self.state, self.due, self.spares, self.has_master = "done", None, [], False
 
-    def instant(self):
-        while True:
-            self.move_on()
-            asking = [task for task in self.tasks if task.state == "released"]
-            waiting = [task for task in asking if self.ready(task)]
-            hosts = {task.vertex.host for task in waiting}
-            in_the_way = [
-                task
-                for task in self.tasks
-                if task.state == "idle"
-                and waiting
-                and (task.vertex.host in hosts or self.free_cap() == 0)
-            ]
-            early = [
-                task
-                for task in asking
-                if task.vertex.host not in hosts and not (waiting and self.free_cap() == 1)
-            ]
-            if first := next(filter(self.fits, waiting), None):
-                self.launch(first)
-            elif in_the_way:
-                in_the_way[-1].state = "released"
-                self.evictions += 1
-            elif first := next(filter(self.fits, early), None):
-                self.launch(first)
+    def move(self, task):
+        """Take the task's next step if it needs no container, and say whether there was one."""
+        v, now, rng = task.vertex, self.world.now, self.world.rng
+        if task.state == "pending" and self.released(task):
+            task.state, task.due = "delayed", self.after(v.delay)
+        elif task.state in ("delayed", "preparing", "failing") and task.due == now:
+            onward = {"delayed": "held back", "preparing": "idle", "failing": "released"}
+            task.state, task.due = onward[task.state], None
+        elif task.state == "idle" and self.ready(task):
+            if v.failure and rng.random() < v.failure:
+                time = v.time if v.failure_time is None else v.failure_time
+                task.state, task.due = "failing", self.after(time)
             else:
-                return
+                time = (self.after(v.time) - now) * v.weight(self.worked[v])
+                task.state, task.due = "working", now + time
+                self.worked[v] += 1
+        elif task.state == "working" and task.due == now:
+            task.state, task.due, self.end[v.name] = "done", None, now - self.began
+            if self.dag.reuse:
+                timeout = self.dag.idle_timeout and rng.expovariate(1 / self.dag.idle_timeout)
+                self.spares.append(Spare(v.host, v.size, now + exact(timeout)))
+        else:
+            return False
+        return True
+
+    def let_through(self):
+        for v, tasks in self.of.items():
+            for task in (task for task in tasks if task.state == "held back"):
+                if sum(t.state in ("released", *_HOLDING) for t in tasks) < (v.concurrency or 999):
+                    task.state = "released"
+
+    def free_cap(self):
+        return (self.dag.cap or math.inf) - sum(task.state in _HOLDING for task in self.tasks)
+
+    def waiting(self):
+        return [task for task in self.tasks if task.state == "released" and self.ready(task)]
+
+    def early(self):
+        waiting = self.waiting()
+        hosts, is_kept = {task.vertex.host for task in waiting}, waiting and self.free_cap() == 1
+        asking = (task for task in self.tasks if task.state == "released")
+        return [task for task in asking if task.vertex.host not in hosts and not is_kept]
+
+    def can_start(self, task):
+        v = task.vertex
+        return self.free_cap() > 0 and self.world.can_grant(self, v.host, v.size)
+
+    def launch(self, task, spare=None):
+        v = task.vertex
+        self.start.setdefault(v.name, self.world.now - self.began)
+        if spare:
+            self.spares.remove(spare)
+        else:
+            self.world.pause(v.host)
+        times = [self.dag.reuse_time if spare else v.host.launch, *(f for _, _, f in v.inputs)]
+        task.state, task.due = "preparing", self.after(*times)
+        return True
+
+    def use_spare(self):
+        for task in self.waiting() + self.early() if self.spares and self.free_cap() else ():
+            for spare in self.spares:
+                if (spare.host, spare.size) == (task.vertex.host, task.vertex.size):
+                    return self.launch(task, spare)
+        return False
+
+    def expire(self):
+        before, self.spares = self.spares, [s for s in self.spares if s.due > self.world.now]
+        return len(self.spares) < len(before)
+
+    def start_first(self, tasks):
+        return any(self.launch(task) for task in tasks if self.can_start(task))
+
+    def give_up_spare(self):
+        sizes = [(v.host, v.size) for v in self.ranked]
+        for v in (task.vertex for task in self.waiting() if self.free_cap()):
+            spares = [spare for spare in self.spares if spare.host is v.host]
+            if spares and not self.world.fits(self, v.host, v.size):
+                self.spares.remove(min(spares, key=lambda s: sizes.index((s.host, s.size))))
+                return True
+        return False
+
+    def evict(self):
+        hosts = {task.vertex.host for task in self.waiting()}
+        for task in reversed(self.tasks if hosts else []):
+            host = task.vertex.host
+            in_the_way = task.state == "idle" and (host in hosts or self.free_cap() == 0)
+            if in_the_way and not self.world.is_paused(host):
+                task.state, self.evictions = "released", self.evictions + 1
+                return host
+        return None
+
+
+class World:
+    """The clock and the hosts. `sample` turns a mean into a duration."""
+
+    def __init__(self, sample, rng):
+        self.sample, self.rng, self.now = sample, rng, Fraction(0)
+        self.applications, self.resumes = [], {}
+
+    def fits(self, application, host, size):
+        return host.holds([size, *(c for a in self.applications for c in a.containers(host))])
+
+    def can_grant(self, application, host, size):
+        return not self.is_paused(host) and self.fits(application, host, size)
+
+    def is_paused(self, host):
+        return self.resumes.get(host, 0) > self.now
+
+    def pause(self, host):
+        self.resumes[host] = self.now + self.sample(Fraction(host.heartbeat) / (host.nodes or 1))
+
+    def dues(self):
+        dues = [due for application in self.applications for due in application.dues()]
+        return dues + [due for due in self.resumes.values() if due > self.now]
+
+
+class Simulation(World):
+    """One job, with the cluster to itself."""
+
+    def __init__(self, dag, sample=lambda mean: mean, rng=None, with_am=False):
+        super().__init__(sample, rng)
+        self.applications.append(job := Application(dag, self))
+        self.ranked, self.start, self.end = job.ranked, job.start, job.end
+        self.seconds = Counter()
+        job.begin(with_am)
+        if with_am:
+            self.pause(dag.hosts[0])
+        while self.instant(job):
+            assert self.dues(), "deadlock"
+            step = min(self.dues()) - self.now
+            for task in job.tasks:
+                state = "working" if task.state == "failing" else task.state
+                self.seconds[task.vertex.name, state] += step
+            for host in dag.hosts:
+                self.seconds[host] += step * sum(cores for cores, _ in job.containers(host))
+            self.now = min(self.dues())
+        self.evictions = job.evictions
+
+    def share(self, host, states, resource="cores"):
+        mine = [v for v in self.ranked if v.host is host]
+        held = sum(self.seconds[v.name, s] * getattr(v, resource) for v in mine for s in states)
+        return held / self.now / getattr(host, resource) / (host.nodes or 1)
+
+    def utilization(self, host):
+        return self.seconds[host] / self.now / host.cores / (host.nodes or 1)
+
+    def instant(self, job):
+        """Do all that is due now, and say whether the job goes on."""
+        while True:
+            job.move_on()
+            job.let_through()
+            if not (
+                job.use_spare()
+                or job.expire()
+                or job.start_first(job.waiting())
+                or job.give_up_spare()
+                or job.evict()
+                or job.start_first(job.early())
+            ):
+                return job.state != "done"

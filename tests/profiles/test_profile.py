@@ -4,7 +4,7 @@ import pytest
 from lxml import etree
 from support import SAMPLES
 
-from tez2gspn.metamodels.job import Movement
+from tez2gspn.metamodels.application import Movement
 from tez2gspn.profiles import stereotypes as tez
 
 XMI = {"xmi": "http://www.omg.org/spec/XMI/20131001"}

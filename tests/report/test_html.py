@@ -12,7 +12,7 @@ from support import SAMPLES
 
 import tez2gspn
 from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.sim.timeline import typical_job
+from tez2gspn.solvers.sim.timeline import typical_run
 
 NAMES = [
     "<script>alert(1)</script>",
@@ -57,7 +57,7 @@ def opened(browser, path, **context):
 @settings(max_examples=40)
 @given(dags())
 def test_the_timeline_holds_the_task_seconds_of_a_task_by_task_simulation(dag):
-    run, reference = typical_job(tez2gspn.transform(job_of(dag.xml())), Options()), Simulation(dag)
+    run, reference = typical_run(tez2gspn.transform(job_of(dag.xml())), Options()), Simulation(dag)
     assert run.times[-1] == pytest.approx(float(reference.now))
     for name, phases in run.tasks.items():
         for counts, state in zip(phases.values(), ("released", *HOLDING), strict=True):
@@ -67,7 +67,7 @@ def test_the_timeline_holds_the_task_seconds_of_a_task_by_task_simulation(dag):
 
 def test_the_typical_run_is_near_the_median():
     job = tez2gspn.load(SAMPLES / "wordcount.uml")
-    run = typical_job(tez2gspn.transform(job), Options())
+    run = typical_run(tez2gspn.transform(job), Options())
     assert run.times[-1] == pytest.approx(tez2gspn.solve(job).response_time.p50, rel=0.1)
 
 

@@ -40,7 +40,9 @@ def test_times_follow_their_law_into_the_tails(written, law):
     job = job_of(draw({"A": vertex(1, written)}))
     count = 400_000
     times = (
-        Simulator(tabulate(tez2gspn.transform(job)), Options()).run(blocks_of([0], 0, count)).times
+        Simulator(tabulate(tez2gspn.transform(job)), Options())
+        .run(blocks_of([0], 0, count))
+        .times["time"]
     )
     edges = np.array([0, 1e-4, 1e-3, *np.linspace(0.01, 0.99, 50), 1 - 1e-3, 1 - 1e-4, 1])
     seen, _ = np.histogram(law.cdf(times), edges)

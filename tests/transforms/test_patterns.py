@@ -7,11 +7,13 @@ from collections import Counter
 import pytest
 from drawing import BARRIER, OO, SG, draw, fixed, job_of, vertex
 from hypothesis import given, settings
-from reference import HOLDING, Simulation, dags, random_dag
+from reference import HOLDING, Simulation, dags, on_real_cluster, random_dag
 from snakes.nets import Substitution
 from support import SAMPLES
 
 import tez2gspn
+from tez2gspn.metamodels.cluster import Queue
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
 from tez2gspn.solvers.tables import tabulate
@@ -131,6 +133,26 @@ def test_the_size_of_the_net_does_not_depend_on_parallelism():
         return len(net.places), len(net.transitions)
 
     assert size(1_000_000) == size(10)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_nor_does_that_of_any_job_or_mix_depend_on_tasks_cores_or_nodes(seed):
+    def sizes(factor):
+        rng = random.Random(seed)
+        dag = on_real_cluster(random_dag(rng), rng)
+        for host in dag.hosts:
+            host.cores, host.nodes = 30 * factor, host.nodes and host.nodes * factor
+            host.memory = host.memory and 30 * factor
+        for v in dag.vertices:
+            v.tasks *= factor
+            v.inputs = [i for i in v.inputs if i[1] != "OneToOne" or i is v.inputs[0]]  # no lanes
+        job = job_of(dag.xml(), users=2)
+        mix = Mix({"a": job}, [Queue("default", ordering="fair", jobs=2)])
+        return [
+            (len(net.places), len(net.transitions)) for net in map(tez2gspn.transform, (job, mix))
+        ]
+
+    assert sizes(1) == sizes(1000)
 
 
 def test_nothing_is_built_that_the_model_does_not_use():

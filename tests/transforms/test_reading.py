@@ -8,7 +8,8 @@ from drawing import BC, OO, SG, apply, draw, fixed, job_of, vertex
 
 import tez2gspn
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.job import Closed, Movement, Open
+from tez2gspn.metamodels.application import Movement
+from tez2gspn.metamodels.workload import Closed, Open
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_parameter_file_as_people_save_it(save, content):
         ("n = 1,5", "decimals with a point"),
         ('n = "1,5"', "decimals with a point"),
         ("n = 4ms", "name = 4"),
-        ("n = true", "not a number"),
+        ("n = 2026-12-25", "not a number"),
         ("[n]", "is flat"),
         ("n = nan", "not a finite number"),
         ("n = -inf", "not a finite number"),

@@ -10,14 +10,13 @@ from tez2gspn.history.importing import Imported, import_jobs, import_logs
 from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.report import comparison
 from tez2gspn.report.imports import Import, ImportedModel
-from tez2gspn.solvers.engines import solve_job
+from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options, Progress, silent
 from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, option
 from tez2gspn.support.files import write_whole
 from tez2gspn.support.names import Names, identifier, printable
 from tez2gspn.transforms.from_uml.model import read_model
 from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
-from tez2gspn.transforms.to_net.assembly import to_net
 from tez2gspn.transforms.to_uml.project import project_files
 
 
@@ -111,7 +110,7 @@ def _write(jobs: dict[Path, Imported]) -> None:
 
 def _simulated(imported: Imported, path: Path, options: Options) -> ImportedModel:
     job = to_job(read_model(path), {}, Overrides())
-    result = solve_job(job, to_net(job), "sim", options)
+    result = solve(Problem(job), "sim", options)
     mismatches = comparison.mismatches(imported, result, path)
     warnings = *imported.warnings, *result.warnings, *mismatches
     return ImportedModel(path, job, result, warnings, imported)

@@ -9,7 +9,7 @@ from tez2gspn.formats import registry
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.solvers.engines import solve_job, solve_net
+from tez2gspn.solvers import engines
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Result
 from tez2gspn.studies.loading import open_model, settings_from
@@ -59,9 +59,7 @@ def solve(
     """
     is_net = isinstance(subject, Net)
     options = Options(precision, runs, max_seconds, seed, threads, max_states, every_node=is_net)
-    if isinstance(subject, Net):
-        return solve_net(subject, engine, options)
-    return solve_job(subject, None if engine == "fluid" else to_net(subject), engine, options)
+    return engines.solve(engines.Problem(subject), engine, options)
 
 
 def write(net: Net, path: str | PathLike[str], to: str = "pnml") -> tuple[str, ...]:

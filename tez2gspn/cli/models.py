@@ -13,7 +13,7 @@ from tez2gspn.formats import registry
 from tez2gspn.report import parameters, terminal, wording
 from tez2gspn.report.records import net_size, record
 from tez2gspn.report.run import Run
-from tez2gspn.solvers.engines import solve_job
+from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.studies.loading import open_model
 from tez2gspn.support.errors import Tez2GspnError
 from tez2gspn.support.files import write_whole
@@ -43,9 +43,10 @@ def run(
 
     def predict(path: Path) -> None:
         job, net, written, warnings = batch.job(path), None, None, []
+        problem = Problem(job, common.unfold)
         try:
             if common.engine != "fluid" or not no_pnml:
-                net = to_net(job, common.unfold)
+                net = problem.net
             if net and not no_pnml:
                 target = batch.destination(path, output, ".pnml")
                 require_replaceable(target, [path], chosen=bool(output))
@@ -57,7 +58,7 @@ def run(
                 raise
             warnings = [f"{error} (no net was written)"]
         with console.progress() as progress:
-            result = solve_job(job, net, common.engine, replace(common.options, progress=progress))
+            result = solve(problem, common.engine, replace(common.options, progress=progress))
         result = replace(result, warnings=(*result.warnings, *warnings))
         console.warn(result.warnings[len(job.warnings) :])
         solved = Run(path, result, job, net, written)

@@ -12,7 +12,7 @@ from tez2gspn.cli.models import present
 from tez2gspn.formats import registry
 from tez2gspn.report.records import net_size
 from tez2gspn.report.run import Run
-from tez2gspn.solvers.engines import solve_net
+from tez2gspn.solvers import engines
 from tez2gspn.support.errors import Source
 from tez2gspn.support.files import is_ours, write_whole
 from tez2gspn.transforms.from_uml.to_job import Overrides
@@ -82,7 +82,7 @@ def solve(paths: tuple[Path, ...], **given: Any) -> None:
         net, _ = batch.net(path)
         with console.progress() as progress:
             wanted = replace(common.options, progress=progress, every_node=True)
-            result = solve_net(net, common.engine, wanted)
+            result = engines.solve(engines.Problem(net), common.engine, wanted)
         console.warn(result.warnings)
         present(Run(path, result, net=net), common, gap=path != batch.paths[-1])
 

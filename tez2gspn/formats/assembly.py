@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tez2gspn.metamodels import distributions, expressions
 from tez2gspn.metamodels.expressions import Settings
-from tez2gspn.metamodels.net import Measures, Net, Place, Transition
+from tez2gspn.metamodels.measures import Measures
+from tez2gspn.metamodels.net import Net, Place, Transition
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Source, option, quoted
 from tez2gspn.support.names import Names, printable

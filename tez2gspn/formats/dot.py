@@ -15,7 +15,8 @@ def write(net: Net) -> bytes:
     shared = {
         p.id for p in net.places if p.trace and (p.trace.pattern == "P7" or p.id == "p_maxtask")
     }
-    shared |= {net.measures.end} if net.measures else set()
+    spans = net.measures.spans if net.measures else ()
+    shared |= {end for span in spans if span.primary for end in span.end}
     finals = {p.id for p in net.places if p.trace and p.trace.pattern == "P6"}
     arcs = [
         (tail, head, weight, kind, (tail in shared or head in shared) and tail not in finals)

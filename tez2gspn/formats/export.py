@@ -35,6 +35,14 @@ class Reach:
 def fitted(net: Net, reach: Reach) -> tuple[Net, tuple[str, ...]]:
     """An equivalent net within the tool's reach, whose ids are names that the tool accepts."""
 
+    for t in net.transitions:
+        if t.delay_weights or t.delay_factor:
+            what = "task weights" if t.delay_weights else "run variation"
+            raise net.source.error(
+                f"{reach.tool} cannot hold the {what} of {t.name}",
+                f"give the model {option('cv', 1)}, 0.5 or 0.25, or use {option('to', 'pnml')}",
+            )
+
     def stages_for(t: Transition) -> int | None:
         if not reach.erlang and stages.erlang_stages(t):
             return stages.erlang_stages(t)

@@ -1,27 +1,29 @@
 """Our own `toolspecific` blocks: what DICE has no word for. `docs/formats.md` describes them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import get_args
 
-from tez2gspn.formats import dice, numbers
+from tez2gspn.formats import declarations, dice, numbers
 from tez2gspn.formats.assembly import Assembly, children
 from tez2gspn.formats.iso import Dialect, add, one_child_a_line
 from tez2gspn.metamodels import distributions
+from tez2gspn.metamodels.measures import Measures
 from tez2gspn.metamodels.net import (
     INFINITE,
-    PHASES,
-    HostMeasure,
-    Measures,
+    DelayFactor,
+    DelayWeights,
     Net,
     Place,
     Trace,
     Transition,
-    VertexMeasure,
 )
+from tez2gspn.support import limits
 from tez2gspn.support.errors import quoted
 from tez2gspn.support.reading import Element
 
-VERSION = "1"
+VERSION = "2"
+_READERS = {"1": declarations.read_version_1, VERSION: declarations.read}
 _TOOL = "tez2gspn"
 _LAWS = {kind.__name__.lower(): kind for kind in get_args(distributions.Distribution)}
 
@@ -32,22 +34,11 @@ def _block(parent: Element) -> Element:
 
 def _write_net(xml: Element, net: Net) -> None:
     block = _block(xml)
-    if not (m := net.measures):
-        return
-    workload = {"submit": m.submit, "queue": m.queue} if m.submit and m.queue else {}
-    measures = add(block, "measures", begin=m.begin, end=m.end, **workload)
-    for h in m.hosts:
-        host = add(measures, "host", name=h.name, cores=str(h.cores), freeCores=h.free_cores)
-        if h.memory and h.free_memory:
-            host.attrib.update({"memory": numbers.text(h.memory), "freeMemory": h.free_memory})
-    for v in m.vertices:
-        sizes = {"tasks": str(v.tasks), "cores": str(v.cores), "host": v.host}
-        nodes = {"start": " ".join(v.start), "end": v.end}
-        nodes |= {phase: " ".join(v.phases[phase]) for phase in PHASES if v.phases[phase]}
-        vertex = add(measures, "vertex", name=v.name, **sizes, **nodes)
-        for producer in v.producers:
-            add(vertex, "producer", name=producer)
-    one_child_a_line(measures)
+    for weights in dict.fromkeys(filter(None, (t.delay_weights for t in net.transitions))):
+        steps = " ".join(map(numbers.text, weights.steps))
+        add(block, "weights", steps, name=weights.id, period=str(weights.period))
+    if net.measures:
+        one_child_a_line(block, declarations.write(block, net.measures))
 
 
 def _write_node(xml: Element, node: Place | Transition) -> None:
@@ -61,6 +52,10 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
             add(block, "delay", law=distributions.name_of(node.delay), **values)
         if node.servers not in (1, INFINITE):
             add(block, "servers", count=str(node.servers))
+        if node.delay_weights:
+            add(block, "weighted", by=node.delay_weights.id)
+        if factor := node.delay_factor:
+            add(block, "factor", cv=numbers.text(factor.cv), drawnBy=factor.drawn_by)
     if len(block) == 0:
         xml.remove(block)
 
@@ -73,15 +68,31 @@ def _entries(xml: Element, name: str, assembly: Assembly) -> list[Element]:
     for block in children(xml, "toolspecific"):
         if block.get("tool") != _TOOL:
             continue
-        if block.get("version") != VERSION:
+        if block.get("version") not in _READERS:
             version = quoted(block.get("version", ""))
-            fault = f"its tez2gspn block has version {version}, and this release reads {VERSION}"
+            fault = (
+                f"its tez2gspn block has version {version}, and this release reads up to {VERSION}"
+            )
             raise assembly.at(xml).error(fault, "upgrade tez2gspn")
         found += children(block, name)
     return found
 
 
-def read_node(xml: Element, node: Place | Transition, assembly: Assembly) -> Place | Transition:
+def read_weights(xml: Element, assembly: Assembly) -> dict[str, DelayWeights]:
+    found = {}
+    for e in _entries(xml, "weights", assembly):
+        source, name, texts = assembly.at(e), e.get("name", ""), (e.text or "").split()
+        if not 0 < len(texts) <= limits.WEIGHTS:
+            raise source.error(f"it has {len(texts):,} weights", f"give 1 to {limits.WEIGHTS:,}")
+        steps = tuple(float(assembly.positive(text, "weight", source)) for text in texts)
+        period = assembly.count(e.get("period"), "period", source, least=1)
+        found[name] = DelayWeights(name, steps, period)
+    return found
+
+
+def read_node(
+    xml: Element, node: Place | Transition, weights: Mapping[str, DelayWeights], assembly: Assembly
+) -> Place | Transition:
     source = assembly.at(xml)
     for e in _entries(xml, "trace", assembly):
         facts = (e.get(key, "") for key in ("pattern", "element", "elementId", "group"))
@@ -97,51 +108,22 @@ def read_node(xml: Element, node: Place | Transition, assembly: Assembly) -> Pla
             raise source.error(fault, f"use one of {', '.join(_LAWS)}")
         values = (float(assembly.number(e.get(key), key, source)) for key in kind.__match_args__)
         node = replace(node, delay=assembly.law(kind(*values), source))
+    for e in _entries(xml, "weighted", assembly):
+        if e.get("by") not in weights:
+            raise source.error("its weights are not declared", declarations.AFRESH)
+        node = replace(node, delay_weights=weights[e.get("by", "")])
+    for e in _entries(xml, "factor", assembly):
+        cv = float(assembly.positive(e.get("cv"), "cv", source))
+        node = replace(node, delay_factor=DelayFactor(cv, e.get("drawnBy", "")))
     return node
 
 
 def read_measures(xml: Element, assembly: Assembly) -> Measures | None:
-    def nodes(e: Element, key: str, places: bool = False, one: bool = False) -> tuple[str, ...]:
-        ids = tuple(e.get(key, "").split())
-        known = assembly.places if places else assembly.transitions
-        if any(id_ not in known for id_ in ids) or (one and len(ids) != 1):
-            fault = f"its {key} names no {'place' if places else 'transition'} of the net"
-            raise assembly.at(e).error(fault, "correct it, or write the net again from its model")
-        return ids
-
-    def node(e: Element, key: str, places: bool = False) -> str:
-        return nodes(e, key, places, one=True)[0]
-
-    def count(e: Element, key: str) -> int:
-        return assembly.count(e.get(key), key, assembly.at(e), least=1)
-
-    for m in _entries(xml, "measures", assembly):
-        hosts = []
-        for e in children(m, "host"):
-            host = HostMeasure(e.get("name", ""), count(e, "cores"), node(e, "freeCores", True))
-            if e.get("memory"):
-                memory = float(assembly.positive(e.get("memory"), "memory", assembly.at(e)))
-                host = replace(host, memory=memory, free_memory=node(e, "freeMemory", True))
-            hosts.append(host)
-        vertices: dict[str, VertexMeasure] = {}
-        for e in children(m, "vertex"):
-            name = e.get("name", "")
-            producers = tuple(p.get("name", "") for p in children(e, "producer"))
-            if name in vertices or any(producer not in vertices for producer in producers):
-                fault = "the vertex is repeated, or comes before a producer"
-                raise assembly.at(e).error(fault, "write the net again from its model")
-            vertices[name] = VertexMeasure(
-                name,
-                count(e, "tasks"),
-                count(e, "cores"),
-                e.get("host", ""),
-                producers,
-                nodes(e, "start"),
-                node(e, "end"),
-                {phase: nodes(e, phase, places=True) for phase in PHASES},
-            )
-        workload = (node(m, "submit"), node(m, "queue", True)) if m.get("submit") else (None, None)
-        return Measures(
-            node(m, "begin"), node(m, "end"), tuple(hosts), tuple(vertices.values()), *workload
-        )
+    for t in assembly.transitions.values():
+        if t.delay_factor and t.delay_factor.drawn_by not in assembly.transitions:
+            fault = f"the factor of {t.name} is drawn by no transition of the net"
+            raise assembly.at(xml).error(fault, declarations.AFRESH)
+    for measures in _entries(xml, "measures", assembly):
+        version = next(measures.iterancestors()).get("version", "")
+        return _READERS[version](measures, assembly)
     return None

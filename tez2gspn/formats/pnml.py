@@ -17,7 +17,7 @@ def read(root: Element, assembly: Assembly) -> Net:
     """Read an ISO net with the timing of any dialect that we know."""
     xml = iso.only_net(root, assembly)
     unit = dice.time_unit(xml, assembly)
-    timed = False
+    timed, weights = False, extension.read_weights(xml, assembly)
 
     def dress(element: Element, node: Place | Transition) -> Place | Transition:
         nonlocal timed
@@ -25,7 +25,7 @@ def read(root: Element, assembly: Assembly) -> Net:
             node = dice.read(element, node, unit, assembly)
             node = line.read(element, node, assembly)
             timed |= bool(dice.terms(element))
-        node = extension.read_node(element, node, assembly)
+        node = extension.read_node(element, node, weights, assembly)
         timed |= isinstance(node, Transition) and node.delay is not None
         return node
 

@@ -20,7 +20,8 @@ _USUAL_UNITS = {"hostDemand": "s", "cntxtSwT": "s"} | dict.fromkeys(
 def template(loaded: Loaded) -> Iterator[str]:
     model, sidecar = loaded.model, loaded.path.with_suffix(".params.toml")
     evaluation = Evaluation(model, loaded.beside, Overrides())
-    outputs = {output.name for output in evaluation.job().outputs}
+    evaluation.job()
+    outputs = {output.name for output in evaluation.outputs}
     needed = {*evaluation.scope.values, *evaluation.scope.missing}
     settings = variables.layered(model.declared, loaded.beside)
     uses: dict[str, list[Value]] = {}

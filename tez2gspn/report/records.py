@@ -7,8 +7,8 @@ from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from typing import Any
 
-from tez2gspn.metamodels.job import Closed
 from tez2gspn.metamodels.net import Net
+from tez2gspn.metamodels.workload import Closed, Open
 from tez2gspn.profiles.vsl.variables import as_number
 from tez2gspn.report.run import Run
 
@@ -20,7 +20,7 @@ def record(run: Run) -> dict[str, Any]:
         entries |= {"scenario": job.name, "engine": result.engine, "variables": job.variables}
         if isinstance(job.workload, Closed):
             entries["workload"] = {"users": job.workload.users, "think": job.workload.think}
-        elif job.workload:
+        elif isinstance(job.workload, Open):
             entries["workload"] = {"arrival_rate": job.workload.rate}
         if job.deadline:
             entries["deadline"] = {"seconds": job.deadline, "met": run.meets_deadline}

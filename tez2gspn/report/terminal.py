@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from tez2gspn.metamodels.net import PHASES
+from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report import wording
 from tez2gspn.report.figures import PERCENT, PLAIN, number, rate_unit, time_unit
 from tez2gspn.report.run import Run

@@ -1,7 +1,9 @@
 """The sentences that the terminal report and the HTML page share."""
 
-from tez2gspn.metamodels.job import Closed, Job
-from tez2gspn.metamodels.net import PHASES, Net
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.measures import PHASES
+from tez2gspn.metamodels.net import Net
+from tez2gspn.metamodels.workload import Closed, Open
 from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.result import Result
@@ -22,6 +24,14 @@ PATTERN_NAMES = {
     "P8": "broadcast",
     "P9": "scatter-gather",
     "P10": "one-to-one",
+    "P11": "heartbeat",
+    "P12": "container reuse",
+    "P13": "throttle",
+    "P14": "failure",
+    "P15": "application master",
+    "P16": "admission",
+    "P17": "queue shares",
+    "P18": "ordering",
 }
 
 
@@ -53,7 +63,7 @@ def size_of(job: Job) -> str:
     if isinstance(job.workload, Closed):
         think = time_unit(job.workload.think or 1).plain(job.workload.think)
         return f"{text}; {counted(job.workload.users, 'user')} who think for {think}"
-    if job.workload:
+    if isinstance(job.workload, Open):
         return f"{text}; {rate_unit(job.workload.rate).plain(job.workload.rate)} arrive"
     return text
 

@@ -1,45 +1,67 @@
 """One door to the three engines. Each is imported on use, since Numba is slow to load."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
-from tez2gspn.solvers.options import ENGINES, Options
+from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Result
-from tez2gspn.support.errors import NOWHERE, suggest
+from tez2gspn.support.errors import NOWHERE, option, suggest
+from tez2gspn.transforms.to_net.assembly import to_net
 
 
-def solve_net(net: Net, engine: str, options: Options) -> Result:
-    if engine == "exact":
-        from tez2gspn.solvers.exact.engine import solve_exactly
+@dataclass(frozen=True)
+class Problem:
+    """What is to be solved. Its net is made when it is first wanted, which `fluid` never does."""
 
-        result = solve_exactly(net, options)
-    elif engine == "sim" and net.measures:
-        from tez2gspn.solvers.sim.jobs import simulate_jobs
+    subject: Job | Mix | Net
+    unfold: bool = False
 
-        result = simulate_jobs(net, net.measures, options)
-    elif engine == "sim":
-        from tez2gspn.solvers.sim.steady import simulate_steady
-
-        result = simulate_steady(net, options)
-    elif engine == "fluid":
-        raise net.source.error("the fluid engine needs the model, not its net", "use sim or exact")
-    else:
-        raise NOWHERE.error(f"there is no engine {engine}", suggest(engine, ENGINES))
-    return replace(result, warnings=(*net.warnings, *result.warnings))
+    @cached_property
+    def net(self) -> Net:
+        subject = self.subject
+        return subject if isinstance(subject, Net) else to_net(subject, self.unfold)
 
 
-def solve_job(job: Job, net: Net | None, engine: str, options: Options) -> Result:
-    """`net` is the job's own; the fluid engine needs none."""
-    if engine == "fluid":
-        from tez2gspn.solvers.fluid.engine import solve_fluid
+Engine = Callable[[Problem, Options], Result]
 
-        result = solve_fluid(job)
-    else:
-        assert net
-        result = solve_net(net, engine, options)
+
+def solve(problem: Problem, engine: str, options: Options) -> Result:
+    if engine not in _ENGINES:
+        raise NOWHERE.error(f"there is no engine {engine}", suggest(str(engine), _ENGINES))
+    subject, result = problem.subject, _ENGINES[engine](problem, options)
     outputs = {}
-    for output in job.outputs:
+    for output in subject.outputs if isinstance(subject, Job) else ():
         owner = result.hosts[output.host] if output.host else result
         outputs[output.name] = getattr(owner, output.measure).mean / output.unit
-    return replace(result, outputs=outputs, warnings=(*job.warnings, *result.warnings))
+    return replace(result, outputs=outputs, warnings=(*subject.warnings, *result.warnings))
+
+
+def _sim(problem: Problem, options: Options) -> Result:
+    from tez2gspn.solvers.sim.jobs import simulate_jobs
+    from tez2gspn.solvers.sim.steady import simulate_steady
+
+    return (simulate_jobs if problem.net.measures else simulate_steady)(problem.net, options)
+
+
+def _exact(problem: Problem, options: Options) -> Result:
+    from tez2gspn.solvers.exact.engine import solve_exactly
+
+    return solve_exactly(problem.net, options)
+
+
+def _fluid(problem: Problem, options: Options) -> Result:
+    from tez2gspn.solvers.fluid.engine import solve_fluid
+
+    subject, remedy = problem.subject, f"use {option('engine', 'sim')} or exact"
+    if isinstance(subject, Net):
+        raise subject.source.error("the fluid engine needs the model, not its net", remedy)
+    if isinstance(subject, Mix):
+        raise subject.source.error("the fluid engine runs one job at a time, not a mix", remedy)
+    return solve_fluid(subject)
+
+
+_ENGINES: dict[str, Engine] = {"sim": _sim, "exact": _exact, "fluid": _fluid}

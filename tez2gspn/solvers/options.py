@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tez2gspn.support.errors import require_within
+from tez2gspn.support.errors import Message, require_within
 
 ENGINES = ("sim", "exact", "fluid")
 
 Progress = Callable[[str, float | None], None]
 """Hears what is going on, and how much of it is done where that is known."""
+
+
+class TimeRanOut(Message):
+    """The warning that a simulation was ended by its time limit, and not by its precision."""
 
 
 def silent(what: str, done: float | None) -> None:
@@ -22,10 +26,14 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class Deadline:
-    """A bound in seconds on the mean response time, or on a percentile of it."""
+    """A bound in seconds on the mean response time, or on a percentile of it.
+
+    In a mix it is for the class `job`, or for every class where that is empty.
+    """
 
     seconds: float
     percentile: float | None = None
+    job: str = ""
 
     @property
     def limit(self) -> float:
@@ -35,8 +43,12 @@ class Deadline:
 
 @dataclass(frozen=True)
 class Options:
-    """With a `deadline`, a simulation also stops once it is plain on which side the answer is.
-    `every_node` asks for the mean of each place and the throughput of each transition."""
+    """How long and how precisely to solve.
+
+    A simulation measures the chance of meeting each of the `deadlines`. With `until_decided` it
+    stops once it is plain whether they are met. `every_node` asks for the mean of each place and
+    the throughput of each transition.
+    """
 
     precision: float = 0.01
     runs: int | None = None
@@ -44,7 +56,8 @@ class Options:
     seed: int = 1
     threads: int | None = None
     max_states: int = 5_000_000
-    deadline: Deadline | None = None
+    deadlines: tuple[Deadline, ...] = ()
+    until_decided: bool = False
     every_node: bool = False
     progress: Progress = silent
 

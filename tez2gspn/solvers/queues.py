@@ -3,7 +3,7 @@
 import math
 from itertools import accumulate
 
-from tez2gspn.metamodels.job import Closed, Open
+from tez2gspn.metamodels.workload import Closed, Open
 from tez2gspn.support.errors import Source, Tez2GspnError
 
 

@@ -1,8 +1,14 @@
 """What the engines answer. Times are seconds; what an engine cannot give is None or empty."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from tez2gspn.metamodels import quantities
+from tez2gspn.metamodels.measures import PHASES, Name, VertexFacts
+from tez2gspn.support.errors import NOWHERE, option
 
 if TYPE_CHECKING:
     from tez2gspn.solvers.histogram import Histogram
@@ -51,8 +57,55 @@ class Deadlock:
 
 
 @dataclass(frozen=True)
-class Result:
-    """The measures of a job, or of a net's places (mean tokens) and transitions (throughput)."""
+class QueueResult:
+    """The share of the cluster that a queue's jobs hold."""
+
+    utilization: Measure
+
+
+class _Percentiles:
+    response_time: ResponseTime | None
+    _histogram: "Histogram | None"
+
+    def percentile(self, percent: float) -> float:
+        """The response time that this `percent` of the jobs, from 0 to 100, do not exceed."""
+        percent = quantities.number(percent, "a percentile", most=100)
+        if self._histogram:
+            return self._histogram.percentile(percent)
+        if self.response_time and self.response_time.p50 is not None:  # every job is alike
+            return self.response_time.p50
+        remedy = f"simulate with {option('engine', 'sim')}, and in a mix ask one of its jobs"
+        raise NOWHERE.error("this result has no percentiles", remedy)
+
+
+@dataclass(frozen=True)
+class JobResult(_Percentiles):
+    """The measures of one class of jobs in a mix.
+
+    `queueing_time` ends with the master's container, and `utilization` is the share of the cluster
+    that the class holds. `alone` is the response time of one job on
+    the empty cluster, and `slowdown` how many times as long it takes in the mix.
+    """
+
+    response_time: ResponseTime
+    queueing_time: Measure
+    throughput: Measure
+    vertices: Mapping[str, VertexResult]
+    critical_path: tuple[str, ...]
+    utilization: Measure | None = None
+    on_time: Measure | None = None
+    alone: Measure | None = None
+    slowdown: Measure | None = None
+    _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Result(_Percentiles):
+    """The measures of a job, of a mix, or of a net's places (mean tokens) and transitions.
+
+    A mix has `jobs` by class, `queues`, and a `makespan` where each class runs once. `on_time` is
+    the chance of meeting a deadline. `measures` has whatever else the net declares.
+    """
 
     engine: str
     response_time: ResponseTime | None = None
@@ -69,10 +122,112 @@ class Result:
     states: int | None = None
     bounds: tuple[float, float] | None = None
     remaining: Mapping[str, Sequence[tuple[float, int]]] = field(default_factory=dict, repr=False)
-    # For the reports and for sizing; not part of the public API.
     _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
     solve_seconds: float = field(default=0.0, compare=False)
     warnings: tuple[str, ...] = ()
+    jobs: Mapping[str, JobResult] = field(default_factory=dict)
+    queues: Mapping[str, QueueResult] = field(default_factory=dict)
+    makespan: Measure | None = None
+    on_time: Measure | None = None
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each measure, with its `mean` and `half_width`, as a DataFrame takes them."""
+        return [
+            {"measure": ".".join(name), "mean": measure.mean, "half_width": measure.half_width}
+            for name, measure in _measures_in(self, ())
+        ]
+
+    def _repr_html_(self) -> str:
+        cells = (
+            f"<tr><td style='text-align:left'>{escape(row['measure'])}</td>"
+            f"<td>{row['mean']:.5g}</td><td>{row['half_width']:.2g}</td></tr>"
+            for row in self.rows()
+            if ".phases." not in row["measure"]
+        )
+        head = f"<tr><th>measure, by {self.engine}</th><th>mean</th><th>± (95 %)</th></tr>"
+        warnings = "".join(f"<p>Warning: {escape(warning)}</p>" for warning in self.warnings)
+        return f"<table>{head}{''.join(cells)}</table>{warnings}"
+
+
+def _measures_in(value: object, name: Name) -> Iterator[tuple[Name, Measure]]:
+    if isinstance(value, Measure):
+        yield name, value
+    elif isinstance(value, Mapping):
+        for key, entry in value.items():
+            yield from _measures_in(entry, (*name, key))
+    elif is_dataclass(value):
+        for entry in fields(value):
+            yield from _measures_in(getattr(value, entry.name), (*name, entry.name))
+
+
+def result_of(
+    engine: str,
+    values: Mapping[Name, Measure],
+    vertices: Sequence[VertexFacts],
+    histograms: "Mapping[Name, Histogram] | None" = None,
+) -> Result:
+    """Put each of a net's measures where its name says."""
+    left, histograms = dict(values), histograms or {}
+
+    def has(*names: Name) -> bool:
+        return all(name in left for name in names)
+
+    def of_job(job: Name, facts: Sequence[VertexFacts]) -> dict[str, Any]:
+        response, histogram = left.pop(name := (*job, "response_time")), histograms.get(name)
+        tail = [histogram.percentile(percent) for percent in (50, 95, 99)] if histogram else []
+        own = {
+            v.name: VertexResult(
+                v.tasks,
+                left.pop((*at, "start")),
+                left.pop((*at, "end")),
+                {phase: left.pop((*at, "phases", phase), Measure(0.0)) for phase in PHASES},
+            )
+            for v in facts
+            if has((*(at := (*job, "vertices", v.name)), "start"), (*at, "end"))
+        }
+        producers = {v.name: [name for name in v.producers if name in own] for v in facts}
+        return {
+            "response_time": ResponseTime(response.mean, response.half_width, *tail),
+            **{k: left.pop((*job, k), None) for k in ("queueing_time", "throughput", "on_time")},
+            "vertices": own,
+            "critical_path": critical_path(producers, own),
+            "_histogram": histogram,
+        }
+
+    def owners(kind: str, *wanted: str) -> list[str]:
+        found = dict.fromkeys(name[1] for name in left if len(name) == 3 and name[0] == kind)
+        return [owner for owner in found if has(*((kind, owner, one) for one in wanted))]
+
+    facts = defaultdict(list)
+    for v in vertices:
+        facts[v.job].append(v)
+    alone = of_job((), facts[""]) if has(("response_time",)) else {}
+    return Result(
+        engine,
+        **alone,
+        jobs={
+            name: JobResult(
+                **of_job(("jobs", name), facts[name]),
+                utilization=left.pop(("jobs", name, "utilization"), None),
+            )
+            for name in owners("jobs", "response_time", "queueing_time", "throughput")
+        },
+        hosts={
+            name: HostResult(
+                left.pop(("hosts", name, "utilization")),
+                left.pop(("hosts", name, "busy")),
+                left.pop(("hosts", name, "memory"), None),
+            )
+            for name in owners("hosts", "utilization", "busy")
+        },
+        queues={
+            name: QueueResult(left.pop(("queues", name, "utilization")))
+            for name in owners("queues", "utilization")
+        },
+        makespan=left.pop(("makespan",), None),
+        measures={".".join(name): measure for name, measure in left.items() if name},
+    )
 
 
 def critical_path(

@@ -1,27 +1,29 @@
 """A net as flat tables, for the compiled simulator and the compiled state-space search.
 
-Immediate transitions come first, by falling priority, so a lower index fires sooner. An input or
-inhibitor arc is a *need*: `sign * tokens >= level`. Equal needs share one *condition*.
+Immediate transitions come first, by falling priority, so a lower index fires sooner. Input and
+inhibitor arcs have one form, `sign * tokens >= level`, and equal arcs share one *condition*. A
+*mark* tells what a firing does to the books: it ends a span, begins one, or draws a factor.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import groupby
-from typing import Any
+from itertools import accumulate, chain, groupby
+from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.net import INFINITE, Net, Transition
+from tez2gspn.metamodels.measures import Measures
+from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Transition
 from tez2gspn.solvers.jit import Records
 from tez2gspn.solvers.result import Measure
 from tez2gspn.support.limits import PARALLELISM
 
 IMMEDIATE, EXPONENTIAL, DETERMINISTIC, GAMMA, UNIFORM, TRIANGULAR, NORMAL = range(7)
-PLAIN, SUBMIT, BEGIN, END = range(4)
+ENDS, BEGINS, DRAWS = range(3)
 NONE = -1
 
 
@@ -31,46 +33,75 @@ def record(**fields: str) -> np.dtype[np.void]:
 
 
 PLACE = record(tokens="i8", area="f8", initial="i8")
-NEED = record(level="i8", sign="i8", place="u4", condition="u4")
+ARC = record(level="i8", sign="i8", place="u4", condition="u4")
 CONDITION = record(level="i8", start="u4", waiting="u4")
 CHANGE = record(by="i8", place="u4", wakes_from="u4", wakes_to="u4")
+MARK = record(kind="u4", target="u4")
+# In the records below, a gap sets the state of a simulation apart from what is constant.
 TRANSITION = record(
-    needs_from="u4", needs_to="u4",
+    arcs_from="u4", arcs_to="u4",
     changes_from="u4", changes_to="u4",
-    touches_from="u4", touches_to="u4",  # the timed transitions whose enabling it may change
-    law="u1", role="u1",
-    contested="u1",  # its order among transitions of its priority may matter
+    dependents_from="u4", dependents_to="u4",  # the timed transitions whose enabling it may change
+    marks_from="u4", marks_to="u4",
+    distribution="u1",
+    in_conflict="u1",  # its order among the transitions of its priority may matter
     preempts="u1",  # it may disable a timer that has a memory
-    milestone="i4", priority="i8", servers="i8",
-    a="f8", b="f8", c="f8",  # the law's parameters; `a` is an immediate transition's weight
+    weights="i4", factor="u4", priority="i8", servers="i8",
+    a="f8", b="f8", c="f8",  # the distribution's parameters; `a` is an immediate one's weight
     key="u8",
-    # What follows is the state of a simulation.
-    stream="u8", running="i8", fired="i8", slot="u4", parked="u4",
-    on_agenda="u1", stale="u1", noted="u1",
+
+    stream="u8", running="i8", fired="i8", slot="u4", parked="u4", on_agenda="u1", stale="u1",
 )  # fmt: skip
+SPAN = record(
+    name="i4", continues="i4", primary="u1",
+
+    open="i8", first="i4", last="i4",
+    epoch="f8", began="f8",  # of the one that ended last
+)  # fmt: skip
+WEIGHTS = record(
+    steps_from="u4", steps_to="u4", period="i8",
+
+    step="u4", left="i8",
+)  # fmt: skip
+FACTOR = record(a="f8", b="f8", c="f8", value="f8")
+
+
+class _Arc(NamedTuple):
+    place: int
+    sign: int
+    level: int
 
 
 @dataclass(frozen=True)
 class Tables:
-    """`order` holds the transitions in table order. Each vertex has two milestones."""
+    """`order` holds the transitions in table order. The first of `factors` is always 1."""
 
     net: Net
     order: list[Transition]
     immediates: int
-    milestones: int
     longest_burst: int
     places: Records
     transitions: Records
-    needs: Records
+    arcs: Records
     conditions: Records
     changes: Records
-    touches: Records
+    dependents: Records
+    marks: Records
+    spans: Records
+    weights: Records
+    steps: Records
+    factors: Records
+
+    @property
+    def races(self) -> bool:
+        """Whether the order of timed transitions that are due at one instant may matter."""
+        return bool(self.transitions["preempts"][self.immediates :].any())
 
     @property
     def deterministic(self) -> bool:
-        timed = self.transitions["law"][self.immediates :]
-        racing = self.transitions["contested"].any() or self.transitions["preempts"].any()
-        return bool((timed == DETERMINISTIC).all() and not racing)
+        timed = self.transitions["distribution"][self.immediates :]
+        chance = self.transitions["in_conflict"].any() or self.races or len(self.factors) > 1
+        return bool((timed == DETERMINISTIC).all() and not chance)
 
     def by_name(self, tokens: Sequence[Measure], rates: Sequence[Measure]) -> dict[str, Any]:
         """The `places` and `transitions` of a result, from measures in table order, if any."""
@@ -99,81 +130,115 @@ def tabulate(net: Net) -> Tables:
     immediate = sorted((t for t in net.transitions if not t.delay), key=lambda t: -t.priority)
     order = immediate + [t for t in net.transitions if t.delay]
     index = {place.id: number for number, place in enumerate(net.places)}
-    changes_of = [{index[p]: by for p, by in t.changes.items()} for t in order]
-    needs_of = _needs(order, index)
+    changes = [{index[p]: by for p, by in t.changes.items()} for t in order]
+    arcs = _arcs(order, index)
+    conditions, condition_of, wakes = _conditions(arcs[: len(immediate)])
+    dependents, preempts = _dependents(order, arcs, changes)
+    weights = _numbered([t.delay_weights for t in order], first=0)
+    factors = _numbered([t.delay_factor for t in order], first=1)
+    marks = _marks(order, net.measures, factors)
 
-    shared = Counter(need for needs in needs_of[: len(immediate)] for need in needs)
-    conditions, condition_of, start = [], {}, 0
-    wakes: dict[tuple[int, int], tuple[int, int]] = {}
-    for number, (need, waiters) in enumerate(sorted(shared.items())):
-        conditions.append((need[2], start, 0))
-        condition_of[need], start = number, start + waiters
-        wakes[need[:2]] = wakes.get(need[:2], (number,))[0], number + 1
-    timed_needing = defaultdict(list)
-    for number in range(len(immediate), len(order)):
-        for place, sign, _ in needs_of[number]:
-            timed_needing[place].append((number, sign))
-
-    contested = _contested(immediate, needs_of, changes_of)
-    roles, milestones = _roles(net)
-    rows = []
-    needs: list[tuple[int, ...]] = []
-    changes: list[tuple[int, ...]] = []
-    touches: list[int] = []
-    for number, t in enumerate(order):
-        first_need, first_change, first_touch = len(needs), len(changes), len(touches)
-        needs += [(n[2], n[1], n[0], condition_of.get(n, 0)) for n in needs_of[number]]
-        touched, preempts = {number} if t.delay else set(), False
-        for place, by in changes_of[number].items():
-            changes.append((by, place, *wakes.get((place, 1 if by > 0 else -1), (0, 0))))
-            for other, sign in timed_needing.get(place, ()):
-                touched.add(other)
-                remembers = not isinstance(order[other].delay, distributions.Exponential)
-                preempts |= remembers and sign * by < 0 and (other != number or sign < 0)
-        touches += sorted(touched)
-        law, *parameters = _law(t)
-        servers = t.servers if t.servers != INFINITE else 2**62 if t.takes else 1
-        # Streams go by id, so that a transition draws the same numbers in a net that differs.
-        key = int.from_bytes(blake2b(t.id.encode(), digest_size=8).digest())
-        spans = first_need, len(needs), first_change, len(changes), first_touch, len(touches)
-        kind = law, roles.get(t.id, PLAIN), number in contested, preempts
-        marks = milestones.get(t.id, NONE), t.priority, servers
-        rows.append((*spans, *kind, *marks, *parameters, key, *[0] * 8))
+    rows = np.zeros(len(order), TRANSITION)
+    lists: dict[str, Any] = {"arcs": arcs, "changes": changes, "dependents": dependents}
+    for name, of_each in (lists | {"marks": marks}).items():
+        ends = list(accumulate(map(len, of_each), initial=0))
+        rows[f"{name}_from"], rows[f"{name}_to"] = ends[:-1], ends[1:]
+    rows["distribution"], rows["a"], rows["b"], rows["c"] = zip(*map(_delay, order), strict=True)
+    rows["in_conflict"][_in_conflict(immediate, arcs, changes)] = True
+    rows["preempts"] = preempts
+    rows["weights"] = [weights[t.delay_weights] if t.delay_weights else NONE for t in order]
+    rows["factor"] = [factors[t.delay_factor] if t.delay_factor else 0 for t in order]
+    rows["priority"] = [t.priority for t in order]
+    rows["servers"] = [
+        t.servers if t.servers != INFINITE else 2**62 if t.takes else 1 for t in order
+    ]
+    # Streams go by id, so that a transition draws the same numbers in a net that differs.
+    keys = b"".join(blake2b(t.id.encode(), digest_size=8).digest() for t in order)
+    rows["key"] = np.frombuffer(keys, ">u8")
 
     counts = [p.tokens for p in net.places] + [w for t in order for w in t.puts.values()]
+    change_rows = (
+        (by, place, *wakes.get((place, 1 if by > 0 else -1), (0, 0)))
+        for some in changes
+        for place, by in some.items()
+    )
+    arc_rows = ((a.level, a.sign, a.place, condition_of.get(a, 0)) for a in chain(*arcs))
+    steps = [step / sum(w.steps) for w in weights for step in w.steps]
     return Tables(
         net,
         order,
         immediates=len(immediate),
-        milestones=2 * len(net.measures.vertices) if net.measures else 0,
-        longest_burst=2_000_000 + 8 * sum(min(count, PARALLELISM) for count in counts),
+        longest_burst=2_000_000 + 64 * sum(min(count, PARALLELISM) for count in counts),
         places=np.array([(p.tokens, 0, p.tokens) for p in net.places], PLACE),
-        transitions=np.array(rows, TRANSITION),
-        needs=np.array(needs, NEED),
+        transitions=rows,
+        arcs=np.array(list(arc_rows), ARC),
         conditions=np.array(conditions, CONDITION),
-        changes=np.array(changes, CHANGE),
-        touches=np.array(touches, np.uint32),
+        changes=np.array(list(change_rows), CHANGE),
+        dependents=np.array(list(chain(*dependents)), np.uint32),
+        marks=np.array(list(chain(*marks)), MARK),
+        spans=_spans(net.measures),
+        weights=_weights(list(weights)),
+        steps=np.array(steps, np.float64),
+        factors=np.array([(0, 0, 0, 1), *((*_gamma(f.cv**-2, 1), 1) for f in factors)], FACTOR),
     )
 
 
-def _needs(order: list[Transition], index: dict[str, int]) -> list[list[tuple[int, int, int]]]:
-    """Each transition's (place, sign, level), the least shared place first: a transition waits
-    on its first unmet need, and few should wait on a busy place such as a host's."""
-    needs_of = [
-        [(index[place], 1, weight) for place, weight in t.takes.items()]
-        + [(index[place], -1, 1 - weight) for place, weight in t.inhibitors.items()]
-        or [(0, -1, -(2**63) + 1)]  # always met
+def _numbered(things: Sequence[Any], first: int) -> dict[Any, int]:
+    return {thing: n for n, thing in enumerate(dict.fromkeys(filter(None, things)), first)}
+
+
+def _arcs(order: list[Transition], index: dict[str, int]) -> list[list[_Arc]]:
+    """Each transition's input and inhibitor arcs, those of the least shared place first.
+
+    A transition waits on its first unmet arc, and few should wait on a busy place such as a host's.
+    """
+    always_met = _Arc(0, -1, -(2**63) + 1)
+    arcs = [
+        [_Arc(index[place], 1, weight) for place, weight in t.takes.items()]
+        + [_Arc(index[place], -1, 1 - weight) for place, weight in t.inhibitors.items()]
+        or [always_met]
         for t in order
     ]
-    sharing = Counter(place for needs in needs_of for place, _, _ in needs)
-    return [sorted(needs, key=lambda need: (sharing[need[0]], need)) for needs in needs_of]
+    sharing = Counter(arc.place for some in arcs for arc in some)
+    return [sorted(some, key=lambda arc: (sharing[arc.place], arc)) for some in arcs]
 
 
-def _contested(
-    immediate: list[Transition],
-    needs_of: list[list[tuple[int, int, int]]],
-    changes_of: list[dict[int, int]],
-) -> set[int]:
+def _conditions(
+    arcs: list[list[_Arc]],
+) -> tuple[list[tuple[int, int, int]], dict[_Arc, int], dict[tuple[int, int], tuple[int, int]]]:
+    """The conditions by place, sign and level; each arc's; and the range of each place and sign."""
+    rows, condition_of, start = [], {}, 0
+    ranges: dict[tuple[int, int], tuple[int, int]] = {}
+    for number, (arc, waiters) in enumerate(sorted(Counter(chain(*arcs)).items())):
+        rows.append((arc.level, start, 0))
+        condition_of[arc], start = number, start + waiters
+        ranges[arc[:2]] = ranges.get(arc[:2], (number,))[0], number + 1
+    return rows, condition_of, ranges
+
+
+def _dependents(
+    order: list[Transition], arcs: list[list[_Arc]], changes: list[dict[int, int]]
+) -> tuple[list[list[int]], list[bool]]:
+    """The timed transitions that each one may enable or disable, and whether it preempts."""
+    timed_on = defaultdict(list)
+    for number, t in enumerate(order):
+        for arc in arcs[number] if t.delay else ():
+            timed_on[arc.place].append((number, arc.sign, _delay(t)[0] != EXPONENTIAL))
+    dependents, preempts = [], []
+    for number, t in enumerate(order):
+        found, harms = {number} if t.delay else set(), False
+        for place, by in changes[number].items():
+            for other, sign, has_memory in timed_on.get(place, ()):
+                found.add(other)
+                harms |= has_memory and sign * by < 0 and (other != number or sign < 0)
+        dependents.append(sorted(found))
+        preempts.append(harms)
+    return dependents, preempts
+
+
+def _in_conflict(
+    immediate: list[Transition], arcs: list[list[_Arc]], changes: list[dict[int, int]]
+) -> list[int]:
     """The immediate transitions that must be chosen among by weight.
 
     Those of the top priority need not be if none can disable another: they then lead to the same
@@ -183,41 +248,70 @@ def _contested(
     if classes:
         users = defaultdict(set)
         for t in classes[0]:
-            for place, sign, _ in needs_of[t]:
-                users[place, sign].add(t)
+            for arc in arcs[t]:
+                users[arc.place, arc.sign].add(t)
         harmed = (
-            (t, users[p, -1 if by > 0 else 1])
-            for t in classes[0]
-            for p, by in changes_of[t].items()
+            (t, users[p, -1 if by > 0 else 1]) for t in classes[0] for p, by in changes[t].items()
         )
         if all(others <= {t} for t, others in harmed):
             del classes[0]
-    return {t for members in classes if len(members) > 1 for t in members}
+    return [t for members in classes if len(members) > 1 for t in members]
 
 
-def _roles(net: Net) -> tuple[dict[str | None, int], dict[str, int]]:
-    if not net.measures:
-        return {}, {}
-    m = net.measures
-    milestones: dict[str, int] = {}
-    for number, vertex in enumerate(m.vertices):
-        milestones |= dict.fromkeys(vertex.start, 2 * number) | {vertex.end: 2 * number + 1}
-    return {m.submit: SUBMIT, m.begin: BEGIN, m.end: END}, milestones
+def _marks(
+    order: list[Transition], measures: Measures | None, factors: Mapping[DelayFactor, int]
+) -> list[list[tuple[int, int]]]:
+    """Ends come first, so that a span can continue one that the same firing ends."""
+    marks = defaultdict(list)
+    for number, span in enumerate(measures.spans if measures else ()):
+        for kind, transitions in ((ENDS, span.end), (BEGINS, span.begin)):
+            for t in transitions:
+                marks[t].append((kind, number))
+    for factor, number in factors.items():
+        marks[factor.drawn_by].append((DRAWS, number))
+    return [sorted(marks.get(t.id, ())) for t in order]
 
 
-def _law(t: Transition) -> tuple[int, float, float, float]:
+def _spans(measures: Measures | None) -> Records:
+    rows = np.zeros(len(measures.spans) if measures else 0, SPAN)
+    if measures:
+        names = {name: number for number, name in enumerate(measures.names)}
+        spans: dict[str | None, int] = {s.id: number for number, s in enumerate(measures.spans)}
+        rows["name"] = [names[span.name] for span in measures.spans]
+        rows["continues"] = [spans.get(span.continues, NONE) for span in measures.spans]
+        rows["primary"] = [span.primary for span in measures.spans]
+    return rows
+
+
+def _weights(weights: list[DelayWeights]) -> Records:
+    rows = np.zeros(len(weights), WEIGHTS)
+    ends = list(accumulate((len(w.steps) for w in weights), initial=0))
+    rows["steps_from"], rows["steps_to"] = ends[:-1], ends[1:]
+    rows["period"] = [w.period for w in weights]
+    return rows
+
+
+def _gamma(shape: float, mean: float) -> tuple[float, float, float]:
+    return shape, mean / shape, 1 / math.sqrt(9 * (shape + 1 if shape < 1 else shape) - 3)
+
+
+def _delay(t: Transition) -> tuple[int, float, float, float]:
     match t.delay:
+        case None:
+            return IMMEDIATE, t.weight, 0, 0
+        case distributions.Exponential(mean) if t.delay_weights:  # its servers' rates differ
+            return GAMMA, *_gamma(1, mean)
         case distributions.Exponential(mean):
             return EXPONENTIAL, mean, 0, 0
         case distributions.Deterministic(mean):
             return DETERMINISTIC, mean, 0, 0
         case distributions.Gamma(shape, mean):
-            boosted = shape + 1 if shape < 1 else shape
-            return GAMMA, shape, mean / shape, 1 / math.sqrt(9 * boosted - 3)
+            return GAMMA, *_gamma(shape, mean)
         case distributions.Uniform(low, high):
             return UNIFORM, low, high, 0
         case distributions.Triangular(low, high, mode):
             return TRIANGULAR, low, high, mode
         case distributions.Normal(centre, deviation):
             return NORMAL, centre, deviation, 0
-    return IMMEDIATE, t.weight, 0, 0
+        case _:
+            assert_never(t.delay)

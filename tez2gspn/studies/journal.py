@@ -83,6 +83,9 @@ class Journal:
         return kept
 
 
+_OVERRIDES = ("cv", "with_am", "users", "think", "arrival_rate")  # as in the first release
+
+
 def _fingerprint(study: Study) -> str:
     """Of all that decides a row's numbers, so that two sweeps are never mixed in one file."""
     loaded, options = study.loaded, study.options
@@ -90,7 +93,7 @@ def _fingerprint(study: Study) -> str:
     inputs = (
         loaded.model.scenario.name,
         sorted((name, value.text) for name, value in settings.items()),
-        sorted(vars(study.overrides).items()),
+        sorted(item for item in vars(study.overrides).items() if item[0] in _OVERRIDES),
         (study.engine, study.unfold, options.precision, options.runs, options.seed),
     )
     # The letter keeps a spreadsheet from taking it for a number.

@@ -14,7 +14,7 @@ from itertools import islice, pairwise
 from time import perf_counter
 
 from tez2gspn.metamodels.job import Job
-from tez2gspn.solvers.engines import solve_job
+from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.fluid import bounds
 from tez2gspn.solvers.options import Deadline, Options
 from tez2gspn.solvers.queues import OverloadedError
@@ -205,7 +205,7 @@ class _Search:
             if job and bounds.low(job) > hopeless * (1 + 1e-9):
                 return time
             try:
-                response = job and solve_job(job, None, "fluid", Options()).response_time
+                response = job and solve(Problem(job), "fluid", Options()).response_time
                 time = response.mean if response else time
             except OverloadedError:
                 pass
@@ -251,7 +251,8 @@ class _Search:
         label = self._study.label((trial.value,))
         options = replace(
             options,
-            deadline=deadline,
+            deadlines=(deadline,) if deadline else (),
+            until_decided=True,
             # A close call gets more runs, unless a queue makes them dear.
             precision=max(
                 options.precision / (5 if deadline and not trial.job.workload else 1), 1e-9

@@ -9,14 +9,13 @@ from math import prod
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.solvers.engines import solve_job
+from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Result
 from tez2gspn.studies.axes import Axis, spelt
 from tez2gspn.studies.loading import Loaded
 from tez2gspn.support.errors import Source, option
 from tez2gspn.transforms.from_uml.to_job import Overrides
-from tez2gspn.transforms.to_net.assembly import to_net
 
 Point = tuple[Fraction, ...]
 """A value for each axis."""
@@ -68,8 +67,7 @@ class Study:
         return replace(job, variables={**job.variables, **named}, warnings=(*job.warnings, *idle))
 
     def solve(self, job: Job, options: Options) -> Result:
-        net = None if self.engine == "fluid" else to_net(job, self.unfold)
-        return solve_job(job, net, self.engine, options)
+        return solve(Problem(job, self.unfold), self.engine, options)
 
 
 def core_seconds(job: Job, result: Result) -> float | None:
@@ -77,4 +75,4 @@ def core_seconds(job: Job, result: Result) -> float | None:
     if not result.response_time or any(host.cores is None for host in job.hosts):
         return None
     queued = result.queueing_time.mean if result.queueing_time else 0.0
-    return sum(host.cores or 0 for host in job.hosts) * (result.response_time.mean - queued)
+    return sum(host.total_cores or 0 for host in job.hosts) * (result.response_time.mean - queued)

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.metamodels.uml import subset as uml
 from tez2gspn.metamodels.uml.subset import UmlObject
 from tez2gspn.metamodels.uml.xmi import PapyrusResource
 from tez2gspn.profiles.applications import Applications
-from tez2gspn.profiles.stereotypes import HOST, Tagged
+from tez2gspn.profiles.stereotypes import CLUSTER, HOST, Tagged
 from tez2gspn.support.errors import Problems, listed, quoted, suggest
 from tez2gspn.support.names import Names
 
@@ -24,10 +25,16 @@ class Deployment:
         self._resource, self._problems = resource, problems
         names = Names(numbered="{} ({})")
         self.hosts = {
-            element: applied.read(element, HOST, names.unique(uml.name_of(element) or "host"))
+            element: replace(host, tags={**host.tags, **applied.read(element, CLUSTER, name).tags})
             for element in resource.elements
             if applied.has(element, HOST)
+            for name in [names.unique(uml.name_of(element) or "host")]
+            for host in [applied.read(element, HOST, name)]
         }
+        for element in resource.elements:
+            if applied.has(element, CLUSTER) and element not in self.hosts:
+                fault = "it has YarnCluster, but is no GaExecHost"
+                problems.error(resource.source(element), fault, "apply both to the same device")
         self._partitions: dict[UmlObject, list[UmlObject]] = defaultdict(list)
         self._carriers: dict[UmlObject, list[UmlObject]] = defaultdict(list)
         self._bearing: dict[str, list[UmlObject]] = defaultdict(list)

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from tez2gspn.metamodels.application import Terminal
 from tez2gspn.metamodels.expressions import Value
-from tez2gspn.metamodels.job import Terminal
 from tez2gspn.metamodels.uml import subset as uml
 from tez2gspn.metamodels.uml.subset import UmlObject
 from tez2gspn.metamodels.uml.xmi import PapyrusResource
@@ -35,6 +35,7 @@ class Model:
     depth: Mapping[str, int]
     hosts: tuple[Tagged, ...]
     host_of: Mapping[str, str]
+    queues: tuple[Tagged, ...]
     initial_nodes: tuple[Terminal, ...]
     final_nodes: tuple[Terminal, ...]
     steps: tuple[Tagged, ...]
@@ -46,11 +47,34 @@ class Model:
 
 
 def read_model(path: Path, scenario: str | None = None) -> Model:
+    """The file's one Tez activity, or the one that is named."""
+    resource, activities = _open(path, scenario)
+    if len(activities) > 1:
+        names = listed(quoted(uml.name_of(a)) for a in activities)
+        choose = f"choose one with {option('scenario')}, or run all with {option('together', True)}"
+        raise resource.source(activities[1]).error(
+            f"the file has several Tez activities: {names}",
+            choose if scenario is None else "give them different names",
+        )
+    return _model(resource, activities[0])
+
+
+def read_models(path: Path, scenario: str | None = None) -> list[Model]:
+    """Each of the file's Tez activities, or those that have the name."""
+    resource, activities = _open(path, scenario)
+    return [_model(resource, activity) for activity in activities]
+
+
+def _open(path: Path, scenario: str | None) -> tuple[PapyrusResource, list[UmlObject]]:
     resource = PapyrusResource(path)
     resource.load()
     problems = Problems()
+    return resource, _activities(resource, Applications(resource, problems), problems, scenario)
+
+
+def _model(resource: PapyrusResource, activity: UmlObject) -> Model:
+    problems = Problems()
     applied = Applications(resource, problems)
-    activity = _choose_activity(resource, applied, problems, scenario)
     _warn_of_misplaced(resource, problems)
     parts = [e for e in resource.elements if _activity_of(e) is activity]
     for part in parts:
@@ -80,6 +104,7 @@ def read_model(path: Path, scenario: str | None = None) -> Model:
         depth=wiring.depth,
         hosts=tuple(deployment.hosts.values()),
         host_of=host_of,
+        queues=tuple(applied.read(e, tez.QUEUE) for e in in_scope if applied.has(e, tez.QUEUE)),
         initial_nodes=wiring.initial_nodes,
         final_nodes=wiring.final_nodes,
         steps=tuple(applied.read(e, tez.STEP) for e in parts if applied.has(e, tez.STEP)),
@@ -95,9 +120,9 @@ def _activity_of(element: UmlObject) -> UmlObject | None:
     return next((e for e in uml.owners(element) if uml.is_a(e, "Activity")), None)
 
 
-def _choose_activity(
+def _activities(
     resource: PapyrusResource, applied: Applications, problems: Problems, wanted: str | None
-) -> UmlObject:
+) -> list[UmlObject]:
     activities = [e for e in resource.elements if uml.is_a(e, "Activity")]
     marked = [a for a in activities if applied.has(a, tez.SCENARIO)]
     drawn = [a for a in activities if any(applied.has(node, tez.VERTEX) for node in a.node)]
@@ -119,15 +144,7 @@ def _choose_activity(
             raise Source(str(resource.path)).error(
                 f"no Tez activity is named {quoted(wanted)}", suggest(wanted, everything.values())
             )
-    if len(candidates) > 1:
-        names = listed(quoted(uml.name_of(a)) for a in candidates)
-        raise resource.source(candidates[1]).error(
-            f"the file has several Tez activities: {names}",
-            f"choose one with {option('scenario')}"
-            if wanted is None
-            else "give them different names",
-        )
-    return candidates[0]
+    return candidates
 
 
 def _warn_of_misplaced(resource: PapyrusResource, problems: Problems) -> None:

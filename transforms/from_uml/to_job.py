@@ -4,36 +4,44 @@ Only what can change the result is evaluated, so only those variables need a val
 leaves a stand-in behind and the work goes on, so that one run reports every problem.
 """
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.distributions import INSTANT, Distribution
+from tez2gspn.metamodels.application import IDLE_TIMEOUT, Edge, Movement, Vertex, slow_start
+from tez2gspn.metamodels.cluster import Container, Host, Queue
 from tez2gspn.metamodels.expressions import Settings, Value
-from tez2gspn.metamodels.job import Closed, Edge, Host, Job, Movement, Open, Vertex
+from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job, MisfitError
 from tez2gspn.metamodels.units import COUNT, DATA, SHARE, Dimension
+from tez2gspn.metamodels.workload import Closed, Once, Open, Workload
 from tez2gspn.profiles import stereotypes as tez
 from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl.nfp import Reader
 from tez2gspn.profiles.vsl.variables import Scope, layered
 from tez2gspn.support import limits
 from tez2gspn.support.errors import NOWHERE, Problems, Tez2GspnError, option, quoted, require_within
-from tez2gspn.transforms.from_uml import requests, rules
+from tez2gspn.transforms.from_uml import requests
 from tez2gspn.transforms.from_uml.model import Model
+from tez2gspn.transforms.from_uml.tags import Tags
 from tez2gspn.transforms.from_uml.wiring import Flow
+
+_NO_HOST = Host("")
 
 
 @dataclass(frozen=True)
 class Overrides:
-    """What a run may change besides variables."""
+    """What a run may change besides variables. `start` and `queue` count only `in_mix`."""
 
     cv: float | None = None
     with_am: bool = False
     users: int | None = None
     think: float | None = None
     arrival_rate: float | None = None
+    in_mix: bool = False
+    start: float | None = None
+    queue: str | None = None
 
     def __post_init__(self) -> None:
         # 0 is a fixed time; just above it, a gamma's shape would overflow.
@@ -41,6 +49,10 @@ class Overrides:
         require_within("users", self.users, 1, limits.USERS, whole=True)
         require_within("think", self.think or None, 1e-9, 1e12)
         require_within("arrival_rate", self.arrival_rate, 1e-12, 1e9)
+        require_within("start", self.start, 0, 1e12)
+        if self.start is not None and (self.users, self.think, self.arrival_rate) != (None,) * 3:
+            fault = "a class with a start is submitted once"
+            raise NOWHERE.error(fault, "give it a start, or else users or an arrival rate")
         if self.arrival_rate is not None and (self.users, self.think) != (None, None):
             raise NOWHERE.error("a workload is closed or open", "give users or an arrival rate")
 
@@ -63,10 +75,17 @@ class MissingValuesError(Tez2GspnError):
 def to_job(model: Model, settings: Settings, overrides: Overrides) -> Job:
     evaluation = Evaluation(model, settings, overrides)
     job = evaluation.job()
-    if missing := {name: uses for name, uses in evaluation.scope.missing.items() if uses}:
-        raise MissingValuesError(missing, tuple(evaluation.problems.errors))
-    evaluation.problems.raise_any()
+    evaluation.raise_any()
+    assert job
     return job
+
+
+def to_queues(model: Model, settings: Settings) -> list[Queue]:
+    """The queues that the model's file draws."""
+    evaluation = Evaluation(model, settings, Overrides(in_mix=True))
+    queues = evaluation.queues()
+    evaluation.raise_any()
+    return queues
 
 
 class Evaluation:
@@ -74,122 +93,225 @@ class Evaluation:
         self.problems = Problems(model.errors, model.warnings)
         self.scope = Scope(layered(model.declared, settings), self.problems)
         self._model, self._overrides = model, overrides
-        self._read = Reader(self.scope, self.problems)
-        self._unread: set[Value] = set()
+        self._tags = Tags(Reader(self.scope, self.problems), self.problems, overrides.cv)
+        self._with_am = overrides.with_am or overrides.in_mix
+        used = set(model.host_of.values())
+        self._hosts_in_use = [
+            h for h in model.hosts if h.name in used or (self._with_am and h is model.hosts[0])
+        ]
+        self.outputs, self._deadline = requests.read(
+            model, [h.name for h in self._hosts_in_use], self._tags.reader, self.problems
+        )
 
-    def job(self) -> Job:
-        model = self._model
+    def raise_any(self) -> None:
+        if missing := {name: uses for name, uses in self.scope.missing.items() if uses}:
+            raise MissingValuesError(missing, tuple(self.problems.errors))
+        self.problems.raise_any()
+
+    def job(self) -> Job | None:
+        """None where the problems leave no job."""
+        model, tags = self._model, self._tags
         flow_tags = [edge for flow in model.flows for edge in flow.edges]
         for tagged in (model.scenario, *model.vertices, *flow_tags):
             self._refuse(tagged, tez.VERTEX.refused)
         for tagged in model.steps:
             self._refuse(tagged, tez.STEP.refused)
-        cap = self._count(model.scenario, "maxTaskParallelism", 0, least=-limits.TOKENS)
-        hosts, edges = self._hosts(), self._edges()
+        cap = tags.limit(model.scenario, "maxTaskParallelism")
+        hosts, edges = {h.name: self._host(h) for h in self._hosts_in_use}, self._edges()
+        speeds = {h.name: tags.positive(h, "speedFactor", COUNT) for h in self._hosts_in_use}
         inputs = defaultdict(set)
         for edge in edges:
             inputs[edge.consumer].add(edge.movement)
-        ranked = sorted(model.vertices, key=self._rank)
-        vertices = tuple(self._vertex(v, hosts, inputs[v.name]) for v in ranked)
-        outputs, deadline = requests.read(model, hosts, self._read, self.problems)
-        job = Job(
-            name=model.scenario.name,
-            vertices=vertices,
-            edges=edges,
-            hosts=tuple(host for host, _ in hosts.values()),
-            initial_nodes=model.initial_nodes,
-            final_nodes=model.final_nodes,
-            startup=self._duration(model.scenario, "hostDemand"),
-            cap=cap if cap > 0 else None,
-            workload=self._workload(),
-            outputs=outputs,
-            deadline=deadline,
-            variables=self.scope.values,
-            source=model.scenario.source,
-        )
-        rules.check(job, self._unsure(), self.problems)
-        return replace(job, warnings=tuple(self.problems.warnings))
+        vertices = [
+            self._vertex(v, hosts.get(name, _NO_HOST), speeds.get(name, 1), inputs[v.name])
+            for v in sorted(model.vertices, key=self._rank)
+            for name in [model.host_of.get(v.name, "")]
+        ]
+        first = next(iter(hosts.values()), _NO_HOST)
+        has_master = self._with_am or first.master_allowance
+        master = self._container(first, "amVirtualCores", "amMemory") if has_master else Container()
+        pools = [
+            self._cut_to_slots(h, hosts[h.name], vertices, master if h.name == first.name else None)
+            for h in self._hosts_in_use
+        ]
+        parts: dict[str, Any] = self._scenario() | {
+            "workload": self._workload(),
+            "cap": cap,
+            "master": master,
+        }
+        try:
+            return Job(
+                model.scenario.name,
+                vertices,
+                edges,
+                pools,
+                model.initial_nodes,
+                model.final_nodes,
+                outputs=self.outputs,
+                deadline=self._deadline,
+                variables=self.scope.values,
+                warnings=self.problems.warnings,
+                source=model.scenario.source,
+                with_am=self._with_am,
+                **parts,
+            )
+        except Tez2GspnError as error:
+            self._note(error)
+            return None
 
-    def _unsure(self) -> set[str] | None:
-        """The elements whose sizes hold a stand-in; None if nothing at all went unread."""
-        names = {value.source.element for value in self._unread}
-        names |= {v.name for v in self._model.vertices if "parallelism" not in v.tags}
-        return names if self.problems.errors or self.scope.missing else None
+    def queues(self) -> list[Queue]:
+        queues = []
+        for tagged in self._model.queues:
+            settings: dict[str, Any] = {
+                "capacity": self._tags.within(tagged, "capacity", 100),
+                "maximum": self._tags.within(tagged, "maximum", 100),
+                "ordering": self._tags.first(tagged, "ordering", None, lambda v: v.text.lower()),
+                "jobs": self._tags.limit(tagged, "jobs"),
+            }
+            with self.problems.noted():
+                given = {name: value for name, value in settings.items() if value is not None}
+                queues.append(Queue(tagged.name, source=tagged.source, **given))
+        return queues
+
+    def _note(self, error: Tez2GspnError) -> None:
+        """Note what the job refused, unless that may only be the fault of a stand-in."""
+        unsure = {value.source.element for value in self._tags.unread}
+        unsure |= {
+            v.name
+            for v in self._model.vertices
+            if not v.tags.keys() >= {"parallelism", "hostDemand"}
+        }
+        if isinstance(error, MisfitError):
+            pairs = zip(error.args, error.about, strict=True)
+            self.problems.add_errors(text for text, about in pairs if unsure.isdisjoint(about))
+        elif not (self.problems.errors or self.scope.missing):
+            self.problems.add_errors(error.args)
+
+    def _scenario(self) -> dict[str, Any]:
+        scenario, tags, overrides = self._model.scenario, self._tags, self._overrides
+        parts: dict[str, Any] = {
+            "startup": tags.duration(scenario, "hostDemand"),
+            "close_time": tags.duration(scenario, "closeTime"),
+            "reuse": tags.flag(scenario, "containerReuse"),
+        }
+        if parts["reuse"]:
+            parts["reuse_time"] = tags.duration(scenario, "reuseTime")
+            parts["idle_timeout"] = tags.mean(scenario, "idleTimeout", IDLE_TIMEOUT)
+        if overrides.cv is None:
+            parts["run_variation"] = tags.within(scenario, "runVariation", 100, SHARE) or 0
+        if self._with_am:
+            parts["master_start"] = tags.duration(scenario, "amStartTime")
+        if overrides.in_mix:
+            drawn = tags.first(scenario, "queue", DEFAULT_QUEUE, lambda value: value.text)
+            parts["queue"] = overrides.queue or drawn
+        return parts
 
     def _rank(self, vertex: Tagged) -> tuple[int, Fraction]:
-        return self._model.depth[vertex.name], -self._number(vertex, "priority", Fraction(0))
+        return self._model.depth[vertex.name], -self._tags.number(vertex, "priority", Fraction(0))
 
-    def _hosts(self) -> dict[str, tuple[Host, Fraction]]:
-        """The hosts in use, each with its speed."""
-        model, used = self._model, set(self._model.host_of.values())
-        hosts = {}
-        for tagged in model.hosts:
-            runs_master = self._overrides.with_am and tagged is model.hosts[0]
-            if tagged.name not in used and not runs_master:
-                continue
-            limited = "memSize" in tagged.tags
-            host = Host(
-                tagged.name,
-                cores=self._count(tagged, "resMult", 1),
-                memory=float(self._positive(tagged, "memSize", DATA)) if limited else None,
-                launch=self._duration(tagged, "cntxtSwT"),
-                source=tagged.source,
+    def _host(self, tagged: Tagged) -> Host:
+        tags = self._tags
+        return Host(
+            tagged.name,
+            cores=tags.count(tagged, "resMult", 1),
+            memory=float(tags.positive(tagged, "memSize", DATA))
+            if "memSize" in tagged.tags
+            else None,
+            launch=tags.duration(tagged, "cntxtSwT"),
+            source=tagged.source,
+            nodes=tags.count(tagged, "nodes", 1) if "nodes" in tagged.tags else None,
+            heartbeat=tags.duration(tagged, "heartbeat"),
+            master_allowance=tags.flag(tagged, "masterAllowance"),
+        )
+
+    def _cut_to_slots(
+        self, tagged: Tagged, host: Host, vertices: list[Vertex], master: Container | None
+    ) -> Host:
+        """With `slots`, the host is one pool for that many of its largest task, and the master."""
+        own = [Container(v.cores, v.memory) for v in vertices if v.host.name == host.name]
+        if not ((slots := self._tags.limit(tagged, "slots")) and own):
+            return host
+        master = master if self._with_am or host.master_allowance else None
+        cores = slots * max(size.cores for size in own) + (master.cores if master else 0)
+        memory = slots * max(size.memory for size in own) + (master.memory if master else 0)
+        with self.problems.noted():
+            return replace(
+                host, cores=cores, memory=host.memory and memory, nodes=None, heartbeat=host.pause
             )
-            if runs_master:
-                cores, memory = self._container(host, "amVirtualCores", "amMemory")
-                host = replace(host, reserved_cores=cores, reserved_memory=memory)
-            hosts[host.name] = host, self._positive(tagged, "speedFactor", COUNT)
-        return hosts or {"": (Host(""), Fraction(1))}
+        return host
 
     def _container(
         self, host: Host, cores_tag: str, memory_tag: str, vertex: Tagged | None = None
-    ) -> tuple[int, int]:
+    ) -> Container:
         """Cores and memory: the vertex's own, else the scenario's."""
 
         def size(own: str, shared: str, default: int, dimension: Dimension) -> int:
             if vertex and own in vertex.tags:
-                return self._count(vertex, own, default, dimension=dimension)
-            return self._count(self._model.scenario, shared, default, dimension=dimension)
+                return self._tags.count(vertex, own, default, dimension=dimension)
+            return self._tags.count(self._model.scenario, shared, default, dimension=dimension)
 
-        cores, memory = tez.DEFAULT_CORES, tez.DEFAULT_MEMORY
-        if host.cores is not None:
-            cores = size("virtualCores", cores_tag, cores, COUNT)
-        if host.memory is not None:
-            memory = size("memory", memory_tag, memory, DATA)
-        return cores, memory
+        usual = Container()
+        return Container(
+            size("virtualCores", cores_tag, usual.cores, COUNT) if host.cores else usual.cores,
+            size("memory", memory_tag, usual.memory, DATA) if host.memory else usual.memory,
+        )
 
     def _vertex(
-        self, tagged: Tagged, hosts: dict[str, tuple[Host, Fraction]], inputs: set[Movement]
+        self, tagged: Tagged, host: Host, speed: Fraction | int, inputs: set[Movement]
     ) -> Vertex:
-        host, speed = hosts.get(self._model.host_of.get(tagged.name, ""), (Host(""), Fraction(1)))
-        tasks = self._count(tagged, "parallelism", 1, most=limits.PARALLELISM)
-        cores, memory = self._container(host, "taskVirtualCores", "taskMemory", tagged)
-        time = distributions.scaled(self._duration(tagged, "hostDemand"), float(1 / speed))
+        tags = self._tags
+        tasks = tags.count(tagged, "parallelism", 1, most=limits.PARALLELISM)
+        size = self._container(host, "taskVirtualCores", "taskMemory", tagged)
+        time = distributions.scaled(tags.duration(tagged, "hostDemand"), float(1 / speed))
         low, high = self._fractions(tagged, inputs)
-        return Vertex(tagged.name, tasks, time, host, cores, memory, low, high, tagged.source)
+        uneven = self._overrides.cv is None
+        failing = float(tags.first(tagged, "failureProbability", Fraction(0), self._failure_chance))
+        timed_failure = failing and "failureTime" in tagged.tags
+        return Vertex(
+            tagged.name,
+            tasks,
+            time,
+            host,
+            size.cores,
+            size.memory,
+            low,
+            high,
+            tagged.source,
+            weights=tags.first(tagged, "taskWeights", (), tags.reader.weights) if uneven else (),
+            max_concurrency=tags.limit(tagged, "maxConcurrency"),
+            release_delay=tags.duration(tagged, "releaseDelay"),
+            failure_probability=failing,
+            failure_time=tags.duration(tagged, "failureTime") if timed_failure else None,
+        )
+
+    def _failure_chance(self, value: Value) -> Fraction:
+        if float(chance := self._tags.reader.within(value, 1, SHARE)) == 1:
+            fault = f"{value.tag} is 1, so every attempt fails and no task ever ends"
+            raise value.source.error(fault, "give a chance below 1")
+        return chance
 
     def _fractions(self, vertex: Tagged, inputs: set[Movement]) -> tuple[Fraction, Fraction]:
-        given = [
-            vertex.tags[t][0] for t in ("minSrcFraction", "maxSrcFraction") if t in vertex.tags
-        ]
+        names = "minSrcFraction", "maxSrcFraction"
+        given, barrier = [vertex.tags[t][0] for t in names if t in vertex.tags], Fraction(1)
         if not inputs or Movement.ONE_TO_ONE in inputs:
             where = "a vertex with a one-to-one input" if inputs else "a root"
             for value in given:
                 self.problems.warn(value.source, f"{value.tag} has no effect on {where}")
-            return Fraction(1), Fraction(1)
+            return barrier, barrier
         pace = Movement.SCATTER_GATHER if Movement.SCATTER_GATHER in inputs else Movement.BROADCAST
-        low, high = tez.DEFAULT_FRACTIONS[pace]
-        low = self._number(vertex, "minSrcFraction", low, SHARE)
-        high = self._number(vertex, "maxSrcFraction", max(low, high), SHARE)
-        if "minSrcFraction" not in vertex.tags:
-            low = min(low, high)
-        if not 0 <= low <= high <= 1 and self._unread.isdisjoint(given):
+        read = self._tags.reader.number
+        low, high = slow_start(
+            pace, *(self._tags.first(vertex, t, None, lambda v: read(v, SHARE)) for t in names)
+        )
+        if 0 <= low <= high <= 1:
+            return low, high
+        if self._tags.unread.isdisjoint(given):
             self.problems.error(
                 given[0].source,
                 f"slow start from {float(low):g} to {float(high):g} is not possible",
                 "keep 0 <= minSrcFraction <= maxSrcFraction <= 1",
             )
-        return low, high
+        return barrier, barrier
 
     def _edges(self) -> tuple[Edge, ...]:
         edges: dict[tuple[str, str], Edge] = {}
@@ -208,7 +330,7 @@ class Evaluation:
             self.problems.warn(flow.source, fault, "apply TezEdge to say what it is")
             return [Edge(*ends, Movement.SCATTER_GATHER, source=flow.source)]
         return [
-            Edge(*ends, self._movement(e), self._duration(e, "hostDemand"), e.source)
+            Edge(*ends, self._movement(e), self._tags.duration(e, "hostDemand"), e.source)
             for e in flow.edges
         ]
 
@@ -216,22 +338,25 @@ class Evaluation:
         if "dataMovementType" not in edge.tags:
             return tez.DEFAULT_MOVEMENT
         value = edge.tags["dataMovementType"][0]
-        for movement in Movement:
-            if movement.value.lower() == re.sub(r"[\s_-]", "", value.text).lower():
-                return movement
+        if movement := Movement.named(value.text):
+            return movement
         fault = f"{value.tag} {quoted(value.text)} is no data movement"
         self.problems.error(value.source, fault, "use OneToOne, ScatterGather or Broadcast")
         return Movement.SCATTER_GATHER
 
-    def _workload(self) -> Closed | Open | None:
+    def _workload(self) -> Workload | None:
         options, source = self._overrides, self._model.scenario.source
         given = {k: v for k in ("users", "think") if (v := getattr(options, k)) is not None}
+        if options.start is not None:
+            return Once(options.start)
         if options.arrival_rate is not None:
             return Open(options.arrival_rate)
         found: list[dict[str, Fraction]] = []
         with self.problems.noted():
             for value in self._model.workloads if len(given) < 2 else ():
-                found.append(self._read.workload(value, [*given, "arrival_rate"] if given else []))
+                found.append(
+                    self._tags.reader.workload(value, [*given, "arrival_rate"] if given else [])
+                )
                 if found[-1] != found[0]:
                     raise value.source.error("the job has two different workloads", "keep one")
             parts = (found[0] if found else {}) | given
@@ -241,49 +366,13 @@ class Evaluation:
                 raise source.error("a think time needs users", f"add {option('users')}")
             if parts:
                 return Open(float(parts["arrival_rate"]))
+        if options.in_mix:
+            return Once(self._tags.mean(self._model.scenario, "submitTime", 0))
         return None
 
     def _refuse(self, tagged: Tagged, refused: tuple[str, ...]) -> None:
         for value in (v for tag in refused for v in tagged.tags.get(tag, ())):
-            if not requests.is_neutral(value, self._read):
+            if not requests.is_neutral(value, self._tags.reader):
                 remedy = "remove it, and put any time in the hostDemand of a Tez stereotype"
                 fault = f"{value.tag} would change the result, and is not modelled here"
                 self.problems.error(value.source, fault, remedy)
-
-    def _duration(self, tagged: Tagged, tag: str) -> Distribution:
-        if values := tagged.tags.get(tag):
-            with self.problems.noted():
-                law, cv = self._read.duration(values), self._overrides.cv
-                return law if cv is None else distributions.with_cv(law.mean, cv)
-        return INSTANT
-
-    def _count(
-        self,
-        tagged: Tagged,
-        tag: str,
-        default: int,
-        least: int = 1,
-        most: int = limits.TOKENS,
-        dimension: Dimension = COUNT,
-    ) -> int:
-        for value in tagged.tags.get(tag, ())[:1]:
-            with self.problems.noted():
-                return self._read.count(value, least, most, dimension)
-            self._unread.add(value)
-        return default
-
-    def _number(
-        self, tagged: Tagged, tag: str, default: Fraction, dimension: Dimension = COUNT
-    ) -> Fraction:
-        for value in tagged.tags.get(tag, ())[:1]:
-            with self.problems.noted():
-                return self._read.number(value, dimension)
-            self._unread.add(value)
-        return default
-
-    def _positive(self, tagged: Tagged, tag: str, dimension: Dimension) -> Fraction:
-        for value in tagged.tags.get(tag, ())[:1]:
-            with self.problems.noted():
-                return self._read.positive(value, dimension)
-            self._unread.add(value)
-        return Fraction(1)

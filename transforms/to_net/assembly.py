@@ -1,75 +1,78 @@
-"""A `Job` becomes a `Net`: the order in which the patterns apply, and the net's measures."""
+"""A `Job` becomes a `Net`: one job at a time, on hosts that it has to itself."""
 
-from tez2gspn.metamodels.job import Job, Movement
-from tez2gspn.metamodels.net import HostMeasure, Measures, Net, VertexMeasure
-from tez2gspn.transforms.to_net.builder import NetBuilder, Step
-from tez2gspn.transforms.to_net.patterns.p1_scenario import scenario
-from tez2gspn.transforms.to_net.patterns.p2_initial_node import initial_node
-from tez2gspn.transforms.to_net.patterns.p3_vertex import vertex
-from tez2gspn.transforms.to_net.patterns.p4_p5_concatenation import fork_outputs, join_inputs
-from tez2gspn.transforms.to_net.patterns.p6_final_node import final_nodes
-from tez2gspn.transforms.to_net.patterns.p7_host import host
-from tez2gspn.transforms.to_net.patterns.p8_p9_broadcast_scatter_gather import (
-    all_to_all,
-    slow_start,
-)
-from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes, one_to_one
-from tez2gspn.transforms.to_net.patterns.ports import Tasks
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.measures import Measures
+from tez2gspn.metamodels.mix import Mix
+from tez2gspn.metamodels.net import Net
+from tez2gspn.metamodels.workload import Once
+from tez2gspn.transforms.to_net import measures
+from tez2gspn.transforms.to_net.builder import NetBuilder, one, total
+from tez2gspn.transforms.to_net.dag import Pool, build_dag, end_column, vary_runs
+from tez2gspn.transforms.to_net.mix import mix_to_net
+from tez2gspn.transforms.to_net.patterns import p1_scenario as p1
+from tez2gspn.transforms.to_net.patterns import p7_host as p7
+from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes
+from tez2gspn.transforms.to_net.patterns.p11_heartbeat import end_of_pause, heartbeat
+from tez2gspn.transforms.to_net.patterns.p15_master import start_master
+from tez2gspn.transforms.to_net.patterns.ports import Pace, Supply
 
 
-def to_net(job: Job, unfold: bool = False) -> Net:
-    net = NetBuilder()
-    unfolded = keep_lanes(job, unfold)
-    early_hosts = {v.host.name for v in job.vertices if job.launches_early(v)}
+def to_net(subject: Job | Mix, unfold: bool = False) -> Net:
+    """`unfold` keeps a lane for each task of a one-to-one edge."""
+    return mix_to_net(subject, unfold) if isinstance(subject, Mix) else _job_to_net(subject, unfold)
 
-    p1 = scenario(net, job)
-    pools = {h.name: host(net, h, p1, h.name in early_hosts) for h in job.hosts}
-    tasks: dict[str, Tasks] = {}
-    rank = 0
-    for v in job.vertices:
-        tasks[v.name] = this = vertex(net, job, v, pools[v.host.name], rank, v.name in unfolded)
-        rank += len(this.lanes)
-        for edge in job.inputs_by(v, Movement.BROADCAST, Movement.SCATTER_GATHER):
-            all_to_all(net, edge, tasks[edge.producer], this)
-        join_inputs(net, job, this, p1)
-        if job.inputs_by(v, Movement.ONE_TO_ONE):
-            one_to_one(net, job, this, tasks)
-        elif job.launches_early(v):
-            slow_start(net, job, this, tasks, p1)
-    for node in job.initial_nodes:
-        initial_node(net, node, p1, tasks)
-    t_end = final_nodes(net, job, p1, tasks)
-    finish = {name: fork_outputs(net, job, this) for name, this in tasks.items()}
 
-    measures = Measures(
-        begin=p1.t_ini.id,
-        end=t_end.id,
-        hosts=tuple(
-            HostMeasure(name, pool.host.cores, pool.cores, pool.host.memory, pool.memory)
-            for name, pool in pools.items()
-            if pool.cores and pool.host.cores
+def _job_to_net(job: Job, unfold: bool) -> Net:
+    if isinstance(job.workload, Once):
+        raise job.source.error("a start time has a meaning only in a mix", "leave it out")
+    unfolded, net = keep_lanes(job, unfold), NetBuilder()
+    scenario = net.box(job.name, column=-1, prefixed=False)
+    submission = job.workload and p1.workload(scenario, job.source, job.workload)
+    first_of_job = len(net.drafts)
+    p_ini, t_ini = p1.scenario(scenario, job)
+    begun = start_master(scenario, job, t_ini) if job.with_am else t_ini
+    started, cap = p1.start_up(scenario, job, begun), p1.task_cap(scenario, job)
+
+    hosts, paces, pools = [], [], {}
+    for h in job.hosts:
+        box, sizes = net.box(h.name or "cluster", column=-1), p7.task_sizes(job, h)
+        hosts.append(p7.host(box, h, sizes))
+        paces.append(heartbeat(box, h))
+        demand = p7.demand(box, job, h, cap, by_size=job.application.reuse and len(sizes) > 1)
+        pools[h.name] = Pool(box, _supply(hosts[-1], paces[-1]), demand)
+    if job.with_am:  # its room is reserved, but its grant makes the host pause
+        t_ini.take(paces[0].permit).put(paces[0].spent)
+
+    end = net.box("end", end_column(job), prefixed=False)
+    dag = build_dag(net.box, end, job, started, cap, pools, unfolded)
+    dag.t_end.put(one(p_ini))
+    for h, pace in zip(job.hosts, paces, strict=True):
+        end_of_pause(pools[h.name].box, h, pace, dag.ending)
+    vary_runs(job, t_ini, net.drafts[first_of_job:])
+
+    wait = None
+    if submission:
+        t_ini.take(one(submission.queue))
+        dag.t_end.put(submission.leaves)
+        wait = measures.span(("queueing_time",), submission.submit, t_ini)
+    run = measures.span(("response_time",), t_ini, dag.t_end, continues=wait, primary=True)
+    declared = Measures(
+        spans=(*filter(None, [wait]), run, *measures.vertex_spans((), t_ini, dag)),
+        rewards=(
+            *(reward for host in hosts for reward in measures.host_rewards(host, [dag])),
+            *measures.vertex_rewards((), [dag]),
         ),
-        vertices=tuple(_measure(job, this, finish[name]) for name, this in tasks.items()),
-        submit=p1.submit.id if p1.submit else None,
-        queue=p1.queue,
+        facts=tuple(measures.vertex_facts(job)),
     )
-    return net.freeze(job.name, measures, job.source)
+    return net.freeze(job.name, declared, job.source)
 
 
-def _measure(job: Job, tasks: Tasks, finish: Step) -> VertexMeasure:
-    v, lanes = tasks.vertex, tasks.lanes
-    return VertexMeasure(
-        v.name,
-        v.tasks,
-        v.cores,
-        v.host.name,
-        producers=tuple(edge.producer for edge in job.inputs[v.name]),
-        start=tuple(step.id for step in (*(lane.start for lane in lanes), *tasks.prelaunches)),
-        end=finish.id,
-        phases={
-            "waiting": (*(lane.queued for lane in lanes), *tasks.released),
-            "preparing": tuple(place for lane in lanes for place in lane.preparing),
-            "idle": tuple(lane.idle for lane in lanes if lane.idle),
-            "working": tuple(lane.working for lane in lanes),
-        },
+def _supply(host: p7.Resources, pace: Pace) -> Supply:
+    return Supply(
+        room=host.room,
+        takes={size: total(room, pace.permit) for size, room in host.room.items()},
+        puts=dict.fromkeys(host.room, pace.spent),
+        returns=host.room,
+        permit=pace.permit,
+        after_eviction=pace.permit,
     )

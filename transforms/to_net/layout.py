@@ -1,52 +1,76 @@
 """Positions for the drawing.
 
-Each pattern places its own nodes on the grid of a box, and the boxes stand in columns by the
-depth of their vertex. An automatic layout of the whole net would be ruined by the host's place,
-which every vertex touches.
+Each box is laid out on its own, with its tokens flowing from left to right, and the boxes stand in
+columns. An automatic layout of the whole net would be ruined by the host's place, which every
+vertex touches.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 
 Cell = tuple[int, int]
 
 _CELL_WIDTH, _CELL_HEIGHT = 96, 80
-_ROWS_IN_A_LANE = 4
 
 
-@dataclass(eq=False)
-class Box:
-    label: str
-    prefix: str
-    column: int
-    cells: set[Cell] = field(default_factory=set)
-    _next_row: dict[Cell, int] = field(default_factory=dict)
-
-    def claim(self, at: Cell, lane: int) -> Cell:
-        """The cell that was asked for, or the first free one below it."""
-        wanted = column, row = at[0], at[1] + lane * _ROWS_IN_A_LANE
-        row = self._next_row.get(wanted, row)
-        while (column, row) in self.cells:
-            row += 1
-        self._next_row[wanted] = row + 1
-        self.cells.add((column, row))
-        return column, row
-
-
-def arrange(boxes: Sequence[Box]) -> Callable[[Box, Cell], tuple[float, float]]:
-    """Where each cell is drawn. Rows and columns that a box leaves empty take no room."""
+def arrange(
+    boxes: Iterable[tuple[int, Sequence[str]]], successors: Mapping[str, Sequence[str]]
+) -> dict[str, tuple[float, float]]:
+    """Each node's position, from each box's column and nodes, and from where tokens flow."""
     columns = defaultdict(list)
-    for box in boxes:
-        columns[box.column].append(box)
-    xs: dict[Box, dict[int, int]] = {}
-    ys: dict[Box, dict[int, int]] = {}
+    for column, nodes in boxes:
+        if nodes:
+            columns[column].append(_cells(nodes, successors))
+    positions: dict[str, tuple[float, float]] = {}
     left = 1
     for _, stacked in sorted(columns.items()):
         top = 1
-        for box in stacked:
-            xs[box] = {c: n for n, c in enumerate(sorted({c for c, _ in box.cells}), left)}
-            ys[box] = {r: n for n, r in enumerate(sorted({r for _, r in box.cells}), top)}
-            top += len(ys[box]) + 1
-        left += max(len(xs[box]) for box in stacked) + 1
-    return lambda box, cell: (xs[box][cell[0]] * _CELL_WIDTH, ys[box][cell[1]] * _CELL_HEIGHT)
+        for cells in stacked:
+            for node, (x, y) in cells.items():
+                positions[node] = (left + x) * _CELL_WIDTH, (top + y) * _CELL_HEIGHT
+            top += max(y for _, y in cells.values()) + 2
+        left += max(x for cells in stacked for x, _ in cells.values()) + 2
+    return positions
+
+
+def _cells(nodes: Sequence[str], successors: Mapping[str, Sequence[str]]) -> dict[str, Cell]:
+    """A node stands right of what feeds it, in the row of the first of those if that is free."""
+    inside = set(nodes)
+    onward = {node: [s for s in successors.get(node, ()) if s in inside] for node in nodes}
+    order = _flow_order(nodes, onward)
+    index = {node: number for number, node in enumerate(order)}
+    onward = {node: [s for s in onward[node] if index[s] > index[node]] for node in nodes}
+    column = dict.fromkeys(nodes, 0)
+    feeder: dict[str, int] = {}
+    for node in order:
+        for successor in onward[node]:
+            column[successor] = max(column[successor], column[node] + 1)
+    for node in reversed(order):  # what nothing feeds moves up to what it feeds
+        if onward[node]:
+            column[node] = min(column[successor] for successor in onward[node]) - 1
+    cells: dict[str, Cell] = {}
+    free_row: dict[int, int] = defaultdict(int)
+    for node in nodes:
+        row = max(feeder.get(node, 0), free_row[column[node]])
+        cells[node], free_row[column[node]] = (column[node], row), row + 1
+        for successor in onward[node]:
+            feeder.setdefault(successor, row)
+    return cells
+
+
+def _flow_order(nodes: Sequence[str], onward: Mapping[str, Sequence[str]]) -> list[str]:
+    """Reverse postorder: only an arc that closes a cycle leads backwards in it."""
+    finished, seen = [], set()
+    for root in nodes:
+        stack = [] if root in seen else [(root, iter(onward[root]))]
+        seen.add(root)
+        while stack:
+            node, rest = stack[-1]
+            successor = next((s for s in rest if s not in seen), None)
+            if successor is None:
+                finished.append(node)
+                stack.pop()
+            else:
+                seen.add(successor)
+                stack.append((successor, iter(onward[successor])))
+    return finished[::-1]

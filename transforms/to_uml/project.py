@@ -69,7 +69,11 @@ def _objects(sketch: Sketch) -> tuple[UmlObject, list[UmlObject]]:
     apply(tez.SCENARIO, activity, sketch.scenario)
     partitions = {}
     for name, tags in sketch.hosts.items():
-        device = apply(tez.HOST, uml.create("Device", name=name), tags)
+        of_cluster = {tag: text for tag, text in tags.items() if tag in tez.CLUSTER.spellings}
+        own = {tag: text for tag, text in tags.items() if tag not in of_cluster}
+        device = apply(tez.HOST, uml.create("Device", name=name), own)
+        if of_cluster:
+            apply(tez.CLUSTER, device, of_cluster)
         partitions[name] = uml.create("ActivityPartition", name=name, represents=device)
         model.packagedElement.append(device)
         activity.group.append(partitions[name])

@@ -7,8 +7,9 @@ from statistics import fmean
 
 from markupsafe import Markup
 
-from tez2gspn.metamodels.job import Edge, Job
-from tez2gspn.metamodels.net import PHASES
+from tez2gspn.metamodels.application import Edge
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report.figures import PERCENT, counted
 from tez2gspn.report.html.rendering import render
 from tez2gspn.solvers.result import Result

@@ -16,7 +16,7 @@ from tez2gspn.report.html.subnet import Drawer
 from tez2gspn.report.run import Run
 from tez2gspn.report.sizing import Sized
 from tez2gspn.report.sweep import Swept
-from tez2gspn.solvers.engines import solve_job
+from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.sim import timeline
 from tez2gspn.studies.axes import spelt
@@ -83,12 +83,12 @@ def _of_run(run: Run, options: Options) -> dict[str, Any]:
     alone = replace(job, workload=None)
     net = _net_of(alone) if job.workload else run.net or _net_of(alone)
     small = sum(v.tasks for v in job.vertices) <= timeline.MOST_TASKS
-    typical = timeline.typical_job(net, options) if net and small else None
+    typical = timeline.typical_run(net, options) if net and small else None
     histogram = result._histogram
     if result.engine == "exact":
         with suppress(Tez2GspnError):
-            histogram = solve_job(job, run.net, "sim", replace(options, max_seconds=5))._histogram
-    waves = result if result.engine == "fluid" else solve_job(alone, None, "fluid", options)
+            histogram = solve(Problem(job), "sim", replace(options, max_seconds=5))._histogram
+    waves = result if result.engine == "fluid" else solve(Problem(alone), "fluid", options)
     varies = histogram and histogram.percentile(99) > histogram.percentile(1)
     rows, lines = (wording.weightiest(result, most) for most in (_MOST_ROWS, len(charts.SERIES)))
     hosts = [host for host in job.hosts if any(v.host == host for v in job.vertices)]

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from tez2gspn.metamodels.job import Host, Job
-from tez2gspn.metamodels.net import PHASES
+from tez2gspn.metamodels.cluster import Host
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report.figures import Unit, time_unit
 from tez2gspn.report.html.charts import FAINT, HALF, INK, PHASE_COLOURS, WIDE, chart, svg
 from tez2gspn.report.html.rendering import short

@@ -1,16 +1,18 @@
 """The exact engine: from a net to its Markov chain, and from the solution to the measures."""
 
+from collections import defaultdict
 from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 
 from tez2gspn.metamodels.distributions import Exponential, Gamma, name_of
+from tez2gspn.metamodels.measures import Name, throughput_of
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.exact import markov
 from tez2gspn.solvers.exact.graph import Graph
 from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.result import Deadlock, Measure, ResponseTime, Result
+from tez2gspn.solvers.result import Deadlock, Measure, Result, result_of
 from tez2gspn.solvers.rewards import Floats, Rewards, measures_of
 from tez2gspn.solvers.tables import tabulate
 from tez2gspn.support.errors import option
@@ -25,7 +27,7 @@ def solve_exactly(net: Net, options: Options) -> Result:
     graph = Graph(tables, options)
     chain = graph.explore()
     try:
-        fate = markov.long_run(chain, perf_counter() + options.max_seconds)
+        long_run = markov.long_run(chain, perf_counter() + options.max_seconds)
     except markov.TimelessError:
         raise tables.endless_loop("some chosen by weight") from None
     except markov.UnsolvedError:
@@ -34,17 +36,18 @@ def solve_exactly(net: Net, options: Options) -> Result:
             fault, f"raise {option('max_seconds')}, or use {option('engine', 'sim')}"
         ) from None
 
-    if fate.death and (net.measures or (fate.death == 1 and not fate.lifetime)):
+    absorbed, lifetime = long_run.absorption_probability, long_run.absorption_time
+    if absorbed and (net.measures or (absorbed == 1 and not lifetime)):
         fault = "the net is dead: it reaches a marking in which no transition is enabled"
         raise net.source.error(fault, "check its initial marking and arc weights")
-    if fate.death:
-        lifetime = Measure(fate.lifetime) if fate.death == 1 else None
-        result = Result("exact", deadlock=Deadlock(Measure(fate.death), lifetime))
+    if absorbed:
+        time = Measure(lifetime) if absorbed == 1 else None
+        result = Result("exact", deadlock=Deadlock(Measure(absorbed), time))
     else:
-        means, firings = graph.sums(fate.solution)
+        means, firings = graph.sums(long_run.solution)
         tokens = means[: len(net.places)]
         rate_of = dict(zip((t.id for t in tables.order), firings.tolist(), strict=True))
-        result = _of_jobs(net, tokens, means[len(expanded.places) :], rate_of)
+        result = _declared(net, tokens, means[len(expanded.places) :], rate_of)
         if options.every_node:
             places = dict(zip((p.name for p in net.places), measures_of(tokens), strict=True))
             rates = {t.name: Measure(rate_of[t.id]) for t in net.transitions}
@@ -54,11 +57,18 @@ def solve_exactly(net: Net, options: Options) -> Result:
 
 
 def _require_markovian(net: Net) -> None:
+    sources = {t for span in net.measures.waits for t in span.begin} if net.measures else ()
     for t in net.transitions:
-        if net.measures and t.id == net.measures.submit and not t.takes:
+        if t.id in sources and not t.takes:
             fault = "open arrivals give the exact engine infinitely many states"
             raise net.source.error(fault, f"use {option('engine', 'sim')} or fluid")
     for t in net.transitions:
+        if t.delay_weights or t.delay_factor:
+            what = "task weights" if t.delay_weights else "a run variation"
+            raise net.source.error(
+                f"{t.name} has {what}, which the exact engine cannot follow",
+                f"use {option('engine', 'sim')}, or {option('cv', 1)}",
+            )
         if t.delay and not isinstance(t.delay, Exponential):
             kind = f"a {name_of(t.delay)} time"
             if isinstance(t.delay, Gamma) and t.delay.stages:
@@ -71,20 +81,25 @@ def _require_markovian(net: Net) -> None:
             )
 
 
-def _of_jobs(net: Net, tokens: Floats, flags: Floats, rate_of: dict[str, float]) -> Result:
-    """By Little's law, the time that a job spends somewhere is the mean there times the cycle."""
-    if not net.measures:
+def _declared(net: Net, tokens: Floats, open_spans: Floats, rate_of: dict[str, float]) -> Result:
+    """By Little's law, a span's mean time is the mean number that are open, over their rate."""
+    if not (measures := net.measures):
         return Result("exact")
-    if not (throughput := rate_of[net.measures.end]) > 0:
-        raise net.source.error("no job of the net ever ends", "write it again from its model")
-    rewards, cycle = Rewards(net, net.measures), 1 / throughput
-    seconds = rewards.seconds.of(tokens[None], np.ones(1))[0] * cycle
-    running, reached = flags[-1], flags[:-1]
-    return rewards.result(
-        "exact",
-        ResponseTime(float(seconds[0] + running * cycle)),
-        Measure(throughput),
-        measures_of(rewards.shares.of(tokens[None], np.ones(1))[0]),
-        measures_of(seconds),
-        measures_of((running - reached) * cycle),
-    )
+    times: dict[str | None, float] = {None: 0.0}
+    totals: dict[Name, float] = defaultdict(float)
+    rates: dict[Name, float] = defaultdict(float)
+    for span, mean_open in zip(measures.spans, open_spans.tolist(), strict=True):
+        rate = sum(rate_of[t] for t in span.begin)
+        if span.primary and mean_open and not sum(rate_of[t] for t in span.end):
+            raise net.source.error("a job of the net never ends", "check that it gets containers")
+        times[span.id] = (mean_open / rate if rate else 0.0) + times[span.continues]
+        totals[span.name] += rate * times[span.id]
+        rates[span.name] += rate
+    if not all(rates[name] > 0 for name in measures.primary):
+        raise net.source.error("some jobs of the net never end", "check that they get containers")
+    values = {name: totals[name] / (rates[name] or 1) for name in measures.names}
+    values |= {throughput_of(name): rates[name] for name in measures.primary}
+    means = Rewards(net, measures).integrals(tokens[None], np.ones(1))[0].tolist()
+    for reward, mean in zip(measures.rewards, means, strict=True):
+        values[reward.name] = max(mean, 0.0) / ((rates[reward.per] or 1) if reward.per else 1)
+    return result_of("exact", {name: Measure(v) for name, v in values.items()}, measures.facts)

@@ -20,16 +20,16 @@ _NO_SOLUTION = np.zeros(0)
 class Graph:
     def __init__(self, tables: Tables, options: Options) -> None:
         self._tables, self._options = tables, options
-        flags = tables.milestones + 1
-        initial = np.concatenate([tables.places["initial"], np.zeros(flags, np.int64)])
+        initial = np.concatenate([tables.places["initial"], tables.spans["open"]])
         self._cursor = np.zeros(1, search.CURSOR)
         self._cursor["places"], self._cursor["immediates"] = len(tables.places), tables.immediates
         self._cursor["longest_burst"] = tables.longest_burst
         room = 2**12
         self._s = Search(
             tables.transitions,
-            tables.needs,
+            tables.arcs,
             tables.changes,
+            tables.marks,
             initial,
             marking=initial.copy(),
             successor=initial.copy(),
@@ -58,7 +58,7 @@ class Graph:
         )
 
     def sums(self, solution: Floats) -> tuple[Floats, Floats]:
-        """The mean of each place and flag, and the throughput of each transition."""
+        """The mean of each place and each span's counter, and each transition's throughput."""
         self._cursor["expanded"] = 0
         self._walk(solution)
         return self._s.tokens, self._s.firings

@@ -30,12 +30,13 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class Fate:
-    """Where the chain ends up. `death` is the chance of a dead state, after a mean `lifetime`."""
+class LongRun:
+    """Where the chain ends up. It is absorbed in a dead state with some probability, and
+    where that is 1, after a mean time."""
 
     solution: Floats
-    death: float = 0.0
-    lifetime: float = 0.0
+    absorption_probability: float = 0.0
+    absorption_time: float = 0.0
 
 
 class TimelessError(Exception):
@@ -52,11 +53,11 @@ def load_kernels(progress: Progress) -> None:
     prepare(_sweep, (starts, targets, rates, rates, rates), progress)
 
 
-def long_run(chain: Chain, deadline: float) -> Fate:
+def long_run(chain: Chain, deadline: float) -> LongRun:
     count = len(chain.tangible)
     solution, pending, order = np.zeros(count), np.zeros(count, np.int32), np.zeros(count, np.int32)
     if _one_pass(chain.starts, chain.targets, chain.rates, solution, pending, order):
-        return Fate(_normalized(solution, chain.tangible))
+        return LongRun(_normalized(solution, chain.tangible))
     return _by_classes(chain, deadline)
 
 
@@ -87,7 +88,7 @@ def _one_pass(
     return True
 
 
-def _by_classes(chain: Chain, deadline: float) -> Fate:
+def _by_classes(chain: Chain, deadline: float) -> LongRun:
     """Solve each closed class of states, and weigh it by the chance of ending up there."""
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
@@ -121,8 +122,8 @@ def _by_classes(chain: Chain, deadline: float) -> Fate:
             solution[members] = (
                 _normalized(x, chain.tangible[members]) * chance[class_of[members[0]]]
             )
-    death = float(solution[dead].sum()) if len(living) else 1.0
-    return Fate(solution, death, lifetime)
+    absorbed = float(solution[dead].sum()) if len(living) else 1.0
+    return LongRun(solution, absorbed, lifetime)
 
 
 def _normalized(x: Floats, tangible: Records) -> Floats:

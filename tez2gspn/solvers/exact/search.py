@@ -3,8 +3,8 @@
 A vanishing marking with one way on is stepped through and never stored. One with a choice is kept
 as a state that takes no time, so that loops among them need no treatment of their own.
 
-After its places, a marking has a flag for each milestone that the job has reached, and one for
-a job in progress. It is stored as the entries that differ from the initial marking, in varints.
+After its places, a marking has for each span the number that are open. It is stored as the entries
+that differ from the initial marking, in varints.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tez2gspn.solvers.jit import Record, Records, inline, kernel
-from tez2gspn.solvers.tables import BEGIN, END, NONE, record
+from tez2gspn.solvers.tables import BEGINS, NONE, record
 from tez2gspn.support.limits import TOKENS
 
 GOING, FULL, LOOP, OVERFLOW = range(4)
@@ -27,8 +27,9 @@ _HALF = np.uint64(32)
 
 class Search(NamedTuple):
     transitions: Records
-    needs: Records
+    arcs: Records
     changes: Records
+    marks: Records
     initial: Records
     marking: Records  # of the state being expanded
     successor: Records
@@ -112,13 +113,13 @@ def _copy(source: Records, target: Records) -> None:
 @inline
 def _busy_servers(s: Search, t: Record, marking: Records) -> int:
     servers: int = t.servers
-    for index in range(t.needs_from, t.needs_to):
-        need = s.needs[index]
-        tokens = marking[need.place]
-        if need.sign * tokens < need.level:
+    for index in range(t.arcs_from, t.arcs_to):
+        arc = s.arcs[index]
+        tokens = marking[arc.place]
+        if arc.sign * tokens < arc.level:
             return 0
-        if need.sign > 0 and servers > 1:
-            servers = min(servers, tokens if need.level == 1 else tokens // need.level)
+        if arc.sign > 0 and servers > 1:
+            servers = min(servers, tokens if arc.level == 1 else tokens // arc.level)
     return servers
 
 
@@ -139,12 +140,9 @@ def _fire(s: Search, index: int, flow: float) -> int:
         s.successor[s.changes[arc].place] += s.changes[arc].by
         if s.successor[s.changes[arc].place] > TOKENS:
             return OVERFLOW
-    if t.milestone != NONE:
-        s.successor[s.at.places + t.milestone] = 1
-    if t.role == BEGIN:
-        s.successor[-1] = 1
-    elif t.role == END:
-        s.successor[s.at.places :] = 0
+    for mark in range(t.marks_from, t.marks_to):
+        span = s.at.places + s.marks[mark].target
+        s.successor[span] = max(0, s.successor[span] + (1 if s.marks[mark].kind == BEGINS else -1))
     return GOING
 
 
@@ -155,7 +153,7 @@ def _settle(s: Search, flow: float) -> int:
         first = _first_immediate(s, s.successor)
         if first == NONE:
             return GOING
-        for rival in range(first + 1, s.at.immediates if s.transitions[first].contested else 0):
+        for rival in range(first + 1, s.at.immediates if s.transitions[first].in_conflict else 0):
             if s.transitions[rival].priority != s.transitions[first].priority:
                 break
             if _busy_servers(s, s.transitions[rival], s.successor):

@@ -7,7 +7,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tez2gspn.metamodels.job import Job, Movement, Vertex
+from tez2gspn.metamodels.application import Movement, Vertex
+from tez2gspn.metamodels.job import Job
 
 _Resource = tuple[str, str]
 
@@ -20,10 +21,23 @@ def _demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
         yield ("memory", v.host.name), v.memory, v.host.free_memory
     if job.cap is not None:
         yield ("cap", ""), 1, job.cap
+    if (slots := v.host.slots(v.container)) is not None:
+        yield (f"slots of {v.container}", v.host.name), 1, slots
+    if v.max_concurrency is not None:
+        yield ("concurrency", v.name), 1, v.max_concurrency
 
 
-def _preparation(job: Job, v: Vertex) -> float:
-    return sum(time.mean for _, time in job.preparation(v))
+def _preparations(job: Job, v: Vertex) -> list[float]:
+    """The time until a task can work, in each kind of container that it may get."""
+    fetching, application = sum(edge.fetch.mean for edge in job.inputs[v.name]), job.application
+    starts = [v.host.launch, *[application.reuse_time] * application.reuse]
+    return [start.mean + fetching for start in starts]
+
+
+def _overhead(job: Job) -> float:
+    application = job.application
+    master_start = application.master_start.mean if job.with_am else 0.0
+    return master_start + job.startup.mean + application.close_time.mean
 
 
 def low(job: Job) -> float:
@@ -32,18 +46,18 @@ def low(job: Job) -> float:
     last_end: dict[str, float] = {}
     load: dict[_Resource, float] = defaultdict(float)
     for v in job.vertices:
-        held = _preparation(job, v) + v.time.mean
+        held = min(_preparations(job, v)) + v.time.mean
         slots = min((there // takes for _, takes, there in _demands(job, v)), default=v.tasks)
         waves, inputs = -(-v.tasks // slots), job.inputs[v.name]
         ends = (first_end if e.movement is Movement.ONE_TO_ONE else last_end for e in inputs)
         ready = max((end[e.producer] for end, e in zip(ends, inputs, strict=True)), default=0.0)
-        step = v.time.mean if job.launches_early(v) else held
+        step = v.time.mean if job.launches_early(v) else v.release_delay.mean + held
         first_end[v.name] = ready + step
         after_sources = max((last_end[e.producer] + step for e in inputs), default=0.0)
         last_end[v.name] = max(ready + step + (waves - 1) * held, after_sources)
         for resource, takes, there in _demands(job, v):
             load[resource] += v.tasks * held * takes / there
-    return job.startup.mean + max(*last_end.values(), *load.values(), 0.0)
+    return _overhead(job) + max(*last_end.values(), *load.values(), 0.0)
 
 
 def high(job: Job) -> float:
@@ -55,7 +69,10 @@ def high(job: Job) -> float:
             sizes[resource].append(takes)
     unit_and_largest = {resource: (math.gcd(*some), max(some)) for resource, some in sizes.items()}
     # A preparation that is later evicted is no part of the total work, so it is waited out.
-    wasted = max((_preparation(job, v) for v in job.vertices if job.launches_early(v)), default=0.0)
+    wasted = max(
+        (max(_preparations(job, v)) for v in job.vertices if job.launches_early(v)), default=0.0
+    )
+    longest_pause = max(host.pause.mean for host in job.hosts)
     several_hosts = len({v.host.name for v in job.vertices}) > 1
 
     def share(resource: _Resource, takes: int, there: int) -> float:
@@ -67,9 +84,11 @@ def high(job: Job) -> float:
     chain: dict[str, float] = {}
     blocked = 0.0
     for v in job.vertices:
-        held = _preparation(job, v) + v.time.mean
+        held = max(_preparations(job, v)) + v.time.mean
         weight = max((share(*demand) for demand in _demands(job, v)), default=0.0)
-        blocked += v.tasks * held * weight
+        blocked += v.tasks * (held * weight + v.host.pause.mean)
         before = max((chain[e.producer] for e in job.inputs[v.name]), default=0.0)
-        chain[v.name] = before + wasted + held * (1 - weight)
-    return job.startup.mean + max(chain.values()) + blocked
+        chain[v.name] = (
+            before + v.release_delay.mean + 2 * longest_pause + wasted + held * (1 - weight)
+        )
+    return _overhead(job) + max(chain.values()) + blocked

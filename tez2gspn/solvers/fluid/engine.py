@@ -1,10 +1,12 @@
 """The fluid engine: every time at its mean, one job in waves, and its queue by formula."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from time import perf_counter
 
 from tez2gspn.metamodels.job import Job
-from tez2gspn.metamodels.net import PHASES
+from tez2gspn.metamodels.measures import PHASES
+from tez2gspn.metamodels.workload import Once
 from tez2gspn.solvers.fluid import bounds
 from tez2gspn.solvers.fluid.stage import Stage
 from tez2gspn.solvers.fluid.waves import Waves
@@ -17,6 +19,7 @@ from tez2gspn.solvers.result import (
     VertexResult,
     critical_path,
 )
+from tez2gspn.support.errors import listed, option
 
 
 def solve_fluid(job: Job) -> Result:
@@ -24,6 +27,8 @@ def solve_fluid(job: Job) -> Result:
     waves = Waves(job)
     service = waves.now
     response, throughput = ResponseTime(service, 0.0, service, service, service), 1 / service
+    if isinstance(job.workload, Once):
+        raise job.source.error("a start time has a meaning only in a mix", "leave it out")
     if job.workload:
         mean, throughput = fixed_service(job.workload, service, job.source)
         response = ResponseTime(mean)
@@ -42,34 +47,49 @@ def solve_fluid(job: Job) -> Result:
         response,
         Measure(max(response.mean - service, 0.0)) if job.workload else None,
         Measure(throughput),
-        _hosts(job, waves.stages, throughput),
+        _hosts(job, waves, throughput),
         vertices,
         critical_path(producers, vertices),
         bounds=(bounds.low(job), bounds.high(job)),
         remaining={s.vertex.name: s.steps for s in waves.stages},
         solve_seconds=perf_counter() - started,
+        warnings=tuple(_left_out(job)),
     )
+
+
+def _left_out(job: Job) -> Iterator[str]:
+    if tags := [tag for tag in job.irregularities if tag != "idleTimeout"]:
+        fault = f"the fluid engine leaves out {listed(tags)}"
+        yield job.source.says(fault, f"use {option('engine', 'sim')} to count them in")
+    if "idleTimeout" in job.irregularities:
+        yield job.source.says("the fluid engine keeps each spare for just the mean idleTimeout")
 
 
 def _seconds(stage: Stage) -> tuple[float, float, float, float]:
     """Task-seconds in each phase."""
-    preparing, working = stage.launches * stage.preparation, stage.vertex.tasks * stage.work
-    return max(stage.waited, 0.0), preparing, max(stage.idled, 0.0), working
+    working = stage.vertex.tasks * stage.work
+    return max(stage.waited, 0.0), stage.prepared, max(stage.idled, 0.0), working
 
 
-def _hosts(job: Job, stages: list[Stage], throughput: float) -> dict[str, HostResult]:
+def _hosts(job: Job, waves: Waves, throughput: float) -> dict[str, HostResult]:
     means: dict[tuple[str, str], float] = defaultdict(float)
-    for stage in stages:
+    for room in waves.rooms:
+        for size, spares in room.spares.items():
+            means[room.name, "held"] += throughput * size.cores * spares.seconds
+            means[room.name, "memory"] += throughput * size.memory * spares.seconds
+    for stage in waves.stages:
         v, (_, preparing, idle, working) = stage.vertex, _seconds(stage)
         means[v.host.name, "held"] += throughput * v.cores * (preparing + idle + working)
         means[v.host.name, "busy"] += throughput * v.cores * (preparing + working)
         means[v.host.name, "memory"] += throughput * v.memory * (preparing + idle + working)
     return {
         h.name: HostResult(
-            Measure((means[h.name, "held"] + h.reserved_cores) / h.cores),
-            Measure(means[h.name, "busy"] / h.cores),
-            Measure((means[h.name, "memory"] + h.reserved_memory) / h.memory) if h.memory else None,
+            Measure((means[h.name, "held"] + h.reserved_cores) / h.total_cores),
+            Measure(means[h.name, "busy"] / h.total_cores),
+            Measure((means[h.name, "memory"] + h.reserved_memory) / h.total_memory)
+            if h.total_memory
+            else None,
         )
         for h in job.hosts
-        if h.cores
+        if h.total_cores
     }

@@ -4,27 +4,30 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tez2gspn.metamodels.job import Job, Movement, Vertex
+from tez2gspn.metamodels.application import Movement, Vertex
+from tez2gspn.metamodels.cluster import Container
+from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.fluid.ranges import Ranges
+from tez2gspn.solvers.fluid.room import UNLIMITED, Room
 
-UNLIMITED = 2**62
 _MOST_STEPS = 10_000  # a longer staircase is thinned
-
-
-@dataclass(slots=True)
-class _Room:
-    cores: int
-    memory: int
 
 
 @dataclass(eq=False, slots=True)
 class Stage:
-    """A vertex's tasks. `waited` and `idled` are task-seconds once the job has ended."""
+    """A vertex's tasks. `waited`, `prepared` and `idled` are task-seconds once the job has ended.
+
+    A task prepares for the time `preparation` in a new container, and `in_spare` in a reused one.
+    """
 
     vertex: Vertex
     rank: int
-    room: _Room
+    room: Room
+    size: Container
     preparation: float
+    in_spare: float
+    delay: float
+    concurrency: int  # how many more tasks may ask for a container
     work: float
     unfinished_inputs: int
     remaining: int
@@ -32,25 +35,28 @@ class Stage:
     consumers: list[tuple["Stage", bool]] = field(default_factory=list)  # and whether one-to-one
     partners: list["Stage"] = field(default_factory=list)  # its one-to-one producers
     paces: list["Pace"] = field(default_factory=list)
+    held_back: Ranges = field(default_factory=Ranges)
     asking: Ranges = field(default_factory=Ranges)
     matched: Ranges = field(default_factory=Ranges)  # their partners have ended
     idle: Ranges = field(default_factory=Ranges)
     done: Ranges = field(default_factory=Ranges)
     released: int = 0
-    launches: int = 0
     stride: int = 1
     start: float = math.inf
     waited: float = 0.0
+    prepared: float = 0.0
     idled: float = 0.0
 
     def __lt__(self, other: "Stage") -> bool:
         return self.rank < other.rank
 
+    @property
+    def is_throttled(self) -> bool:
+        return bool(self.delay or self.vertex.max_concurrency)
+
     def fitting(self, cap: int) -> int:
-        """How many more of its tasks would get a container."""
-        return min(
-            cap, self.room.cores // self.vertex.cores, self.room.memory // self.vertex.memory
-        )
+        """How many more of its tasks would get a new container."""
+        return min(cap, self.room.fitting(self.size))
 
     def waits_only_for(self, partner: "Stage") -> bool:
         return not self.unfinished_inputs and all(
@@ -95,16 +101,22 @@ class Pace:
 
 
 def stages_of(job: Job) -> list[Stage]:
-    rooms = {
-        h.name: _Room(h.free_cores or UNLIMITED, h.free_memory or UNLIMITED) for h in job.hosts
-    }
+    sizes: dict[str, dict[Container, None]] = {h.name: {} for h in job.hosts}
+    for v in job.vertices:
+        sizes[v.host.name][v.container] = None
+    rooms = {h.name: Room(h, list(sizes[h.name])) for h in job.hosts}
     stages: dict[str, Stage] = {}
     for rank, v in enumerate(job.vertices):
+        fetching = sum(edge.fetch.mean for edge in job.inputs[v.name])
         stages[v.name] = stage = Stage(
             v,
             rank,
             rooms[v.host.name],
-            preparation=sum(time.mean for _, time in job.preparation(v)),
+            v.container,
+            preparation=v.host.launch.mean + fetching,
+            in_spare=job.application.reuse_time.mean + fetching,
+            delay=v.release_delay.mean,
+            concurrency=v.max_concurrency or UNLIMITED,
             work=v.time.mean,
             unfinished_inputs=len(job.inputs_by(v, Movement.SCATTER_GATHER, Movement.BROADCAST)),
             remaining=v.tasks,
@@ -114,7 +126,7 @@ def stages_of(job: Job) -> list[Stage]:
             producer, one_to_one = stages[edge.producer], edge.movement is Movement.ONE_TO_ONE
             producer.consumers.append((stage, one_to_one))
             stage.partners += [producer] * one_to_one
-        low, span = v.min_fraction, v.max_fraction - v.min_fraction
+        low, span = v.slow_start[0], v.slow_start[1] - v.slow_start[0]
         scale = math.lcm(low.denominator, span.denominator)
         for source in (stages[edge.producer] for edge in job.pacing(v)):
             m = source.vertex.tasks

@@ -3,89 +3,151 @@
 The rules are those of the net (docs/semantics.md); the cost is that of the waves.
 """
 
+import math
 from bisect import insort
+from enum import IntEnum, auto
 from heapq import heapify, heappop, heappush
 from itertools import accumulate, count
 from operator import mul, sub
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.fluid.ranges import Span
-from tez2gspn.solvers.fluid.stage import UNLIMITED, Stage, stages_of
+from tez2gspn.solvers.fluid.room import UNLIMITED
+from tez2gspn.solvers.fluid.stage import Stage, stages_of
 
 _SAME_INSTANT = 1 + 1e-12
 _LONGEST_SKIP = 5_000  # waves
 
 
+class _Event(IntEnum):
+    WORKED = auto()
+    PREPARED = auto()
+    RELEASED = auto()
+    RESUMED = auto()
+
+
 class Waves:
+    """`now` is the job's time once it has been made."""
+
     def __init__(self, job: Job) -> None:
-        self.now = job.startup.mean
+        application = job.application
+        self._reuses, self._timeout = application.reuse, application.idle_timeout
         self._cap = job.cap or UNLIMITED
-        self._events: list[tuple[float, int, Stage, list[Span], int, bool]] = []
+        self._events: list[tuple[float, int, Stage, list[Span], int, _Event]] = []
         self._serial = count()
         self._asking: list[Stage] = []  # in rank order
         self._idling: list[Stage] = []
         self.stages = stages_of(job)
+        self.rooms = list(dict.fromkeys(stage.room for stage in self.stages))
+        self.now = job.startup.mean + job.with_am * application.master_start.mean
+        on_first = (stage for stage in self.stages if stage.room.name == job.hosts[0].name)
+        if job.with_am and (first := next(on_first, None)) and first.room.pause > self.now:
+            first.room.is_paused = True  # since the master's grant
+            self._after(first.room.pause - self.now, first, [], 0, _Event.RESUMED)
         for stage in self.stages:
             self._release_due(stage)
         self._run()
+        self.now += application.close_time.mean
+        self._expire(self.now)
 
     def _run(self) -> None:
         events, next_try = self._events, 0.0
         self._hand_out()
+        unfinished = list(self.stages)
         while events:
+            while unfinished and not unfinished[-1].remaining:
+                unfinished.pop()
+            if not unfinished:
+                break
             # Trying costs as much as a period does, so it is done once in a period.
             if self._asking and self.now >= next_try:
                 first = self._asking[0]
                 self._skip_repeats(first)
-                next_try = self.now + first.preparation + first.work
-            self.now = events[0][0]
+                next_try = self.now + self._period(first)
+            self.now = min(events[0][0], self._next_expiry())
             horizon = self.now * _SAME_INSTANT
             while events and events[0][0] <= horizon:
-                _, _, stage, tasks, size, worked = heappop(events)
-                if worked:
-                    self._end(stage, tasks, size)
-                else:
-                    self._prepared(stage, tasks, size)
+                _, _, stage, tasks, size, event = heappop(events)
+                match event:
+                    case _Event.WORKED:
+                        self._end(stage, tasks, size)
+                    case _Event.PREPARED:
+                        self._prepared(stage, tasks, size)
+                    case _Event.RELEASED:
+                        self._let_through(stage, tasks)
+                    case _Event.RESUMED:
+                        stage.room.is_paused = False
             self._hand_out()
+
+    def _after(
+        self, time: float, stage: Stage, tasks: list[Span], size: int, event: _Event
+    ) -> None:
+        heappush(self._events, (self.now + time, next(self._serial), stage, tasks, size, event))
+
+    def _period(self, stage: Stage) -> float:
+        return (stage.in_spare if self._reuses else stage.preparation) + stage.work
 
     def _hand_out(self) -> None:
         while True:
-            waiting, at = [], 0
-            # A task that takes no time can add its consumers to the list, always further on.
-            while at < len(self._asking):
-                stage = self._asking[at]
-                if not stage.unfinished_inputs:
-                    self._launch(stage, self._cap)
-                    if not stage.asking.size:
-                        continue
-                    waiting.append(stage)
-                at += 1
-            if not (waiting and self._idling and self._evict(waiting)):
+            if self._reuses:
+                self._launch_ready(in_spare=True)
+                self._launch_early(in_spare=True)
+                self._expire(self.now * _SAME_INSTANT - self._timeout)
+            if self._launch_ready(in_spare=False) and self._reuses:
+                continue
+            waiting = [stage for stage in self._asking if not stage.unfinished_inputs]
+            if not (waiting and (self._give_up(waiting) or self._evict(waiting))):
                 break
-        if len(waiting) < len(self._asking):
-            blocked = {id(stage.room) for stage in waiting}
-            for stage in list(self._asking):
-                if stage.unfinished_inputs and id(stage.room) not in blocked:
-                    self._launch(stage, self._cap - bool(waiting))
+        self._launch_early(in_spare=False)
 
-    def _launch(self, stage: Stage, cap: int) -> None:
-        size = min(stage.asking.size, stage.fitting(cap))
-        if size <= 0:
-            return
-        if not (stage.preparation or stage.work or stage.unfinished_inputs):
+    def _launch_ready(self, in_spare: bool) -> bool:
+        # A task that takes no time can add its consumers to the list, always further on.
+        at, launched = 0, False
+        while at < len(self._asking):
+            stage = self._asking[at]
+            if stage.unfinished_inputs or not self._launch(stage, self._cap, in_spare):
+                at += 1
+            elif (launched := True) and self._reuses and not in_spare:
+                break  # it may have left a spare, or cleared the way for an early task to take one
+        return launched
+
+    def _launch_early(self, in_spare: bool) -> None:
+        if early := [stage for stage in self._asking if stage.unfinished_inputs]:
+            blocked = {stage.room for stage in self._asking if not stage.unfinished_inputs}
+            for stage in early:
+                if stage.room not in blocked:
+                    self._launch(stage, self._cap - bool(blocked), in_spare)
+
+    def _launch(self, stage: Stage, cap: int, in_spare: bool) -> bool:
+        room, spares = stage.room, stage.room.spares[stage.size]
+        most = spares.count if in_spare else room.fitting(stage.size)
+        if room.pause and not in_spare:
+            most = min(most, not room.is_paused)
+        if (size := min(stage.asking.size, cap, most)) <= 0:
+            return False
+        preparation = stage.in_spare if in_spare else stage.preparation
+        if in_spare:
+            spares.take(size, self.now)
+        elif room.pause:
+            room.is_paused = True
+            self._after(room.pause, stage, [], 0, _Event.RESUMED)
+        elif not (self._reuses or preparation or stage.work or stage.unfinished_inputs):
             size = stage.asking.size  # each returns its container at once
+        elif self._reuses and not (preparation or stage.work or stage.unfinished_inputs):
+            size = 1  # and the next takes it as a spare
         tasks = stage.asking.take(size)
         if not stage.asking.size:
             self._asking.remove(stage)
-        self._hold(stage, size)
+        room.hold(stage.size, 0 if in_spare else size)
+        self._cap -= size
         stage.start = min(stage.start, self.now)
-        stage.launches += size
+        stage.prepared += size * preparation
         stage.waited += size * self.now
-        if stage.preparation:
-            due = self.now + stage.preparation
-            heappush(self._events, (due, next(self._serial), stage, tasks, size, False))
+        if preparation:
+            self._after(preparation, stage, tasks, size, _Event.PREPARED)
         else:
             self._prepared(stage, tasks, size)
+        return True
 
     def _prepared(self, stage: Stage, tasks: list[Span], size: int) -> None:
         if stage.unfinished_inputs:
@@ -94,17 +156,24 @@ class Waves:
             stage.idle.add(tasks)
             stage.idled -= size * self.now
         elif stage.work:
-            due = self.now + stage.work
-            heappush(self._events, (due, next(self._serial), stage, tasks, size, True))
+            self._after(stage.work, stage, tasks, size, _Event.WORKED)
         else:
             self._end(stage, tasks, size)
 
-    def _end(self, stage: Stage, tasks: list[Span], size: int) -> None:
+    def _end(self, stage: Stage, tasks: list[Span], size: int, held: bool = True) -> None:
         ended = [(stage, tasks, size)]  # a list, not recursion: idle tasks may take no time
         while ended:
             stage, tasks, size = ended.pop()
-            self._hold(stage, -size)
-            stage.remaining -= size
+            if held:
+                self._cap += size
+                if self._reuses:
+                    stage.room.spares[stage.size].add(size, self.now)
+                else:
+                    stage.room.hold(stage.size, -size)
+            stage.remaining, held = stage.remaining - size, True
+            if stage.vertex.max_concurrency:
+                stage.concurrency += size
+                self._let_through(stage, [])
             if stage.remaining < stage.steps[-1][1]:
                 stage.note_steps([(self.now, stage.remaining)])
             for consumer, one_to_one in stage.consumers:
@@ -129,12 +198,26 @@ class Waves:
         if stage.partners:
             if stage.matched.size and not stage.unfinished_inputs:
                 size = stage.matched.size
-                self._ask(stage, stage.matched.take(size), size)
+                self._release(stage, stage.matched.take(size), size)
             return
         (due,) = stage.due()
         if due > stage.released:
-            self._ask(stage, [(stage.released, due)], due - stage.released)
+            self._release(stage, [(stage.released, due)], due - stage.released)
             stage.released = due
+
+    def _release(self, stage: Stage, tasks: list[Span], size: int) -> None:
+        if stage.delay:
+            self._after(stage.delay, stage, tasks, size, _Event.RELEASED)
+        elif stage.vertex.max_concurrency:
+            self._let_through(stage, tasks)
+        else:
+            self._ask(stage, tasks, size)
+
+    def _let_through(self, stage: Stage, tasks: list[Span]) -> None:
+        stage.held_back.add(tasks)
+        if size := min(stage.held_back.size, stage.concurrency):
+            stage.concurrency -= size
+            self._ask(stage, stage.held_back.take(size), size)
 
     def _ask(self, stage: Stage, tasks: list[Span], size: int) -> None:
         if not stage.asking.size:
@@ -142,15 +225,38 @@ class Waves:
         stage.asking.add(tasks)
         stage.waited -= size * self.now
 
+    def _next_expiry(self) -> float:
+        if not (self._reuses and self._timeout):
+            return math.inf
+        kept = (spares for room in self.rooms for spares in room.spares.values() if spares.count)
+        return min((spares.left[0][0] for spares in kept), default=math.inf) + self._timeout
+
+    def _expire(self, before: float) -> None:
+        """Give up the spares that were left by then, each when its timeout is over or now."""
+        for room in self.rooms:
+            for size, spares in room.spares.items():
+                while spares.count and (oldest := spares.left[0])[0] <= before:
+                    room.give_up(size, oldest[1], min(self.now, oldest[0] + self._timeout))
+
+    def _give_up(self, waiting: list[Stage]) -> bool:
+        for stage in waiting if self._reuses and self._cap else ():
+            for size, spares in stage.room.spares.items():
+                if spares.count and not stage.room.fitting(stage.size):
+                    stage.room.give_up(size, 1, self.now)
+                    return True
+        return False
+
     def _evict(self, waiting: list[Stage]) -> bool:
-        rooms, first = {id(stage.room) for stage in waiting}, waiting[0]
+        rooms, first = {stage.room for stage in waiting}, waiting[0]
         for stage in reversed(self._idling):
-            if self._cap == 0 or id(stage.room) in rooms:
-                sizes = {(id(s.room), s.vertex.cores, s.vertex.memory) for s in (stage, first)}
+            if (self._cap == 0 or stage.room in rooms) and not stage.room.is_paused:
                 # Equal containers change hands one for one, so all of them can at once.
-                size = min(stage.idle.size, first.asking.size) if len(sizes) == 1 else 1
+                alike = (stage.room, stage.size) == (first.room, first.size)
+                at_once = alike and not (stage.room.pause or self._reuses)
+                size = min(stage.idle.size, first.asking.size) if at_once else 1
                 self._ask(stage, self._leave_idle(stage, size), size)
-                self._hold(stage, -size)
+                stage.room.hold(stage.size, -size)
+                self._cap += size
                 return True
         return False
 
@@ -160,40 +266,37 @@ class Waves:
             self._idling.remove(stage)
         return stage.idle.take(size, highest=True)
 
-    def _hold(self, stage: Stage, size: int) -> None:
-        stage.room.cores -= size * stage.vertex.cores
-        stage.room.memory -= size * stage.vertex.memory
-        self._cap -= size
-
     def _skip_repeats(self, stage: Stage) -> None:
         """While one vertex has the cluster to itself, each of its waves is followed by an equal
         one a period later. Book many periods at once, which is several times faster."""
-        events, period = self._events, stage.preparation + stage.work
-        if stage.unfinished_inputs or any(event[2] is not stage for event in events):
+        events, period = self._events, self._period(stage)
+        if stage.unfinished_inputs or any(
+            e[2] is not stage or e[5] > _Event.PREPARED for e in events
+        ):
             return
         if not self._undisturbed(stage):
             return
         waves = sorted(
-            (due + stage.work * (not worked), serial, size, spans)
-            for due, serial, _, spans, size, worked in events
+            (due + stage.work * (event is _Event.PREPARED), serial, size, spans)
+            for due, serial, _, spans, size, event in events
         )
         width = sum(size for _, _, size, _ in waves)
         periods = min((stage.asking.size - 1) // width, _LONGEST_SKIP // len(waves))
-        if periods < 2:
+        if periods < 2 or waves[-1][0] > (self.now + period) * _SAME_INSTANT:
             return
         sizes = [size for _, _, size, _ in waves] * periods
         times = [end + n * period for n in range(periods) for end, _, _, _ in waves]
         left = list(accumulate(sizes, sub, initial=stage.remaining))[1:]
         self.now += periods * period
-        stage.launches += periods * width
+        stage.prepared += periods * width * (period - stage.work)
         stage.waited += sum(map(mul, sizes, times))
         ended = [span for *_, spans in waves for span in spans] + stage.asking.take(
             (periods - 1) * width
         )
         tasks = {serial: stage.asking.take(size) for _, serial, size, _ in waves}
         events[:] = [
-            (due + periods * period, serial, stage, tasks[serial], size, worked)
-            for due, serial, _, _, size, worked in events
+            (due + periods * period, serial, stage, tasks[serial], size, event)
+            for due, serial, _, _, size, event in events
         ]
         heapify(events)
 
@@ -206,18 +309,23 @@ class Waves:
             elif one_to_one and consumer.waits_only_for(stage):
                 consumer.waited += stage.remaining * sum(gaps) - sum(map(mul, left, gaps))
         stage.note_steps(list(zip(times, left, strict=True)))
-        self._hold(stage, periods * width)
-        self._end(stage, ended, periods * width)
+        self._end(stage, ended, periods * width, held=False)
 
     def _undisturbed(self, stage: Stage) -> bool:
         """Whether no consumer can get a container while this vertex still has tasks waiting."""
+        if stage.is_throttled or (stage.room.pause and not self._reuses):
+            return False
+        if self._reuses and self._next_expiry() < math.inf:
+            return False
         for consumer, one_to_one in stage.consumers:
+            if consumer.is_throttled:
+                return False
             if one_to_one and any(
                 0 < p.remaining < p.vertex.tasks for p in consumer.partners if p is not stage
             ):
                 return False
             ready = one_to_one and consumer.waits_only_for(stage)
-            early = consumer.vertex.min_fraction < 1 and consumer.room is not stage.room
+            early = consumer.vertex.slow_start[0] < 1 and consumer.room is not stage.room
             if (ready or early) and consumer.fitting(self._cap) > 0:
                 return False
         return not self._idling

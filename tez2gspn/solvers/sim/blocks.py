@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -16,18 +16,18 @@ from tez2gspn.solvers.options import Options, cores
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.kernel import run_blocks
-from tez2gspn.solvers.tables import Tables
+from tez2gspn.solvers.tables import NONE, Tables
 
 _T = TypeVar("_T")
-_MOST_ENTRIES = 2**28  # of timers or of queued jobs: 4 GB
+_MOST_ENTRIES = 2**26  # of timers, of open spans or of kept times
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """The rows of some blocks, the response times of their jobs, and any logged firings."""
+    """The rows of some blocks, the times of their primary spans, and any logged firings."""
 
     rows: Floats
-    times: Floats
+    times: Records
     log: Records
 
 
@@ -36,41 +36,47 @@ class OutOfTimeError(Exception):
 
 
 class Simulator:
-    """A net ready to run. The time limit counts from when the kernel is loaded."""
+    """A net ready to run. The time limit counts from when the kernel is loaded.
 
-    def __init__(self, tables: Tables, options: Options, drains: bool = False) -> None:
+    `shares` tell how much of a block's spans each primary name must have.
+    """
+
+    def __init__(self, tables: Tables, options: Options, shares: Sequence[float] = (1,)) -> None:
         self.tables, self._options = tables, options
         self._stop = np.zeros(1, np.uint8)
-        self._timers = 1024
-        measures = tables.net.measures
-        self._run = np.zeros(1, state.RUN)
-        self._run["seed"] = options.seed % 2**64
-        self._run["immediates"] = tables.immediates
-        self._run["longest_burst"] = tables.longest_burst
-        self._run["has_jobs"] = measures is not None
-        self._run["has_queue"] = measures is not None and measures.submit is not None
-        self._run["races"] = tables.transitions["preempts"].any()
-        self._run["drains"] = drains
-        self._width = state.AREAS + len(tables.places) + len(tables.transitions) + tables.milestones
-        prepare(run_blocks, self._arguments(np.zeros(0, state.BLOCK), 0, 0), options.progress)
+        self._room = {state.TIMERS_FULL: 1024, state.OPEN_FULL: 1024, state.TIMES_FULL: 1024}
+        measures, weights = tables.net.measures, tables.transitions["weights"]
+        self._names = np.zeros(len(measures.names) if measures else 0, state.NAME)
+        self._run = run = np.zeros(1, state.RUN)
+        if measures:
+            run["primaries"] = len(measures.primary)
+            self._names["share"][: len(measures.primary)] = shares
+        run["seed"] = options.seed % 2**64
+        run["immediates"] = tables.immediates
+        run["longest_burst"] = tables.longest_burst
+        run["races"] = tables.races
+        run["restarts"] = tables.spans["primary"].sum() == 1
+        run["ordered"] = (weights != NONE).sum() > len(tables.weights) and not tables.races
+        self._width = state.AREAS + len(tables.places) + len(tables.order) + 2 * len(self._names)
+        nothing = np.zeros(0, state.BLOCK)
+        prepare(run_blocks, self._arguments(nothing, state.Room(0, 0, 0, 0)), options.progress)
         self.started = perf_counter()
 
     def run(self, blocks: Records, log: int = 0) -> Chunk:
-        jobs = 0
-        if self._run["has_jobs"][0]:
-            jobs = 2 * int(blocks["length"].sum() + blocks["warm_up"].max()) + 64
+        expected = 2 * int(blocks["length"].sum() * self._run["primaries"][0])
         while True:
-            arrays, run, _, rows = arguments = self._arguments(blocks, jobs, log)
+            sizes = dict(self._room)
+            sizes[state.TIMES_FULL] = max(sizes[state.TIMES_FULL], expected)
+            timers, open_, times = sizes.values()
+            room = state.Room(timers, open_, times, log)
+            arrays, run, _, rows = arguments = self._arguments(blocks, room)
             status, s = run_blocks(*arguments), state.State._make((*arrays, run[0]))
             if status == state.DONE:
                 return Chunk(rows, s.times[: s.run["kept"]], s.log[: s.run["logged"]])
-            if status != state.FULL or max(jobs, self._timers) > _MOST_ENTRIES:
+            if sizes.get(status, _MOST_ENTRIES) >= _MOST_ENTRIES:
                 raise self._failure(status, s, rows)
             # The blocks are seeded, so a second try with more room gives the same numbers.
-            if jobs and s.run["kept"] + s.run["submitted"] == jobs:
-                jobs *= 4
-            else:
-                self._timers = max(self._timers, 4 * len(s.timers))
+            self._room[status] = max(self._room[status], 4 * sizes[status])
 
     def each(
         self, chunks: Iterable[Records], digest: Callable[[Chunk], _T]
@@ -100,10 +106,8 @@ class Simulator:
                 pool.shutdown(cancel_futures=True)
                 self._stop[0] = False
 
-    def _arguments(self, blocks: Records, jobs: int, log: int) -> tuple[Records, ...]:
-        arrays = state.allocate(
-            self.tables, len(self.tables.order) + self._timers, jobs, log, self._stop
-        )
+    def _arguments(self, blocks: Records, room: state.Room) -> tuple[Records, ...]:
+        arrays = state.allocate(self.tables, self._names, room, self._stop)
         return arrays, self._run.copy(), blocks, np.zeros((len(blocks), self._width))
 
     def _failure(self, status: int, s: state.State, rows: Floats) -> Exception:
@@ -120,7 +124,12 @@ class Simulator:
             return self.tables.endless_loop(last)
         if status == state.MISMATCH:
             return source.error(
-                "the net's jobs do not begin and end in turn", "write it again from its model"
+                "a job of the net ends that never began", "write it again from its model"
+            )
+        if status in (state.OPEN_FULL, state.TIMES_FULL):
+            return source.error(
+                "millions of jobs go by while others never end",
+                "lower the load, or check that every class of jobs gets containers",
             )
         return self.tables.unbounded(last if status == state.OVERFLOW else "a timed transition")
 

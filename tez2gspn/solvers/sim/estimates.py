@@ -22,30 +22,34 @@ def student_t(freedom: int) -> float:
 
 
 class Ratios:
-    """Estimates E[y] / E[x] for each column of y, from independent blocks."""
+    """Estimates E[y] / E[x] for each column of y, from independent blocks.
+
+    `x` has a column for each of y's, or is one for all.
+    """
 
     def __init__(self) -> None:
         self.blocks = 0
-        self._x = self._xx = 0.0
-        self._guess = self._d = self._dd = self._dx = np.zeros(0)
+        self._guess = self._x = self._xx = self._d = self._dd = self._dx = np.zeros(0)
 
     def add(self, y: Floats, x: Floats) -> None:
+        x = np.broadcast_to(x if x.ndim == 2 else x[:, None], y.shape)
         if not self.blocks:
             # Sums are kept of d = y - guess * x, whose squares do not cancel.
-            self._guess = y.sum(axis=0) / x.sum()
-            self._d = self._dd = self._dx = np.zeros_like(self._guess)
-        d = y - np.outer(x, self._guess)
+            self._guess = y.sum(axis=0) / np.maximum(x.sum(axis=0), 1e-300)
+            self._x = self._xx = self._d = self._dd = self._dx = np.zeros_like(self._guess)
+        d = y - x * self._guess
         self.blocks += len(x)
-        self._x, self._xx = self._x + x.sum(), self._xx + (x * x).sum()
+        self._x, self._xx = self._x + x.sum(axis=0), self._xx + (x * x).sum(axis=0)
         self._d = self._d + d.sum(axis=0)
         self._dd = self._dd + (d * d).sum(axis=0)
-        self._dx = self._dx + (d * x[:, None]).sum(axis=0)
+        self._dx = self._dx + (d * x).sum(axis=0)
 
     def intervals(self, columns: slice = slice(None)) -> tuple[Floats, Floats]:
-        shift, n = self._d[columns] / self._x, self.blocks
+        x, n = np.maximum(self._x[columns], 1e-300), self.blocks
+        shift = self._d[columns] / x
         means = self._guess[columns] + shift
-        squares = self._dd[columns] - 2 * shift * self._dx[columns] + shift**2 * self._xx
-        widths = student_t(n - 1) * np.sqrt(np.maximum(squares, 0) * n / max(n - 1, 1)) / self._x
+        squares = self._dd[columns] - 2 * shift * self._dx[columns] + shift**2 * self._xx[columns]
+        widths = student_t(n - 1) * np.sqrt(np.maximum(squares, 0) * n / max(n - 1, 1)) / x
         return means, np.where(widths < _ROUNDING * np.abs(means), 0.0, widths)
 
     def measures(self, columns: slice = slice(None), exact: bool = False) -> list[Measure]:

@@ -1,6 +1,6 @@
 """Finds the next immediate transition, at a cost that does not grow with the net.
 
-Each immediate transition is parked on one of its needs, as a SAT solver watches one literal of a
+Each immediate transition is parked on one of its arcs, as a SAT solver watches one literal of a
 clause. When a condition comes true, only its most urgent waiter goes on the agenda; the next one
 follows if that waiter turns out to lack something else. So a core that comes free wakes one
 vertex, however many wait for it.
@@ -8,37 +8,16 @@ vertex, however many wait for it.
 
 import numpy as np
 
-from tez2gspn.solvers.jit import Record, Records, inline
+from tez2gspn.solvers.jit import Record, inline
+from tez2gspn.solvers.sim import heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import uniform
 from tez2gspn.solvers.tables import NONE
 
 
 @inline
-def _push(heap: Records, start: int, size: int, item: int) -> None:
-    at = np.int64(size)
-    while at > 0 and heap[start + ((at - 1) >> 1)] > item:
-        heap[start + at] = heap[start + ((at - 1) >> 1)]
-        at = (at - 1) >> 1
-    heap[start + at] = item
-
-
-@inline
-def _pop(heap: Records, start: int, size: int) -> None:
-    """Drop the smallest item, which leaves `size`."""
-    item, at, child = heap[start + size], 0, 1
-    while child < size:
-        child += child + 1 < size and heap[start + child + 1] < heap[start + child]
-        if heap[start + child] >= item:
-            break
-        heap[start + at] = heap[start + child]
-        at, child = child, 2 * child + 1
-    heap[start + at] = item
-
-
-@inline
-def _met(s: State, need: Record) -> bool:
-    return bool(need.sign * s.places[need.place].tokens >= need.level)
+def _met(s: State, arc: Record) -> bool:
+    return bool(arc.sign * s.places[arc.place].tokens >= arc.level)
 
 
 @inline
@@ -47,7 +26,7 @@ def _wake(s: State, condition: Record) -> None:
         first = s.waiters[condition.start]
         if not s.transitions[first].on_agenda:
             s.transitions[first].on_agenda = True
-            _push(s.agenda, 0, s.run.on_agenda, first)
+            heaps.push(s.agenda, 0, s.run.on_agenda, first)
             s.run.on_agenda += 1
 
 
@@ -74,34 +53,34 @@ def wake_crossed(s: State, change: Record, before: int, after: int) -> None:
 
 
 @inline
-def _park(s: State, t: int, need: int) -> None:
-    condition = s.conditions[s.needs[need].condition]
-    s.transitions[t].parked = need
-    _push(s.waiters, condition.start, condition.waiting, t)
+def _park(s: State, t: int, arc: int) -> None:
+    condition = s.conditions[s.arcs[arc].condition]
+    s.transitions[t].parked = arc
+    heaps.push(s.waiters, condition.start, condition.waiting, t)
     condition.waiting += 1
 
 
 @inline
-def park_and_wake(s: State, t: int, need: int) -> None:
-    _park(s, t, need)
-    if _met(s, s.needs[need]):
-        _wake(s, s.conditions[s.needs[need].condition])
+def park_and_wake(s: State, t: int, arc: int) -> None:
+    _park(s, t, arc)
+    if _met(s, s.arcs[arc]):
+        _wake(s, s.conditions[s.arcs[arc].condition])
 
 
 @inline
 def _leave_agenda(s: State, t: Record) -> None:
     t.on_agenda = False
     s.run.on_agenda -= 1
-    _pop(s.agenda, 0, s.run.on_agenda)
+    heaps.pop(s.agenda, 0, s.run.on_agenda)
 
 
 @inline
 def _unpark(s: State, t: Record) -> None:
     """Take the head of the agenda off its condition, which holds, and wake the next in line."""
     _leave_agenda(s, t)
-    condition = s.conditions[s.needs[t.parked].condition]
+    condition = s.conditions[s.arcs[t.parked].condition]
     condition.waiting -= 1
-    _pop(s.waiters, condition.start, condition.waiting)
+    heaps.pop(s.waiters, condition.start, condition.waiting)
     _wake(s, condition)
 
 
@@ -111,13 +90,13 @@ def first_enabled(s: State) -> int:
     while s.run.on_agenda:
         index = s.agenda[0]
         t = s.transitions[index]
-        if not _met(s, s.needs[t.parked]):
+        if not _met(s, s.arcs[t.parked]):
             _leave_agenda(s, t)
             continue
-        for need in range(t.needs_from, t.needs_to):
-            if not _met(s, s.needs[need]):
+        for arc in range(t.arcs_from, t.arcs_to):
+            if not _met(s, s.arcs[arc]):
                 _unpark(s, t)
-                _park(s, index, need)
+                _park(s, index, arc)
                 break
         else:
             return int(index)

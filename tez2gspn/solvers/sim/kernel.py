@@ -1,7 +1,7 @@
 """The token game with a clock. Each block starts from the initial marking and yields a row of sums.
 
-The clock is set back to 0 whenever a job begins, so that a vertex's start and end are read off it
-and a long run loses no digits.
+Where jobs run one at a time, the clock is set back to 0 as each begins, so that a long run loses no
+digits. Each then has a seed of its own, so that the points of a sweep share their random numbers.
 """
 
 import numpy as np
@@ -14,10 +14,11 @@ from tez2gspn.solvers.sim.immediates import (
     park_and_wake,
     wake_crossed,
 )
+from tez2gspn.solvers.sim.spans import begin_span, end_span, set_quotas
 from tez2gspn.solvers.sim.state import RUNNING, State
 from tez2gspn.solvers.sim.timers import reschedule, take_due
-from tez2gspn.solvers.sim.variates import mix
-from tez2gspn.solvers.tables import BEGIN, END, NONE, PLAIN, SUBMIT
+from tez2gspn.solvers.sim.variates import gamma, mix
+from tez2gspn.solvers.tables import BEGINS, DRAWS, NONE
 from tez2gspn.support.limits import TOKENS
 
 _SAME_INSTANT = 1 + 1e-12
@@ -37,21 +38,21 @@ def run_blocks(arrays: Records, run: Records, blocks: Records, rows: Records) ->
 def _run_block(s: State, block: Record, row: Records) -> int:
     _reset(s, block, row)
     now, steps, burst, tied = 0.0, 0, 0, False
-    warm_step = NONE if s.run.has_jobs else block.warm_up
-    last_step = NONE if s.run.has_jobs else block.warm_up + block.length
+    warm_step = NONE if s.run.primaries else block.warm_up
+    last_step = NONE if s.run.primaries else block.warm_up + block.length
     while True:
         # Every timer that is due at this instant fires before any immediate transition.
         index = NONE if tied else first_enabled(s)
         if index != NONE:
-            if s.transitions[index].contested:
+            if s.transitions[index].in_conflict:
                 index = choose_by_weight(s, index)
             burst += 1
             if burst > s.run.longest_burst or s.stop[0]:
                 s.run.last = index
                 return state.STOPPED if s.stop[0] else state.LOOP
         else:
-            if not reschedule(s, now):
-                return state.FULL
+            if not (tied and s.run.ordered) and not reschedule(s, now):
+                return state.TIMERS_FULL
             if tied and (s.run.timers == 0 or s.timers[0].due > now * _SAME_INSTANT):
                 tied = False
                 continue
@@ -59,7 +60,7 @@ def _run_block(s: State, block: Record, row: Records) -> int:
                 return state.STOPPED
             if s.run.timers == 0:
                 row[state.DIED], row[state.DURATION] = 1, s.run.epoch + now
-                return state.DEAD if s.run.has_jobs or steps == 0 else state.DONE
+                return state.DEAD if s.run.primaries or steps == 0 else state.DONE
             if steps == warm_step:
                 _start_measuring(s, now, row)
             elif steps == last_step:
@@ -75,16 +76,34 @@ def _run_block(s: State, block: Record, row: Records) -> int:
             s.run.last = index
             return state.OVERFLOW
         if t.preempts and not reschedule(s, now):
-            return state.FULL
+            return state.TIMERS_FULL
         if s.run.logged < len(s.log):
-            s.log[s.run.logged].time, s.log[s.run.logged].transition = now, index
+            s.log[s.run.logged].time, s.log[s.run.logged].transition = s.run.epoch + now, index
             s.run.logged += 1
-        if t.noted:
-            status = _note(s, t, now, block, row)
+        for mark in range(t.marks_from, t.marks_to):
+            kind, target, status = s.marks[mark].kind, s.marks[mark].target, RUNNING
+            if kind == DRAWS:
+                factor = s.factors[target]
+                factor.value = gamma(t, factor.a, factor.b, factor.c)
+                continue
+            span = s.spans[target]
+            if kind == BEGINS:
+                if span.primary and s.run.restarts and not span.open:
+                    now = _restart(s, now, block)
+                status = begin_span(s, span, now)
+            elif span.open:
+                status = end_span(s, span, now)
+            elif span.primary:
+                status = state.MISMATCH
             if status != RUNNING:
                 return status
-            if t.role == BEGIN:
-                now = 0.0
+        if t.marks_from < t.marks_to and not s.run.short:
+            if s.run.warming:
+                s.run.warming = False
+                set_quotas(s, block.length)
+                _start_measuring(s, now, row)
+            elif block.warm_up or not s.run.open:  # with no warm-up, until the net starts afresh
+                return _sum_up(s, now, row)
 
 
 @inline
@@ -101,61 +120,28 @@ def _fire(s: State, t: Record, now: float) -> bool:
         if after > TOKENS:
             return False
         wake_crossed(s, change, before, after)
-    for index in range(t.touches_from, t.touches_to):
-        touched = s.touches[index]
-        if not s.transitions[touched].stale:
-            s.transitions[touched].stale = True
-            s.stale[s.run.stale] = touched
+    for index in range(t.dependents_from, t.dependents_to):
+        dependent = s.dependents[index]
+        if not s.transitions[dependent].stale:
+            s.transitions[dependent].stale = True
+            s.stale[s.run.stale] = dependent
             s.run.stale += 1
     return True
 
 
 @inline
-def _note(s: State, t: Record, now: float, block: Record, row: Records) -> int:
-    """Keep the books of jobs: submission, beginning, milestones and end."""
-    run = s.run
-    if t.role == PLAIN:
-        t.noted = False  # until the next job
-        if s.reached[t.milestone] != run.begun:
-            s.reached[t.milestone] = run.begun
-            row[state.AREAS + len(s.places) + len(s.transitions) + t.milestone] += now
-    if t.role == SUBMIT or (t.role == BEGIN and not run.has_queue):
-        if run.kept + run.submitted == len(s.times):
-            return state.FULL
-        s.times[run.kept + run.submitted] = run.epoch + now
-        run.submitted += 1
-    if t.role == BEGIN:
-        if run.begun != run.ended or run.begun == run.submitted:
-            return state.MISMATCH
-        _restart_clock(s, now)
-        _seed(s, block.number + np.uint64(run.begun))
-        s.times[run.kept + run.begun] = run.epoch - s.times[run.kept + run.begun]
-        run.begun += 1
-    if t.role == END:
-        if run.begun != run.ended + 1:
-            return state.MISMATCH
-        response = s.times[run.kept + run.ended] + now
-        s.times[run.kept + max(run.ended - block.warm_up, 0)] = response
-        run.ended += 1
-        jobs = run.ended - block.warm_up
-        if jobs == 0:
-            _start_measuring(s, now, row)
-        elif jobs >= block.length and not (run.drains and run.submitted > run.ended):
-            row[state.JOBS] = jobs
-            run.kept += jobs
-            return _sum_up(s, now, row)
-    return RUNNING
-
-
-@inline
 def _reset(s: State, block: Record, row: Records) -> None:
     run = s.run
-    run.on_agenda = run.timers = run.stale = run.submitted = run.begun = run.ended = 0
-    run.epoch = 0.0
+    run.on_agenda = run.timers = run.stale = run.begun = run.open = run.unused = 0
+    run.epoch, run.free, run.warming = 0.0, NONE, block.warm_up > 0
     for place in s.places:
         place.tokens = place.initial
     for condition in s.conditions:
         condition.waiting = 0
+    for span in s.spans:
+        span.open = 0
+    for weights in s.weights:
+        weights.step, weights.left = weights.steps_from, weights.period
     for index in range(len(s.transitions)):
         t = s.transitions[index]
         t.on_agenda, t.running, t.stale = False, 0, index >= run.immediates
@@ -163,32 +149,35 @@ def _reset(s: State, block: Record, row: Records) -> None:
             s.stale[run.stale] = index
             run.stale += 1
         else:
-            park_and_wake(s, index, t.needs_from)
-    s.reached[:] = 0
+            park_and_wake(s, index, t.arcs_from)
     _seed(s, ~block.number)
+    set_quotas(s, block.warm_up or block.length)
     _start_measuring(s, 0.0, row)
 
 
 @inline
-def _seed(s: State, job: np.uint64) -> None:
-    salt = mix(mix(s.run.seed) + job)
+def _seed(s: State, number: np.uint64) -> None:
+    salt = mix(mix(s.run.seed) + number)
     for t in s.transitions:
         t.stream = mix(t.key ^ salt)
-        t.noted = t.role != PLAIN or t.milestone != NONE
 
 
 @inline
-def _restart_clock(s: State, now: float) -> None:
+def _restart(s: State, now: float, block: Record) -> float:
+    """Seed the next job, and set the clock back. The new time is returned."""
+    _seed(s, block.number + np.uint64(s.run.begun))
+    s.run.begun += 1
     s.run.epoch += now
     for place in s.places:
         place.area += place.tokens * now
     for index in range(s.run.timers):
         s.timers[index].due -= now
+    return 0.0
 
 
 @inline
 def _start_measuring(s: State, now: float, row: Records) -> None:
-    row[:] = 0
+    row[state.DIED] = 0
     s.run.since = s.run.epoch + now
     for place in s.places:
         place.area = -place.tokens * now
@@ -198,9 +187,11 @@ def _start_measuring(s: State, now: float, row: Records) -> None:
 
 @inline
 def _sum_up(s: State, now: float, row: Records) -> int:
-    row[state.DURATION] = s.run.epoch + now - s.run.since
-    for index in range(len(s.places)):
-        row[state.AREAS + index] = s.places[index].area + s.places[index].tokens * now
-    for index in range(len(s.transitions)):
-        row[state.AREAS + len(s.places) + index] = s.transitions[index].fired
+    row[state.DURATION], column = s.run.epoch + now - s.run.since, state.AREAS
+    for place in s.places:
+        row[column], column = place.area + place.tokens * now, column + 1
+    for t in s.transitions:
+        row[column], column = t.fired, column + 1
+    for name in s.names:
+        row[column], row[column + len(s.names)], column = name.total, name.count, column + 1
     return state.DONE

@@ -1,58 +1,84 @@
-"""One typical job, replayed from the simulator's log of firings."""
+"""A stretch of a simulation, replayed from its log of firings: a typical job, or a mix."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from tez2gspn.metamodels.net import PHASES, Net
+from tez2gspn.metamodels.measures import PHASES, Name
+from tez2gspn.metamodels.net import Net
+from tez2gspn.solvers.jit import Records
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.rewards import Floats
+from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
-from tez2gspn.solvers.tables import tabulate
+from tez2gspn.solvers.sim.plan import Sources
+from tez2gspn.solvers.tables import Tables, tabulate
 
 MOST_TASKS = 2_000_000
+_MOST_FIRINGS = 2**23
 _SLICES = 400
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """`tasks[vertex][phase]` is the mean count of tasks between each two `times`."""
+    """`rewards` has the mean of each of the net's rewards between each two `times`.
+
+    For a single job, `tasks[vertex][phase]` is the mean count of tasks.
+    """
 
     times: Floats
+    rewards: Mapping[Name, Floats]
     tasks: dict[str, dict[str, Floats]]
 
 
-def typical_job(net: Net, options: Options) -> Timeline:
-    """The median of some jobs. The net must have measures, and no workload."""
-    assert net.measures
-    tables, vertices = tabulate(net), net.measures.vertices
-    simulator, tasks = Simulator(tables, options), sum(v.tasks for v in vertices)
-    numbers = np.arange(max(1, min(101, MOST_TASKS // tasks)))
-    durations = simulator.run(blocks_of(numbers, 0, 1)).times
-    median = blocks_of([np.argsort(durations)[len(numbers) // 2]], 0, 1)
-    room = 4 * tasks + len(tables.order)
-    while len(log := simulator.run(median, log=room).log) == room:
-        room *= 2
+def typical_run(net: Net, options: Options) -> Timeline:
+    """The median of some jobs, or rounds of a mix. With users or arrivals, their first jobs."""
+    sources, tables = Sources(net), tabulate(net)
+    simulator = Simulator(tables, options, sources.shares)
+    if any(sources.crowd.values()):
+        block = blocks_of([0], 1, 2 * min(sum(sources.crowd.values()), 20))
+    else:
+        numbers = np.arange(max(1, min(101, MOST_TASKS // sources.tasks // len(sources.copies))))
+        durations = simulator.run(blocks_of(numbers, 0, 1)).rows[:, state.DURATION]
+        block = blocks_of([np.argsort(durations)[len(numbers) // 2]], 0, 1)
+    room = 4 * sources.tasks + len(tables.order)
+    while len(log := simulator.run(block, log=room).log) == room and (
+        sources.starts_afresh or room < _MOST_FIRINGS
+    ):
+        room *= 4
 
-    # A firing counts in its own slice for the part that is left of it, and in full after that.
     times = np.linspace(0, log["time"][-1], _SLICES + 1)
-    position = log["time"] / times[1]
+    tokens = _mean_tokens(tables, log, times[1])
+    rewards = {
+        r.name: sum((tokens[p] * c for p, c in r.terms.items()), np.full(_SLICES, r.constant))
+        for r in sources.measures.rewards
+    }
+    tasks = {
+        v.name: {
+            phase: np.round(v.tasks * rewards["vertices", v.name, "phases", phase], 6)
+            for phase in PHASES
+        }
+        for v in sources.measures.facts
+        if not v.job
+    }
+    return Timeline(times, rewards, tasks)
+
+
+def _mean_tokens(tables: Tables, log: Records, width: float) -> dict[str, Floats]:
+    """A firing counts in its own slice for the part that is left of it, and in full after that."""
+    position = log["time"] / width
     whole = position.astype(np.intp)
-    cells, size = (
-        log["transition"] * np.intp(_SLICES + 2) + whole,
-        len(tables.order) * (_SLICES + 2),
-    )
+    cells = log["transition"] * np.intp(_SLICES + 2) + whole
+    size = len(tables.order) * (_SLICES + 2)
     steps = np.bincount(cells, whole + 1 - position, size)
     steps += np.bincount(cells + 1, position - whole, size)
     fired = steps.reshape(len(tables.order), -1).cumsum(axis=1)[:, :_SLICES]
-
     tokens: dict[str, Floats] = defaultdict(lambda: np.zeros(_SLICES))
+    for place in tables.net.places:
+        tokens[place.id] += place.tokens
     for t, firings in zip(tables.order, fired, strict=True):
-        for place, change in t.changes.items():
-            tokens[place] += change * firings
-
-    def count(places: tuple[str, ...]) -> Floats:
-        return np.round(sum((tokens[place] for place in places), np.zeros(_SLICES)), 6)
-
-    return Timeline(times, {v.name: {ph: count(v.phases[ph]) for ph in PHASES} for v in vertices})
+        for id_, change in t.changes.items():
+            tokens[id_] += change * firings
+    return tokens

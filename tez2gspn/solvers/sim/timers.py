@@ -8,9 +8,10 @@ as it stays enabled.
 import numpy as np
 
 from tez2gspn.solvers.jit import Record, inline
+from tez2gspn.solvers.sim import heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import delay, exponential, uniform
-from tez2gspn.solvers.tables import EXPONENTIAL
+from tez2gspn.solvers.tables import EXPONENTIAL, NONE
 
 _ONE = np.uint64(1)
 
@@ -76,39 +77,64 @@ def _cancel_one(s: State, index: int) -> None:
 @inline
 def _busy_servers(s: State, t: Record) -> int:
     servers: int = t.servers
-    for index in range(t.needs_from, t.needs_to):
-        need = s.needs[index]
-        tokens = s.places[need.place].tokens
-        if need.sign > 0:
-            servers = min(servers, tokens if need.level == 1 else tokens // need.level)
-        elif -tokens < need.level:
+    for index in range(t.arcs_from, t.arcs_to):
+        arc = s.arcs[index]
+        tokens = s.places[arc.place].tokens
+        if arc.sign > 0:
+            servers = min(servers, tokens if arc.level == 1 else tokens // arc.level)
+        elif -tokens < arc.level:
             return 0
     return servers
 
 
 @inline
+def _next_weight(s: State, weights: Record) -> float:
+    """The mean of the step function over the next delay's part of it.
+
+    With m steps and a period of n, take each step to be n wide: then each delay covers m.
+    """
+    weight, wanted = 0.0, np.int64(weights.steps_to - weights.steps_from)
+    while wanted:
+        width = min(wanted, weights.left)
+        weight += width * s.steps[weights.step]
+        wanted, weights.left = wanted - width, weights.left - width
+        if not weights.left:
+            weights.step, weights.left = weights.step + 1, weights.period
+            if weights.step == weights.steps_to:
+                weights.step = weights.steps_from
+    return weight
+
+
+@inline
 def reschedule(s: State, now: float) -> bool:
     """Bring the stale transitions' timers in line with the marking. False if the heap is full."""
+    for size in range(s.run.stale if s.run.ordered else 0):
+        heaps.push(s.stale, 0, size, s.stale[size])
     while s.run.stale:
         s.run.stale -= 1
-        index = s.stale[s.run.stale]
+        index = s.stale[0 if s.run.ordered else s.run.stale]
+        if s.run.ordered:
+            heaps.pop(s.stale, 0, s.run.stale)
         t = s.transitions[index]
         t.stale = False
         busy = _busy_servers(s, t)
         if busy == t.running:
             continue
-        if t.law == EXPONENTIAL:
-            if busy == 0:
-                _remove(s, np.uint64(t.slot))
-            elif t.running == 0:
-                _add(s, now + exponential(t) * t.a / busy, index)
+        factor = s.factors[t.factor].value
+        if t.distribution == EXPONENTIAL and busy == 0:
+            _remove(s, np.uint64(t.slot))
+        elif t.distribution == EXPONENTIAL:
+            due = now + exponential(t) * t.a * factor / busy
+            if t.running == 0:
+                _add(s, due, index)
             else:
-                _replace(s, np.uint64(t.slot), now + exponential(t) * t.a / busy, index)
+                _replace(s, np.uint64(t.slot), due, index)
         elif s.run.timers + busy - t.running + len(s.transitions) > len(s.timers):
             return False
         else:
             for _ in range(busy - t.running):
-                _add(s, now + delay(t), index)
+                weight = 1.0 if t.weights == NONE else _next_weight(s, s.weights[t.weights])
+                _add(s, now + delay(t) * factor * weight, index)
             while t.running > busy:
                 _cancel_one(s, index)
         t.running = busy
@@ -119,7 +145,7 @@ def reschedule(s: State, now: float) -> bool:
 def take_due(s: State, horizon: float) -> int:
     """Remove the first timer. Where transitions can disable each other, a tie is drawn by lot."""
     at, tied = np.uint64(0), 1
-    if s.run.races and s.transitions[s.timers[0].transition].law != EXPONENTIAL:
+    if s.run.races and s.transitions[s.timers[0].transition].distribution != EXPONENTIAL:
         for slot in range(1, s.run.timers):
             if s.timers[slot].due <= horizon:
                 tied += 1
@@ -128,5 +154,5 @@ def take_due(s: State, horizon: float) -> int:
     index = s.timers[at].transition
     _remove(s, at)
     t = s.transitions[index]
-    t.running = 0 if t.law == EXPONENTIAL else t.running - 1
+    t.running = 0 if t.distribution == EXPONENTIAL else t.running - 1
     return int(index)

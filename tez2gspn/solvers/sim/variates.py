@@ -94,30 +94,30 @@ def _normal(t: Record) -> float:
 
 
 @inline
-def _gamma(t: Record) -> float:
-    """Marsaglia and Tsang's method, for shape `a` and scale `b`."""
-    d: float = (t.a + 1 if t.a < 1 else t.a) - 1 / 3
+def gamma(t: Record, shape: float, scale: float, c: float) -> float:
+    """Marsaglia and Tsang's method, with their constant `c`."""
+    d = (shape + 1 if shape < 1 else shape) - 1 / 3
     while True:
         x = _normal(t)
-        root = 1 + t.c * x
+        root = 1 + c * x
         v, u = root * root * root, uniform(t)
         if v > 0 and (
             u < 1 - 0.0331 * (x * x) * (x * x)
             or math.log(u) < x * x / 2 + d * (1 - v + math.log(v))
         ):
-            return float(d * v * t.b * (uniform(t) ** (1 / t.a) if t.a < 1 else 1))
+            return float(d * v * scale * (uniform(t) ** (1 / shape) if shape < 1 else 1))
 
 
 @inline
 def delay(t: Record) -> float:
-    """A draw from any law but the exponential."""
-    if t.law == tables.DETERMINISTIC:
+    """A draw from any distribution but the exponential."""
+    if t.distribution == tables.DETERMINISTIC:
         return float(t.a)
-    if t.law == tables.GAMMA:
-        return _gamma(t)
-    if t.law == tables.UNIFORM:
+    if t.distribution == tables.GAMMA:
+        return gamma(t, t.a, t.b, t.c)
+    if t.distribution == tables.UNIFORM:
         return float(t.a + (t.b - t.a) * uniform(t))
-    if t.law == tables.TRIANGULAR:
+    if t.distribution == tables.TRIANGULAR:
         u, width = uniform(t), t.b - t.a
         if u * width < t.c - t.a:
             return float(t.a + math.sqrt(u * width * (t.c - t.a)))

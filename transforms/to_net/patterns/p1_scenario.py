@@ -1,54 +1,101 @@
 """P1: the TezScenario, and the workload that submits it."""
 
-from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.job import Closed, Job, Open
-from tez2gspn.transforms.to_net.builder import NetBuilder, Subnet
-from tez2gspn.transforms.to_net.patterns.ports import Scenario
+from dataclasses import dataclass
+from typing import assert_never
+
+from tez2gspn.metamodels.distributions import Deterministic, Exponential, simplified
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.net import Arcs
+from tez2gspn.metamodels.workload import Closed, Once, Open, Workload
+from tez2gspn.support.errors import Source
+from tez2gspn.transforms.to_net.builder import Box, Draft, one
+from tez2gspn.transforms.to_net.patterns.ports import Cap
+from tez2gspn.transforms.to_net.priorities import Priority
 
 
-def scenario(net: NetBuilder, job: Job) -> Scenario:
-    """One token lets one job run at a time. `p_maxtask` caps the tasks that hold a container.
+@dataclass(frozen=True)
+class Submission:
+    """`submit` puts a job in `queue`. A job that has ended puts `leaves`."""
 
-    (p_ini: 1) --> |t_ini| --> (starting) --> [start_up] --> P2
-    (p_maxtask: cap)
+    submit: Draft
+    queue: str
+    leaves: Arcs
+
+
+@dataclass(frozen=True)
+class Round:
+    """One run of a mix whose classes are each submitted once. Each job's end puts `job_ends`."""
+
+    begin: Draft
+    end: Draft
+    job_ends: Arcs
+
+
+def scenario(box: Box, job: Job, priority: Priority = Priority.BOOKKEEPING) -> tuple[str, Draft]:
+    """One token lets one job run at a time.
+
+    (p_ini: 1) --> |t_ini|
     """
-    box = net.box(job.name, column=-1, prefixed=False)
-    sub = net.subnet("P1", job.source, box)
-    p_ini = sub.place("p_ini", (0, 0), tokens=1)
-    started = t_ini = sub.immediate("t_ini", (1, 0)).take({p_ini: 1})
-    if job.startup != distributions.INSTANT:
-        starting = sub.place("starting", (2, 0))
-        t_ini.put({starting: 1})
-        started = sub.timed("start_up", (3, 0), job.startup, servers=1).take({starting: 1})
-
-    cap = waiting = None
-    if job.cap is not None:
-        cap = sub.place("p_maxtask", (0, 1), tokens=job.cap)
-        several_hosts = len({v.host.name for v in job.vertices}) > 1
-        if several_hosts and any(job.launches_early(v) for v in job.vertices):
-            # Through the cap, an idle task can be in the way of a ready one on another host.
-            waiting = sub.place("waiting", (1, 1))
-    ports = Scenario(box, p_ini, t_ini, started, cap, waiting)
-    if job.workload:
-        _workload(sub, job.workload, ports)
-    return ports
+    sub = box.subnet("P1", job.source)
+    p_ini = sub.place("p_ini", tokens=1)
+    return p_ini, sub.immediate("t_ini", priority).take(one(p_ini))
 
 
-def _workload(sub: Subnet, workload: Closed | Open, ports: Scenario) -> None:
-    """Jobs wait in `queue` for `p_ini`, first come first served.
+def start_up(box: Box, job: Job, begun: Draft) -> Draft:
+    """The start-up time passes before any task is released.
+
+    |t_ini| --> (starting) --> [start_up] --> P2
+    """
+    return box.subnet("P1", job.source).wait(begun, "starting", "start_up", job.startup)
+
+
+def task_cap(box: Box, job: Job) -> Cap:
+    """`p_maxtask` caps the tasks that hold a container.
+
+    (p_maxtask: cap)   (waiting)
+
+    Through the cap, an idle task can be in the way of a ready one on another host. Then `waiting`
+    counts the ready tasks of all hosts.
+    """
+    if job.cap is None:
+        return Cap(None, None)
+    sub = box.subnet("P1", job.source)
+    spans_hosts = len({v.host.name for v in job.vertices}) > 1
+    counted = spans_hosts and any(job.launches_early(v) for v in job.vertices)
+    return Cap(sub.place("p_maxtask", job.cap), sub.place("waiting") if counted else None)
+
+
+def rounds(box: Box, source: Source, classes: int) -> Round:
+    """When every job has ended, the net begins again.
+
+    (p_round: 1) --> |begin_round| --> ... --> (finished) -n-> |end_round| --> (p_round)
+    """
+    sub = box.subnet("P1", source)
+    p_round, finished = one(sub.place("p_round", tokens=1)), sub.place("finished")
+    begin = sub.immediate("begin_round").take(p_round)
+    end = sub.immediate("end_round", Priority.END_OF_ROUND).take({finished: classes}).put(p_round)
+    return Round(begin, end, one(finished))
+
+
+def workload(box: Box, source: Source, load: Workload, cue: Draft | None = None) -> Submission:
+    """Submitted jobs wait in `queue`, first come first served.
 
     closed:  P6 --> (users: N) --> [think] --> (queue) --> |t_ini|
     open:                         [arrive] --> (queue) --> |t_ini|
+    once:      |cue| --> (due) --> [submit] --> (queue) --> |t_ini|
     """
-    ports.queue = sub.place("queue", (1, -1))
-    ports.t_ini.take({ports.queue: 1})
-    if isinstance(workload, Closed):
-        users = sub.place("users", (0, -2), tokens=workload.users)
-        think = distributions.simplified(distributions.Exponential(workload.think))
-        ports.submit = sub.timed("think", (1, -2), think).take({users: 1})
-        ports.leaves[users] = 1
-    else:
-        ports.submit = sub.timed(
-            "arrive", (1, -2), distributions.Exponential(1 / workload.rate), servers=1
-        )
-    ports.submit.put({ports.queue: 1})
+    sub, leaves = box.subnet("P1", source), {}
+    match load:
+        case Closed(users, think):
+            leaves = one(sub.place("users", tokens=users))
+            submit = sub.timed("think", simplified(Exponential(think))).take(leaves)
+        case Open(rate):
+            submit = sub.timed("arrive", Exponential(1 / rate), servers=1)
+        case Once(start):
+            assert cue
+            cue.put(due := one(sub.place("due")))
+            submit = sub.timed("submit", Deterministic(start), servers=1).take(due)
+        case _:
+            assert_never(load)
+    queue = sub.place("queue")
+    return Submission(submit.put(one(queue)), queue, leaves)

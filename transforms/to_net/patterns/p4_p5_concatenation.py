@@ -1,33 +1,35 @@
 """P4 and P5: what joins a vertex to the next ones, for one edge (P4) and for several (P5)."""
 
-from tez2gspn.metamodels.job import Job, Movement
-from tez2gspn.transforms.to_net.builder import NetBuilder, Step
-from tez2gspn.transforms.to_net.patterns.ports import Scenario, Tasks
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.net import Arcs
+from tez2gspn.transforms.to_net.builder import Draft, one
+from tez2gspn.transforms.to_net.patterns.ports import Tasks
 
 
-def join_inputs(net: NetBuilder, job: Job, tasks: Tasks, scenario: Scenario) -> None:
+def join_inputs(job: Job, tasks: Tasks, sources_ended: Arcs) -> Draft:
     """The tasks are ready when every broadcast and scatter-gather source has ended.
 
     (B.after.A1) --+
                    +--> |B.open| -n-> (B.queued)
     (B.after.A2) --+
-
-    Where tasks are released one by one (P9, P10), `open` marks `B.ready` for them to test.
     """
     v = tasks.vertex
-    if not tasks.needs:
-        return
-    sub = net.subnet(_number(len(job.inputs[v.name])), v.source, tasks.box)
-    gate = sub.immediate("open", (1, -1)).take(tasks.needs)
-    if job.launches_early(v) or job.inputs_by(v, Movement.ONE_TO_ONE):
-        tasks.ready = sub.place("ready", (2, -1))
-        gate.put({tasks.ready: 1})
-        scenario.leftovers[tasks.ready] = 1
-    else:
-        gate.put(tasks.all_ready())
+    sub = tasks.box.subnet(_number(len(job.inputs[v.name])), v.source)
+    return sub.immediate("open").take(sources_ended)
 
 
-def fork_outputs(net: NetBuilder, job: Job, tasks: Tasks) -> Step:
+def mark_ready(job: Job, tasks: Tasks, opened: Draft) -> str:
+    """Where tasks are released one by one (P9, P10), `open` marks a place for them to test.
+
+    |B.open| --> (B.ready)
+    """
+    v = tasks.vertex
+    ready = tasks.box.subnet(_number(len(job.inputs[v.name])), v.source).place("ready")
+    opened.put(one(ready))
+    return ready
+
+
+def fork_outputs(job: Job, tasks: Tasks) -> Draft:
     """The vertex ends with the last of its n tasks, and tells each consumer or its final node.
 
                                 +--> (B1.after.A)
@@ -35,8 +37,8 @@ def fork_outputs(net: NetBuilder, job: Job, tasks: Tasks) -> Step:
                                 +--> (B2.after.A)
     """
     v = tasks.vertex
-    sub = net.subnet(_number(len(job.outgoing[v.name])), v.source, tasks.box)
-    return sub.immediate("finish", (1004, 0)).take({tasks.done: v.tasks}).put(tasks.signals)
+    sub = tasks.box.subnet(_number(len(job.outgoing[v.name])), v.source)
+    return sub.immediate("finish").take({tasks.done: v.tasks})
 
 
 def _number(edges: int) -> str:

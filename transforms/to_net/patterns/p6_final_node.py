@@ -1,25 +1,37 @@
 """P6: the final nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
+from tez2gspn.metamodels.application import Terminal
+from tez2gspn.metamodels.distributions import INSTANT
 from tez2gspn.metamodels.job import Job
-from tez2gspn.transforms.to_net.builder import CLOSING, NetBuilder, Step
-from tez2gspn.transforms.to_net.patterns.ports import Scenario, Tasks
+from tez2gspn.metamodels.net import Arcs
+from tez2gspn.transforms.to_net.builder import Box, Draft, one
+from tez2gspn.transforms.to_net.priorities import Priority
 
 
-def final_nodes(net: NetBuilder, job: Job, scenario: Scenario, tasks: Mapping[str, Tasks]) -> Step:
-    """The job ends when each final node has heard from all its k sinks. This closes the net.
+def final_node(box: Box, node: Terminal, finishes: Sequence[Draft]) -> Arcs:
+    """A final node is reached when it has heard from all its k sinks.
 
-    |Sink.finish| --> (final.reached) -k-> |t_end| --> (p_ini)
-
-    `t_end` also clears the `ready` tokens and unspent credit, which restores the initial marking.
+    |Sink.finish| --> (final.reached) -k->
     """
-    column = max(job.depth.values()) + 2
-    box = net.box("end", column + 1, prefixed=False)
-    t_end = net.subnet("P6", job.source, box).immediate("t_end", (0, 0), CLOSING)
-    for node in job.final_nodes:
-        reached = net.subnet("P6", node.source, net.box(node.name, column)).place("reached", (0, 0))
-        for sink in node.vertices:
-            tasks[sink].signals[reached] = 1
-        t_end.take({reached: len(node.vertices)})
-    return t_end.take(scenario.leftovers).put({scenario.p_ini: 1}, scenario.leaves)
+    reached = box.subnet("P6", node.source).place("reached")
+    for finish in finishes:
+        finish.put(one(reached))
+    return {reached: len(finishes)}
+
+
+def end_of_job(box: Box, job: Job, reached: Arcs, leftovers: Arcs) -> tuple[Draft, Arcs]:
+    """The job ends when each final node is reached. This closes the net.
+
+    (final.reached) -k-> [close] --> (closed) --> |t_end| --> (p_ini)
+
+    `close` is there only where closing takes time. `t_end` also takes the `leftovers`, such as
+    unspent credit, which restores the initial marking. The arcs that are returned are enabled just
+    before `t_end` fires, for other patterns to clear up.
+    """
+    sub, ending = box.subnet("P6", job.source), reached
+    if job.application.close_time != INSTANT:
+        close = sub.timed("close", job.application.close_time, servers=1).take(reached)
+        close.put(ending := one(sub.place("closed")))
+    return sub.immediate("t_end", Priority.END_OF_JOB).take(ending, leftovers), ending

@@ -5,35 +5,46 @@ does what the consumer's fractions say, so they share their subnets.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from tez2gspn.metamodels.job import Edge, Job, Movement
+from tez2gspn.metamodels.application import Edge, Movement
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.net import Arcs
 from tez2gspn.support import limits
-from tez2gspn.transforms.to_net.builder import NetBuilder, Step, Subnet, overflow
-from tez2gspn.transforms.to_net.patterns.ports import (
-    Lane,
-    Scenario,
-    Tasks,
-    evict_priority,
-    prelaunch_priority,
-)
+from tez2gspn.transforms.to_net.builder import Draft, Subnet, one, overflow, summed, times, total
+from tez2gspn.transforms.to_net.patterns.ports import Containers, Lane, Tasks
+from tez2gspn.transforms.to_net.priorities import Priority
 
 _NUMBER = {Movement.BROADCAST: "P8", Movement.SCATTER_GATHER: "P9"}
 
 
-def all_to_all(net: NetBuilder, edge: Edge, producer: Tasks, consumer: Tasks) -> None:
+@dataclass(frozen=True)
+class EarlyLaunch:
+    """`asking` are the tokens of a task that is released and not ready, one of them `released`."""
+
+    released: str
+    asking: Arcs
+    prelaunches: tuple[Draft, ...]
+
+
+def all_to_all(edge: Edge, finish: Draft, consumer: Tasks) -> Arcs:
     """The consumer waits for the producer's end.
 
     |A.finish| --> (B.after.A) --> |B.open|
     """
-    sub = net.subnet(_NUMBER[edge.movement], edge.source, consumer.box)
-    after = sub.place("after", (0, -1), of=edge.producer)
-    producer.signals[after] = consumer.needs[after] = 1
+    sub = consumer.box.subnet(_NUMBER[edge.movement], edge.source)
+    finish.put(after := one(sub.place("after", of=edge.producer)))
+    return after
 
 
 def slow_start(
-    net: NetBuilder, job: Job, consumer: Tasks, tasks: Mapping[str, Tasks], scenario: Scenario
-) -> None:
+    job: Job,
+    consumer: Tasks,
+    producers: Mapping[str, Tasks],
+    started: Draft,
+    released: Sequence[Arcs],
+) -> Arcs:
     """Release tasks as their sources end. Each source task earns a credit, each release costs b.
 
     [A.work] -a-> (B.credit.A) <-> |B.release| --> (B.released)
@@ -43,37 +54,35 @@ def slow_start(
     With k of a source's m tasks ended and j of n released, one more is due when
     k > m * min + j * m * (max - min) / n. Write the last factor as b / a, and this reads
     a * k - b * j > a * m * min: a test on the credit, whatever m and n are.
+
+    `released` has, for each lane, what a release puts. The credit that is left over is returned.
     """
     v, pacing = consumer.vertex, job.pacing(consumer.vertex)
-    pattern = _NUMBER[pacing[0].movement]
-    releases: list[Step] = []
-    for lane in consumer.lanes:
-        sub = net.subnet(pattern, v.source, consumer.box, lane.number)
-        released = sub.place("released", (2, 2))
-        _launch_early(sub, consumer, lane, released)
-        if v.max_fraction == 0:
-            scenario.started.put({released: lane.tasks})
+    pattern, (low, high) = _NUMBER[pacing[0].movement], v.slow_start
+    releases: list[Draft] = []
+    for lane, task in zip(consumer.lanes, released, strict=True):
+        if high == 0:
+            started.put(times(lane.tasks, task))
             continue
-        pending = sub.place("pending", (1, 1))
-        scenario.started.put({pending: lane.tasks})
-        batch = lane.tasks if v.min_fraction == v.max_fraction else 1
-        releases.append(
-            sub.immediate("release", (1, 2)).take({pending: batch}).put({released: batch})
-        )
-    for edge in pacing if releases else ():
-        sub = net.subnet(pattern, edge.source, consumer.box)
-        _credit(sub, tasks[edge.producer], consumer, releases, scenario)
+        sub = consumer.box.subnet(pattern, v.source, lane.number)
+        pending = sub.place("pending")
+        started.put({pending: lane.tasks})
+        batch = lane.tasks if low == high else 1
+        releases.append(sub.immediate("release").take({pending: batch}).put(times(batch, task)))
+    return summed(
+        _credit(consumer.box.subnet(pattern, e.source), producers[e.producer], consumer, releases)
+        for e in (pacing if releases else ())
+    )
 
 
-def _credit(
-    sub: Subnet, producer: Tasks, consumer: Tasks, releases: list[Step], scenario: Scenario
-) -> None:
+def _credit(sub: Subnet, producer: Tasks, consumer: Tasks, releases: list[Draft]) -> Arcs:
     v, m = consumer.vertex, producer.vertex.tasks
-    first, gap = m * v.min_fraction, m * (v.max_fraction - v.min_fraction) / v.tasks
+    low, high = v.slow_start
+    first, gap = m * low, m * (high - low) / v.tasks
     if gap == 0 or consumer.lanes[0].number is not None:
         # Each release has a threshold of its own, so it is enough to count the ended tasks.
         earns, costs, advance = 1, 0, 0
-        needs = [
+        thresholds = [
             math.floor(first + j * gap) + 1 if gap else math.ceil(first)
             for j in range(len(releases))
         ]
@@ -81,19 +90,21 @@ def _credit(
         earns, costs = gap.denominator, gap.numerator
         threshold = math.floor(earns * first) + 1
         advance = max(0, costs - threshold)  # keeps the credit from going below zero
-        needs = [threshold + advance]
+        thresholds = [threshold + advance]
     if earns * m + advance > limits.TOKENS:
         raise overflow(v.source)
-    credit = sub.place("credit", (0, 2), tokens=advance, of=producer.vertex.name)
+    credit = sub.place("credit", tokens=advance, of=producer.vertex.name)
     for lane in producer.lanes:
         lane.work.put({credit: earns})
-    for release, needed in zip(releases, needs, strict=True):
+    for release, needed in zip(releases, thresholds, strict=True):
         release.take({credit: needed}).put({credit: needed - costs})
-    scenario.leftovers[credit] = earns * m - costs * v.tasks
+    return {credit: earns * m - costs * v.tasks}
 
 
-def _launch_early(sub: Subnet, consumer: Tasks, lane: Lane, released: str) -> None:
-    """A released task that is not ready takes a spare container, prepares, and idles in it.
+def launch_early(
+    job: Job, tasks: Tasks, lane: Lane, containers: Containers, ready: str
+) -> EarlyLaunch:
+    """A released task that is not ready takes a free container, prepares, and idles in it.
 
     (released) --> |promote| --> (queued)              both test (ready)
         |  ^                     (idle) --> |begin| --> (working)
@@ -102,32 +113,36 @@ def _launch_early(sub: Subnet, consumer: Tasks, lane: Lane, released: str) -> No
         +--> |prelaunch| --> preparation
                o- (waiting)
 
-    While a ready task waits, no task launches early and idle ones give up their containers.
+    While a ready task waits, no task launches early and idle ones give up their containers. The
+    last unit of a cap over several hosts is kept for a ready task on any of them.
     """
-    pool, idle, ready = lane.pool, lane.idle, consumer.ready
-    assert idle
-    assert ready
-    container = pool.container(consumer.vertex)
-    consumer.released.append(released)
-    sub.immediate("promote", (2, 1)).take({released: 1}).test({ready: 1}).put(lane.ready_tasks(1))
-    begin = sub.immediate("begin", (1000, 0 if lane.preparing else 1))
-    begin.take({idle: 1}).test({ready: 1}).put({lane.working: 1})
+    v, cap, waiting = tasks.vertex, containers.cap, containers.waiting
+    pattern = _NUMBER[job.pacing(v)[0].movement]
+    sub = tasks.box.subnet(pattern, v.source, lane.number)
+    released, idle = sub.place("released"), one(lane.idle)
+    asking = total(one(released), containers.early)
+    sub.immediate("promote", Priority.PROMOTE).take(asking).test(one(ready)).put(lane.asking)
+    sub.immediate("begin").take(idle).test(one(ready)).put(one(lane.attempt))
 
-    def prelaunch(name: str, second: bool) -> Step:
-        step = sub.immediate(name, (3, 1), prelaunch_priority(lane.rank, second))
-        consumer.prelaunches.append(step)
-        return step.take({released: 1}, container).put({(*lane.preparing, idle)[0]: 1})
+    prelaunches = []
+    for way, launched in zip(containers.ways, lane.launched, strict=True):
+        own = tasks.box.subnet(way.pattern or pattern, v.source, lane.number)
+        first = own.immediate(f"prelaunch{way.suffix}", way.prelaunch, lane.rank)
+        variants = [first.unless(one(waiting))]
+        if cap.waiting:
+            first.test(one(cap.free))
+            last = own.immediate(f"prelaunch_last{way.suffix}", way.prelaunch, lane.rank)
+            variants.append(last.unless(one(cap.waiting)))
+        prelaunches += [t.take(asking, way.takes).put(one(launched), way.puts) for t in variants]
 
-    def evict(name: str, second: bool) -> Step:
-        step = sub.immediate(name, (999, 2), evict_priority(lane.rank, second))
-        return step.take({idle: 1}).put({released: 1}, container)
+    supply = containers.supply
 
-    launch = prelaunch("prelaunch", second=False)
-    if pool.waiting:
-        launch.unless(pool.waiting)
-        evict("evict", second=False).test({pool.waiting: 1})
-    if pool.waiting_anywhere and pool.cap:
-        # The last unit of the cap is kept for a ready task on any host.
-        launch.test({pool.cap: 1})
-        prelaunch("prelaunch_last", second=True).unless(pool.waiting_anywhere)
-        evict("evict_for_cap", second=True).test({pool.waiting_anywhere: 1}).unless(pool.cap)
+    def evict(name: str, variant: int) -> Draft:
+        (draft,) = sub.choice({name: 1.0}, Priority.EVICT, supply.precedence, -lane.rank, variant)
+        return draft.take(idle).put(asking, containers.killed)
+
+    if waiting:
+        evict("evict", 0).test(one(waiting)).take(supply.permit).put(supply.after_eviction)
+    if cap.waiting:
+        evict("evict_for_cap", 1).test(one(cap.waiting), supply.permit).unless(one(cap.free))
+    return EarlyLaunch(released, asking, tuple(prelaunches))

@@ -1,93 +1,138 @@
 """What the patterns hand to each other: the dotted interfaces of the paper's figures."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tez2gspn.metamodels.job import Host, Vertex
-from tez2gspn.transforms.to_net.builder import Step, tokens
-from tez2gspn.transforms.to_net.layout import Box
+from tez2gspn.metamodels.application import Vertex
+from tez2gspn.metamodels.cluster import Container
+from tez2gspn.metamodels.distributions import Distribution
+from tez2gspn.metamodels.net import Arcs
+from tez2gspn.transforms.to_net.builder import Box, Draft
+from tez2gspn.transforms.to_net.priorities import Priority
 
-
-@dataclass
-class Scenario:
-    box: Box
-    p_ini: str
-    t_ini: Step
-    started: Step  # fires when the start-up time is over
-    cap: str | None
-    waiting_anywhere: str | None
-    submit: Step | None = None
-    queue: str | None = None
-    leaves: dict[str, int] = field(default_factory=dict)  # where the user of an ended job goes
-    leftovers: Counter[str] = field(default_factory=Counter)  # tokens that t_end must clear
+BySize = Mapping[Container, Arcs]
 
 
 @dataclass(frozen=True)
-class Pool:
-    """What the tasks of one host compete for. A place is None where there is no such limit."""
+class Cap:
+    """A job's limit on its tasks. A place is None where the job has no need of it.
 
-    host: Host
-    cores: str | None
-    memory: str | None
-    cap: str | None
+    `waiting` counts the ready tasks without a container, on all hosts.
+    """
+
+    free: str | None
     waiting: str | None
-    waiting_anywhere: str | None
 
-    def container(self, vertex: Vertex) -> dict[str, int]:
-        return tokens({self.cores: vertex.cores, self.memory: vertex.memory, self.cap: 1})
+
+@dataclass(frozen=True)
+class Pace:
+    """A host's permit to grant a container, and where each grant puts it."""
+
+    permit: Arcs = field(default_factory=dict)
+    spent: Arcs = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Supply:
+    """The new containers that one job can get from one host.
+
+    A container fits if its `room` is there. A grant `takes` that and more, and `puts`; the end of
+    the container `returns`. An eviction needs the host's `permit`, and leaves `after_eviction`.
+    """
+
+    room: BySize
+    takes: BySize
+    puts: BySize
+    returns: BySize
+    permit: Arcs
+    after_eviction: Arcs
+    prelaunch: Priority = Priority.PRELAUNCH
+    precedence: int = 0  # among the jobs that would evict at one instant
+
+
+@dataclass(frozen=True)
+class Condition:
+    """It holds while the tokens `present` are there, and those `absent` are not."""
+
+    present: Arcs
+    absent: Arcs = field(default_factory=dict)
+
+    def guard(self, draft: Draft) -> Draft:
+        return draft.test(self.present).unless(self.absent)
+
+
+@dataclass(frozen=True)
+class Demand:
+    """The places that count a job's tasks without a container on one host.
+
+    A task adds to `ready` or to `early` while it asks. `waiting` counts all the ready ones, and
+    `waiting_for` those of one size.
+    """
+
+    ready: BySize
+    early: BySize
+    waiting: str | None
+    waiting_for: Mapping[Container, str]
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way for a task to get a container: a new one, or a spare."""
+
+    pattern: str | None  # where it is not that of the vertex
+    suffix: str  # of the transitions that take it
+    verbs: tuple[str, str]  # of the time until the task can run in it
+    delay: Distribution
+    takes: Arcs
+    puts: Arcs
+    start: Priority
+    prelaunch: Priority
+
+
+@dataclass(frozen=True)
+class Containers:
+    """All that the tasks of one vertex need to know of their host and their job.
+
+    A task that ends puts `ended`, and one that fails or is evicted puts `killed`.
+    """
+
+    ways: tuple[Way, ...]
+    ended: Arcs
+    killed: Arcs
+    ready: Arcs
+    early: Arcs
+    waiting: str | None
+    cap: Cap
+    supply: Supply
 
 
 @dataclass(frozen=True)
 class Lane:
-    """All the tasks of a vertex, or task `number` alone where one-to-one edges tell them apart."""
+    """All the tasks of a vertex, or task `number` alone where one-to-one edges tell them apart.
+
+    `asking` are the tokens of a ready task without a container. `launched` is where each way of
+    getting one leads a task that is not ready, and `attempt` where a task starts to work.
+    """
 
     number: int | None
     tasks: int
     rank: int
-    pool: Pool
     queued: str
-    start: Step
+    asking: Arcs
+    starts: tuple[Draft, ...]
+    launched: tuple[str, ...]
     preparing: tuple[str, ...]
     idle: str | None
-    working: str
-    work: Step
-
-    def ready_tasks(self, count: int) -> dict[str, int]:
-        """The tokens of `count` ready tasks that wait for a container."""
-        pool = self.pool
-        return tokens({self.queued: count, pool.waiting: count, pool.waiting_anywhere: count})
+    attempt: str
+    working: tuple[str, ...]
+    work: Draft
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tasks:
     """A vertex's part of the net."""
 
     vertex: Vertex
     box: Box
-    lanes: list[Lane]
+    lanes: tuple[Lane, ...]
     done: str
-    needs: dict[str, int] = field(default_factory=dict)  # a token from each all-to-all input
-    signals: dict[str, int] = field(default_factory=dict)  # what its end hands on
-    ready: str | None = None  # marked once those inputs have ended, where a task must ask
-    released: list[str] = field(default_factory=list)
-    prelaunches: list[Step] = field(default_factory=list)
-
-    def all_ready(self) -> dict[str, int]:
-        arcs: Counter[str] = Counter()
-        for lane in self.lanes:
-            arcs.update(lane.ready_tasks(lane.tasks))
-        return arcs
-
-
-# Who gets a container: ready tasks by rank, then eviction from the lowest rank up, then tasks
-# that are not ready by rank. `second` orders the two transitions of one rule.
-def start_priority(rank: int) -> int:
-    return (3 << 40) - rank
-
-
-def evict_priority(rank: int, second: bool = False) -> int:
-    return (2 << 40) + 2 * rank - second
-
-
-def prelaunch_priority(rank: int, second: bool = False) -> int:
-    return (1 << 40) - 2 * rank - second

@@ -1,0 +1,190 @@
+"""The cluster: hosts, the containers that they grant, and YARN's queues."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, get_args
+
+from tez2gspn.metamodels import distributions, quantities
+from tez2gspn.metamodels.distributions import INSTANT, Distribution, duration
+from tez2gspn.support import limits
+from tez2gspn.support.errors import NOWHERE, Source, suggest
+
+Ordering = Literal["fifo", "fair"]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Container:
+    """The size of a container: its `cores`, and its `memory` in MB."""
+
+    cores: int = 1
+    memory: int = 1024
+
+    def __post_init__(self) -> None:
+        quantities.settle(
+            self,
+            cores=quantities.count(self.cores, "a container's cores"),
+            memory=quantities.count(self.memory, "a container's memory"),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """A pool of cores and memory that containers are taken from.
+
+    Args:
+        name: What vertices and results call it.
+        cores: Its cores, or one node's where it has `nodes`.
+        memory: Its memory in MB, or one node's; None is no limit.
+        launch: The time from when a task gets a new container until it can run in it.
+        reserved_cores, reserved_memory: What the application master holds. `Job.hosts` fills
+            these in; set the job's `master` and `with_am` instead.
+        source: Where a model file has it.
+        nodes: The number of equal nodes that it is made of. A container must fit on one.
+        heartbeat: The time between two heartbeats of a node, each of which grants one container.
+        master_allowance: Keep the master's room free even where the master is not modelled.
+    """
+
+    name: str
+    cores: int | None = None
+    memory: float | None = None
+    launch: Distribution = INSTANT
+    reserved_cores: int = 0
+    reserved_memory: int = 0
+    source: Source = NOWHERE
+    nodes: int | None = field(default=None, kw_only=True)
+    heartbeat: Distribution = field(default=INSTANT, kw_only=True)
+    master_allowance: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        name = quantities.name(self.name, "a host's name", may_be_empty=True)
+        at = self.source if self.source.element else Source(element=name)
+        cores, memory, nodes = self.cores, self.memory, self.nodes
+        quantities.settle(
+            self,
+            name=name,
+            source=at,
+            cores=None if cores is None else quantities.count(cores, "cores", at),
+            memory=None if memory is None else quantities.number(memory, "memory", at, 1e-18),
+            nodes=None if nodes is None else quantities.count(nodes, "nodes", at),
+            launch=duration(self.launch, "launch", at),
+            heartbeat=duration(self.heartbeat, "heartbeat", at),
+        )
+
+    @property
+    def total_cores(self) -> int | None:
+        return None if self.cores is None else self.cores * (self.nodes or 1)
+
+    @property
+    def total_memory(self) -> float | None:
+        return None if self.memory is None else self.memory * (self.nodes or 1)
+
+    @property
+    def free_cores(self) -> int | None:
+        return None if self.total_cores is None else self.total_cores - self.reserved_cores
+
+    @property
+    def free_memory(self) -> int | None:
+        return None if self.total_memory is None else int(self.total_memory) - self.reserved_memory
+
+    @property
+    def pause(self) -> Distribution:
+        """The time after each grant in which the host grants nothing."""
+        return distributions.scaled(self.heartbeat, 1 / (self.nodes or 1))
+
+    @property
+    def capacity(self) -> int:
+        """All that queues can use of it: its memory where that is limited, else its cores."""
+        return int(self.total_memory or self.total_cores or 0)
+
+    def use(self, container: Container) -> int:
+        """What a container counts for against `capacity`."""
+        return container.memory if self.memory else container.cores
+
+    def size(self, container: Container) -> Container:
+        """The container as this host tells sizes apart: only by what it has a limit on."""
+        return Container(
+            container.cores if self.cores else Container().cores,
+            container.memory if self.memory else Container().memory,
+        )
+
+    def slots(self, container: Container) -> int | None:
+        """How many more containers of one size fit on its nodes; None where it has no nodes."""
+        if not (self.nodes and self.cores):
+            return None
+        fitting = self.cores // container.cores
+        if self.memory:
+            fitting = min(fitting, int(self.memory) // container.memory)
+        reserved = self.reserved_cores and Container(self.reserved_cores, self.reserved_memory)
+        return self.nodes * fitting - bool(reserved and self.size(reserved) == self.size(container))
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    """A leaf queue of YARN's Capacity Scheduler. Shares are in percent of the cluster.
+
+    Args:
+        name: What jobs and results call it.
+        capacity: Its guarantee. By default, an equal part of what the other queues leave.
+        maximum: The most that it may hold.
+        ordering: Who gets a free container: the oldest job ("fifo"), or the one that holds
+            least ("fair").
+        jobs: The most jobs that it admits at once. By default, as many of its largest master as
+            fit in `master_share` of its maximum.
+        job_maximum: The most that one job may hold.
+        master_share: The share of its maximum, from 0 to 1, that masters may take.
+        source: Where a file has it.
+    """
+
+    name: str
+    capacity: Fraction | None = None
+    maximum: Fraction = Fraction(100)
+    ordering: Ordering = "fifo"
+    jobs: int | None = None
+    job_maximum: Fraction = Fraction(100)
+    master_share: Fraction = Fraction(1, 10)
+    source: Source = field(default=NOWHERE, compare=False)
+
+    def __post_init__(self) -> None:
+        name = quantities.name(self.name, "a queue's name")
+        at = self.source if self.source.element else Source(element=f"queue {name}")
+        if self.ordering not in get_args(Ordering):
+            remedy = suggest(str(self.ordering), get_args(Ordering))
+            raise at.error(f"there is no ordering {self.ordering}", remedy)
+        shares = {
+            setting: quantities.fraction(getattr(self, setting), setting, at, most=100)
+            for setting in ("capacity", "maximum", "job_maximum")
+            if setting != "capacity" or self.capacity is not None
+        }
+        jobs = self.jobs
+        quantities.settle(
+            self,
+            name=name,
+            source=at,
+            jobs=None if jobs is None else quantities.count(jobs, "jobs", at, most=limits.USERS),
+            master_share=quantities.fraction(self.master_share, "master_share", at),
+            **shares,
+        )
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Hosts and queues. Masters run on the first host."""
+
+    hosts: tuple[Host, ...]
+    queues: tuple[Queue, ...] = ()
+
+    def __post_init__(self) -> None:
+        quantities.settle(
+            self,
+            hosts=quantities.several(self.hosts, Host, "hosts") or (Host(""),),
+            queues=quantities.several(self.queues, Queue, "queues"),
+        )
+        for members in (self.hosts, self.queues):
+            seen = set()
+            for member in members:
+                if member.name in seen:
+                    raise member.source.error("its name is used twice", "rename one")
+                seen.add(member.name)
+        for host in self.hosts:
+            if host.cores is None and (host.name or host.memory or host.nodes):
+                raise host.source.error("the host has no cores", "give it some")

@@ -1,0 +1,41 @@
+"""Workloads: when jobs are submitted. With none, each job starts as the last one ends."""
+
+from dataclasses import dataclass
+
+from tez2gspn.metamodels import quantities
+from tez2gspn.support import limits
+
+
+@dataclass(frozen=True, slots=True)
+class Closed:
+    """`users` who each submit a job, wait for it, and `think` for an exponential time."""
+
+    users: int
+    think: float = 0.0
+
+    def __post_init__(self) -> None:
+        users = quantities.count(self.users, "users", most=limits.USERS)
+        quantities.settle(self, users=users, think=quantities.seconds(self.think, "think"))
+
+
+@dataclass(frozen=True, slots=True)
+class Open:
+    """Poisson arrivals, at a `rate` in jobs a second."""
+
+    rate: float
+
+    def __post_init__(self) -> None:
+        quantities.settle(self, rate=quantities.number(self.rate, "the arrival rate", least=1e-18))
+
+
+@dataclass(frozen=True, slots=True)
+class Once:
+    """One job of a mix, which is submitted at the time `start`."""
+
+    start: float = 0.0
+
+    def __post_init__(self) -> None:
+        quantities.settle(self, start=quantities.seconds(self.start, "start"))
+
+
+Workload = Closed | Open | Once

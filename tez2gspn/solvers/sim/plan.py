@@ -1,0 +1,104 @@
+"""How a simulation is cut into blocks, each of which starts from the initial marking.
+
+Blocks are independent, and intervals come from them. Where the net starts afresh whenever no span
+is open, a block ends at such a point. Elsewhere, as with users, it first drops a warm-up.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tez2gspn.metamodels.measures import Name
+from tez2gspn.metamodels.net import Net, Transition
+from tez2gspn.solvers.jit import Records
+from tez2gspn.solvers.sim.blocks import blocks_of
+
+LEAST_BLOCKS = 24
+_TASKS_IN_A_BLOCK = 1_000
+_TASKS_IN_A_CHUNK = 400_000
+
+
+class Sources:
+    """The transitions that submit a net's jobs, by the primary name that their spans lead to.
+
+    One with no input place is `open`. The tokens in the input places of the others are users.
+    """
+
+    def __init__(self, net: Net) -> None:
+        assert net.measures
+        measures, tokens = net.measures, {place.id: place.tokens for place in net.places}
+        transitions = {t.id: t for t in net.transitions}
+        self.net, self.measures = net, measures
+        self.submit: dict[Name, Transition] = {}
+        self.copies = Counter(span.name for span in measures.spans if span.primary)
+        for span in (span for span in measures.spans if span.primary and span.continues):
+            first = span
+            while first.continues:
+                first = measures.span[first.continues]
+            self.submit[span.name] = transitions[first.begin[0]]
+        self.open = {name: t for name, t in self.submit.items() if not t.takes}
+        self.overlap = self.copies.total() > 1
+        # As many jobs as a name has in the net at once, if they ever meet there.
+        self.crowd = {
+            name: sum(tokens[place] for place in t.takes) if t.takes else self.copies[name]
+            for name, t in self.submit.items()
+        } or {name: copies for name, copies in self.copies.items() if copies > 1}
+        self.tasks = (sum(v.tasks + 1 for v in measures.facts) + 1) // len(self.copies) + 1
+
+    @property
+    def shares(self) -> list[float]:
+        """A part of each block for each name, so that the rarest class is warmed up too."""
+        sizes = [max(self.crowd.get(name, 1), 1) for name in self.measures.primary]
+        return [size / sum(sizes) for size in sizes]
+
+    @property
+    def starts_afresh(self) -> bool:
+        return not any(self.crowd.values()) or (bool(self.open) and not self.overlap)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """In jobs: a block's warm-up and length, the least that is trusted, and any fixed number."""
+
+    warm_up: int
+    length: int
+    least: int
+    runs: int | None
+    exact: bool
+    sources: Sources
+
+    @classmethod
+    def of(cls, sources: Sources, deterministic: bool, memory: float, runs: int | None) -> "Plan":
+        """`memory` is about how many jobs it takes for open arrivals to forget a queue."""
+        exact, names = deterministic and sources.starts_afresh, len(sources.copies)
+        warm_up, length = 0, names if exact else max(names, _TASKS_IN_A_BLOCK // sources.tasks)
+        # Percentiles need more jobs than a mean does, so run a thousand where that is cheap.
+        least = math.ceil(1000 * memory) or min(1000, 2_000_000 // sources.tasks)
+        if not sources.starts_afresh:
+            # A queue of N users forgets where it started in about N jobs.
+            warm_up = 10 + 5 * sum(sources.crowd.values()) + math.ceil(8 * memory)
+            length = max(length, (4 if sources.overlap else 2) * warm_up)
+        if runs:
+            length = max(1, min(length, runs // LEAST_BLOCKS))
+        return cls(warm_up, length, least, runs or (names if exact else None), exact, sources)
+
+    def chunks(self) -> Iterator[Records]:
+        """Blocks in chunks that grow by a quarter of what went before, whatever the threads."""
+        runs, sources = self.runs, self.sources
+        most = max(1, _TASKS_IN_A_CHUNK // (sources.tasks * (self.warm_up + self.length)))
+        if len(sources.copies) > 1 and self.warm_up:  # a frequent class runs far past its share
+            most = min(most, 4)
+        first = max(LEAST_BLOCKS, self.least // self.length + 1) // 2 + 1
+        total = math.inf if runs is None else -(-runs // self.length)
+        block = 0
+        while block < total:
+            count = min(most, max(first if block <= first else 1, block // 4), total - block)
+            numbers = np.arange(block, block + count, dtype=np.int64)
+            left = math.inf if runs is None else runs - numbers * self.length
+            # Job j has the same seed in any plan, so that sweeps share their random numbers.
+            seeds = numbers * (2**32 if sources.submit else self.length)
+            yield blocks_of(seeds, self.warm_up, np.minimum(self.length, left))
+            block += int(count)

@@ -1,0 +1,147 @@
+"""Turns the blocks of a simulation into measures with intervals, and says when they will do."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tez2gspn.metamodels.measures import Name, throughput_of
+from tez2gspn.solvers.histogram import Histogram
+from tez2gspn.solvers.options import Deadline, Options
+from tez2gspn.solvers.result import Measure, Result, result_of
+from tez2gspn.solvers.rewards import Floats, Rewards
+from tez2gspn.solvers.sim import state
+from tez2gspn.solvers.sim.blocks import Chunk
+from tez2gspn.solvers.sim.estimates import Ratios
+from tez2gspn.solvers.sim.plan import LEAST_BLOCKS
+from tez2gspn.solvers.tables import Tables
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Each block's numerator and denominator of every measure, and each primary name's times."""
+
+    sums: Floats
+    divisors: Floats
+    times: list[Floats]
+
+
+class Tally:
+    """Its columns are the jobs on time, the spans' times, the throughputs, rewards and nodes."""
+
+    def __init__(self, tables: Tables, options: Options) -> None:
+        assert tables.net.measures
+        self._tables, self._options, self._measures = tables, options, tables.net.measures
+        self._rewards, primary = Rewards(tables.net, self._measures), self._measures.primary
+        self._deadlines = [_deadline_of(name, options.deadlines) for name in primary]
+        self._ratios, self._histograms = Ratios(), [Histogram() for _ in primary]
+        self._ended = np.zeros(len(primary), np.int64)
+        # A divisor is a column of the spans' counts, or the duration, which follows them.
+        column: dict[Name | None, int] = {n: i for i, n in enumerate(self._measures.names)}
+        self._nodes = (len(tables.places) + len(tables.order)) * options.every_node
+        self._divisors = [
+            *range(len(primary)),
+            *column.values(),
+            *[-1] * len(primary),
+            *(column.get(reward.per, -1) for reward in self._measures.rewards),
+            *[-1] * self._nodes,
+        ]
+
+    @property
+    def jobs(self) -> int:
+        return int(self._ended.sum())
+
+    @property
+    def blocks(self) -> int:
+        return self._ratios.blocks
+
+    def digest(self, chunk: Chunk) -> Digest:
+        """This runs on the worker threads."""
+        rows, names = chunk.rows, len(self._measures.names)
+        duration, totals, counts = (
+            rows[:, state.DURATION],
+            rows[:, -2 * names : -names],
+            rows[:, -names:],
+        )
+        if not duration.sum() > 0:
+            raise self._tables.net.source.error("the job takes no time", "give it a timed step")
+        times, on_time = [], []
+        for number, deadline in enumerate(self._deadlines):
+            times.append(chunk.times["time"][chunk.times["name"] == number])
+            starts = (np.cumsum(counts[:, number]) - counts[:, number]).astype(np.intp)
+            is_on_time = times[-1] <= (deadline.limit if deadline else 0)
+            on_time.append(np.add.reduceat(is_on_time, starts, dtype=np.float64))
+        nodes = rows[:, state.AREAS :]
+        rewards = self._rewards.integrals(nodes, duration)
+        sums = *on_time, totals, counts[:, : len(times)], rewards, nodes[:, : self._nodes]
+        divisors = np.column_stack([counts, duration])[:, self._divisors]
+        return Digest(np.column_stack(sums), divisors, times)
+
+    def add(self, digest: Digest) -> None:
+        self._ratios.add(digest.sums, digest.divisors)
+        self._ended += [len(times) for times in digest.times]
+        for histogram, times in zip(self._histograms, digest.times, strict=True):
+            histogram.add(times)
+
+    def done(self, least: int) -> float:
+        """The share of the work that is done, as far as can be told; 1 or more means stop."""
+        blocks, count = self.blocks / LEAST_BLOCKS, len(self._deadlines)
+        enough = min(blocks, self.jobs / max(least, 1))
+        if self.blocks < 2:
+            return enough
+        deciding = self._options.until_decided and any(self._deadlines)
+        measures, precise, missed = self._ratios.measures(slice(2 * count)), math.inf, 0.0
+        for number, deadline in enumerate(self._deadlines):
+            on_time, response = measures[number], measures[count + number]
+            width, wanted = response.half_width, self._options.precision * response.mean
+            if deciding and not deadline:
+                continue
+            if deciding and deadline:
+                width, wanted, late = self._against(deadline, response, on_time, number)
+                # A short run of a queue errs on the fast side, so a plain miss is believed at once.
+                missed = blocks if late > 2 * width else missed
+            precise = min(precise, (wanted / width) ** 2 if width else 1)
+        return max(missed, min(enough, precise))
+
+    def _against(
+        self, deadline: Deadline, response: Measure, on_time: Measure, number: int
+    ) -> tuple[float, float, float]:
+        """The interval of what decides a deadline, the one that will do, and how late it is."""
+        precision = self._options.precision
+        width, wanted = response.half_width, precision * response.mean
+        late = response.mean - deadline.seconds
+        if deadline.percentile:
+            # The share of jobs on time says on which side of the deadline the percentile is.
+            share = deadline.percentile / 100
+            independent = 1.96 * math.sqrt(share * (1 - share) / self._ended[number])
+            width = max(on_time.half_width, independent)
+            wanted, late = 10 * precision * share * (1 - share), share - on_time.mean
+        # Twice the interval, because the test is made again after every chunk.
+        return width, max(wanted, abs(late) / 2), late
+
+    def result(self, exact: bool) -> Result:
+        declared, primary = self._measures, self._measures.primary
+        measures = self._ratios.measures(exact=exact)
+        names = *declared.names, *map(throughput_of, primary), *(r.name for r in declared.rewards)
+        values = dict(zip(names, measures[len(primary) :], strict=False))
+        for name, deadline, share, jobs in zip(
+            primary, self._deadlines, measures, self._ended.tolist(), strict=False
+        ):
+            if deadline:
+                # Where all jobs or none were on time, the rule of three gives the interval.
+                is_sure = exact or share.half_width != 0
+                values[*name[:-1], "on_time"] = share if is_sure else Measure(share.mean, 3 / jobs)
+        histograms = dict(zip(primary, self._histograms, strict=True))
+        nodes = measures[len(measures) - self._nodes :]
+        places = len(self._tables.places)
+        return replace(
+            result_of("sim", values, declared.facts, histograms),
+            **self._tables.by_name(nodes[:places], nodes[places:]),
+            runs=self.jobs,
+        )
+
+
+def _deadline_of(name: Name, deadlines: tuple[Deadline, ...]) -> Deadline | None:
+    """A class's own deadline, or else the one for all."""
+    by_job = {deadline.job: deadline for deadline in deadlines}
+    return by_job.get(name[-2] if len(name) > 1 else "") or by_job.get("")

@@ -1,0 +1,113 @@
+"""P16: a queue admits jobs in order of submission, and keeps track of their age."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tez2gspn.metamodels.cluster import Queue
+from tez2gspn.metamodels.net import Arcs
+from tez2gspn.transforms.to_net.builder import Box, Draft, Subnet, one
+from tez2gspn.transforms.to_net.priorities import Priority
+
+_LONGEST_LINE = 128
+_LINE_FOR_ARRIVALS = 32
+
+
+@dataclass(frozen=True)
+class Applicant:
+    """A class of jobs. Those that were submitted are in `queue`; `weight` is their flow."""
+
+    queue: str
+    population: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Head:
+    """What the admission of a class's next job takes and puts."""
+
+    takes: Arcs
+    puts: Arcs
+
+
+def line(
+    box: Box, queue: Queue, admitted: int, classes: Mapping[str, Applicant]
+) -> dict[str, Head]:
+    """Waiting jobs stand in a row of cells, each of which is empty or holds one job of a class.
+
+    (queue) --> |join| --> (line.CLASS.n) --> |move_up| --> ... (line.CLASS.1) --> |t_ini|
+                   ^                             ^
+               (empty.n)                    (empty.n-1)
+
+    With one class, or where no job has to wait, `queue` itself is the line.
+    """
+    waiting = sum(applicant.population for applicant in classes.values()) - admitted
+    if len(classes) == 1 or waiting <= 0:
+        return {name: Head(one(applicant.queue), {}) for name, applicant in classes.items()}
+    length = int(min(waiting, _LONGEST_LINE)) if math.isfinite(waiting) else _LINE_FOR_ARRIVALS
+    subs = [box.subnet("P16", queue.source, number) for number in range(1, length + 1)]
+    empty = [one(sub.place("empty", tokens=1)) for sub in subs]
+    cells = {name: [one(sub.place("line", of=name)) for sub in subs] for name in classes}
+    for name, own in cells.items():
+        for at in range(1, length):
+            move_up = subs[at].immediate("move_up", Priority.MOVE_UP, of=name)
+            move_up.take(own[at], empty[at - 1]).put(own[at - 1], empty[at])
+    sub, tails = box.subnet("P16", queue.source), {name: own[-1] for name, own in cells.items()}
+    overflow = _overflow(sub, classes, tails, empty[-1]) if waiting > length else {}
+    for name, applicant in classes.items():
+        join = sub.immediate("join", Priority.JOIN_LINE, 1, of=name)
+        join.take(one(applicant.queue), empty[-1]).put(tails[name]).unless(overflow)
+    return {name: Head(own[0], empty[0]) for name, own in cells.items()}
+
+
+def _overflow(
+    sub: Subnet, classes: Mapping[str, Applicant], tails: Mapping[str, Arcs], room: Arcs
+) -> Arcs:
+    """Jobs that find the line full wait beyond it, and lots decide which class joins it next.
+
+    (queue) --> |overflow| --> (beyond.CLASS), (beyond) --> |rejoin| --> (line.CLASS.n)
+    """
+    anyone = one(sub.place("beyond"))
+    weights = {f"rejoin.{number}": each.weight for number, each in enumerate(classes.values(), 1)}
+    rejoins = sub.choice(weights, Priority.JOIN_LINE, 0)
+    for (name, applicant), rejoin in zip(classes.items(), rejoins, strict=True):
+        beyond = one(sub.place("beyond", of=name))
+        overflow = sub.immediate("overflow", Priority.JOIN_LINE, 2, of=name)
+        overflow.take(one(applicant.queue)).put(beyond, anyone)
+        rejoin.take(beyond, anyone, room).put(tails[name])
+    return anyone
+
+
+def vacancies(box: Box, queue: Queue, admitted: int) -> list[Arcs]:
+    """A queue has a position for each job that it can admit. The oldest job is in the first.
+
+    (vacant.1: 1) ... (vacant.n: 1)
+    """
+    subs = (box.subnet("P16", queue.source, number) for number in range(1, admitted + 1))
+    return [one(sub.place("vacant", tokens=1)) for sub in subs]
+
+
+def age(
+    box: Box, queue: Queue, vacant: Sequence[Arcs], p_ini: str, t_ini: Draft
+) -> tuple[list[Arcs], Arcs]:
+    """A job is admitted to the last position, moves up as older jobs leave, and then leaves.
+
+    (vacant.n) --> |t_ini| --> (position.n) --> |move_up| --> ... (position.1)
+                     ^                                                 |
+                  (p_ini) <------------- |leave| <---------------------+  from any position
+                                            ^
+                            |t_end| --> (ended)
+
+    The job's positions, and what its end is to put, are returned.
+    """
+    subs = [box.subnet("P16", queue.source, number) for number in range(1, len(vacant) + 1)]
+    positions: list[Arcs] = [one(sub.place("position")) for sub in subs]
+    ended = one(box.subnet("P16", queue.source).place("ended"))
+    t_ini.take(vacant[-1]).put(positions[-1])
+    for at, sub in enumerate(subs):
+        leave = sub.immediate("leave", Priority.MOVE_UP, -1)
+        leave.take(ended, positions[at]).put(vacant[at], one(p_ini))
+        if at:
+            move_up = sub.immediate("move_up", Priority.MOVE_UP)
+            move_up.take(positions[at], vacant[at - 1]).put(positions[at - 1], vacant[at])
+    return positions, ended
