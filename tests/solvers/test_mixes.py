@@ -1,0 +1,204 @@
+"""Several jobs under YARN's queues, against closed forms and a task-by-task simulation."""
+
+import math
+import random
+import statistics
+from dataclasses import replace
+
+import pytest
+from capacity_scheduler import Scheduler, random_mix
+from drawing import job_of
+from reference import on_real_cluster, random_dag
+from support import assert_covers
+
+import tez2gspn
+from tez2gspn import Job, Tez2GspnError, solve
+from tez2gspn.metamodels.application import Edge, Vertex
+from tez2gspn.metamodels.cluster import Host, Queue
+from tez2gspn.metamodels.distributions import Deterministic
+from tez2gspn.metamodels.mix import Mix
+from tez2gspn.metamodels.workload import Closed, Once, Open
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.sim.timeline import typical_run
+
+
+def mix_of(classes):
+    jobs = {
+        c.name: replace(
+            job_of(c.dag.xml(), with_am=True),
+            workload=Closed(c.users, c.think) if c.users else Once(float(c.start)),
+            queue=c.queue.name,
+        )
+        for c in classes
+    }
+    return Mix(jobs, [Queue(**vars(queue)) for queue in dict.fromkeys(c.queue for c in classes)])
+
+
+def one_task(workload, time=1, cores=100, **more):
+    return Job("a", [Vertex("v", 1, time)], hosts=[Host("h", cores)], workload=workload, **more)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_the_net_does_what_a_task_by_task_scheduler_does(seed):
+    classes = random_mix(random.Random(seed), hosts=1 + (seed % 6 == 0), real=seed % 3 > 0)
+    reference, mix = Scheduler(classes), mix_of(classes)
+    result = solve(mix)
+    assert result.runs == len(classes)
+    for name, found in result.jobs.items():
+        assert found.response_time.mean == pytest.approx(float(*reference.times[name]))
+        assert found.queueing_time.mean == pytest.approx(float(*reference.waits[name]), abs=1e-9)
+    assert result.makespan.mean == pytest.approx(float(reference.now))
+    for name, found in result.queues.items():
+        held = reference.held[name] / reference.now / len(mix.hosts)
+        assert found.utilization.mean == pytest.approx(float(held))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_with_users_it_never_deadlocks_nor_passes_a_maximum(seed):
+    rng = random.Random(seed)
+    classes = random_mix(rng)[:2]
+    for c in classes:
+        c.users, c.think, c.dag.idle_timeout = rng.randint(1, 3), rng.choice([1, 20]), seed % 2
+        c.queue.capacity, c.queue.jobs = 10 + 10 * len(c.queue.ordering), min(c.queue.jobs, 3)
+    mix = mix_of(classes)
+    net = tez2gspn.transform(mix)
+    assert solve(net, runs=100).runs >= 100
+    timeline = typical_run(net, Options(seed=seed))
+    for queue in mix.in_use:
+        held = timeline.rewards["queues", queue.name, "utilization"]
+        assert 0 < held.max() <= queue.maximum / 100 + 1e-9
+
+
+@pytest.mark.parametrize("ordering", ["fifo", "fair"])
+def test_with_users_it_agrees_with_the_scheduler_on_average(ordering):
+    rng = random.Random(3)
+    first, second = classes = random_mix(rng)[:2]
+    second.queue = first.queue = replace(first.queue, ordering=ordering, jobs=2, maximum=50)
+    for c in classes:
+        c.users, c.think, c.dag.vertices = 2, 5, [v for v in c.dag.vertices if not v.inputs][:1]
+        c.dag.vertices[0].time += 1
+    runs = [Scheduler(classes, 150, rng) for _ in range(6)]
+    for name, found in solve(mix_of(classes)).jobs.items():
+        means = [statistics.mean(map(float, run.times[name][10:])) for run in runs]
+        slack = 4 * statistics.stdev(means) / len(means) ** 0.5 + found.response_time.half_width
+        assert found.response_time.mean == pytest.approx(statistics.mean(means), abs=slack)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_one_class_with_a_limit_of_one_job_is_the_single_job_with_its_master(seed):
+    rng = random.Random(seed)
+    dag = on_real_cluster(random_dag(rng), rng)
+    for host in dag.hosts:
+        host.cores, host.memory, host.heartbeat = host.cores + 1, host.memory and host.memory + 1, 0
+    job = job_of(dag.xml(), with_am=True)
+    together = solve(Mix({"a": job}, [Queue("default", jobs=1)])).jobs["a"]
+    assert together.response_time.mean == pytest.approx(solve(job).response_time.mean)
+
+
+@pytest.mark.parametrize("ordering", ["fifo", "fair"])
+@pytest.mark.parametrize("jobs", [1, 3, 6])
+def test_alike_classes_get_equal_times(ordering, jobs):
+    vertices = [Vertex("map", 12, 3), Vertex("reduce", 4, 2, min_fraction=0, max_fraction=0)]
+    host = Host("h", 12, heartbeat=Deterministic(0.1))
+    job = Job("q", vertices, [Edge("map", "reduce")], [host], workload=Closed(3, 5), reuse=True)
+    result = solve(Mix({"a": job, "b": job}, [Queue("default", ordering=ordering, jobs=jobs)]))
+    a, b = (found.response_time for found in result.jobs.values())
+    assert a.mean == pytest.approx(b.mean, abs=1.5 * (a.half_width + b.half_width))
+
+
+def erlang_c(rate, servers):
+    last = rate**servers / math.factorial(servers) / (1 - rate / servers)
+    waits = last / (last + sum(rate**k / math.factorial(k) for k in range(servers)))
+    return 1 + waits / (servers - rate)
+
+
+def machine_repair(users, think, servers):
+    weights = [1.0]
+    for n in range(1, users + 1):
+        weights.append(weights[-1] * (users - n + 1) / think / min(n, servers))
+    busy = sum(min(n, servers) * w for n, w in enumerate(weights)) / sum(weights)
+    return users / busy - think
+
+
+@pytest.mark.parametrize(
+    ("workload", "truth"), [(Open(2.1), erlang_c(2.1, 3)), (Closed(8, 2), machine_repair(8, 2, 3))]
+)
+def test_intervals_cover_the_closed_forms(workload, truth):
+    net = tez2gspn.transform(Mix([one_task(workload)], [Queue("default", jobs=3)]))
+    found = [
+        solve(net, seed=seed, precision=0.05, threads=1).jobs["a"].response_time
+        for seed in range(300)
+    ]
+    assert 0.92 <= statistics.mean(abs(m.mean - truth) <= m.half_width for m in found) <= 0.98
+
+
+def test_the_exact_engine_solves_a_small_mix():
+    classes = {"a": one_task(Closed(3, 2)), "b": one_task(Closed(2, 2))}
+    result = solve(Mix(classes, [Queue("default", jobs=2, ordering="fair")]), "exact")
+    for found in result.jobs.values():
+        assert found.response_time.mean == pytest.approx(machine_repair(5, 2, 2))
+        assert found.queueing_time.mean == pytest.approx(machine_repair(5, 2, 2) - 1)
+
+
+def test_two_open_classes_in_one_line_are_one_queue_of_their_joint_rate():
+    classes = {"a": one_task(Open(1.2)), "b": one_task(Open(0.4))}
+    for found in solve(Mix(classes, [Queue("default", jobs=2)]), precision=0.02).jobs.values():
+        assert_covers(found.response_time, erlang_c(1.6, 2))
+
+
+def test_more_users_than_the_line_holds_still_get_their_share():
+    classes = {"a": one_task(Closed(120, 1)), "b": one_task(Closed(60, 1))}
+    for found in solve(Mix(classes, [Queue("default", jobs=2)]), precision=0.05).jobs.values():
+        assert found.response_time.mean == pytest.approx(machine_repair(180, 1, 2), rel=0.03)
+
+
+@pytest.mark.parametrize("rates", [(2.0,), (2.5,), (1, 1.1), (0.1, 5)])
+def test_arrivals_that_the_cluster_cannot_carry_are_an_error(rates):
+    classes = {f"c{n}": one_task(Open(rate), Deterministic(1)) for n, rate in enumerate(rates)}
+    with pytest.raises(Tez2GspnError, match="queue grows without end"):
+        solve(Mix(classes, [Queue("default", jobs=2)]))
+
+
+def test_its_pnml_gives_the_same_numbers(tmp_path):
+    classes = random_mix(random.Random(5))
+    for c in classes:
+        c.users, c.think = 1, 30
+    mix = mix_of(classes)
+    tez2gspn.write(net := tez2gspn.transform(mix), tmp_path / "mix.pnml")
+    assert (again := tez2gspn.read(tmp_path / "mix.pnml")) == net
+    assert solve(again, precision=0.1).jobs == solve(mix, precision=0.1).jobs
+
+
+def test_the_default_limit_is_what_a_tenth_of_the_maximum_holds_of_masters():
+    def limit(cores, **settings):
+        mix = Mix([one_task(Closed(50), cores=cores)], [Queue("default", **settings)])
+        return mix.copies("a"), "YARN would admit" in mix.notes[0]
+
+    assert [limit(5), limit(79), limit(80, maximum=50)] == [(1, False), (7, False), (4, False)]
+    assert limit(1000) == (32, True)
+
+
+@pytest.mark.parametrize(
+    ("jobs", "queues", "fault"),
+    [
+        ({"a": one_task(None), "b": one_task(Open(1))}, [], "submitted once"),
+        (
+            {"a": one_task(None), "b": one_task(None, cores=8)},
+            [],
+            "8 cores in b, but 100 cores in a",
+        ),
+        ({"a": one_task(None)}, [Queue("x", 60), Queue("default", 50)], "come to 110 %"),
+        ({"a": one_task(Closed(4), cores=4)}, [Queue("default", jobs=4)], "beside 4 masters"),
+        ({"a": one_task(None, cores=10)}, [Queue("default", maximum=15)], "queue's maximum"),
+        ({"a": one_task(Open(1), cores=999)}, [Queue("default", jobs=257)], "limit of 256"),
+        ({"a": Job("a", [Vertex("v", 1, 1)])}, [], "no host to share"),
+    ],
+)
+def test_a_mix_that_cannot_run_is_refused(jobs, queues, fault):
+    with pytest.raises(Tez2GspnError, match=fault):
+        Mix(jobs, queues)
+
+
+def test_the_fluid_engine_refuses_a_mix():
+    with pytest.raises(Tez2GspnError, match="not a mix"):
+        solve(Mix([one_task(None)]), "fluid")
