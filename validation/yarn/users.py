@@ -11,7 +11,7 @@ from yarn.jobs import Job, Vertex, chain
 QUERY = chain("query", Vertex(6, 2, 72, spread=5), Vertex(2, 2, 16, spread=5))
 LOAD = chain("load", Vertex(14, 2, 196, spread=5), Vertex(5, 2, 60, spread=5))
 MEAN_THINK = 20
-SUBMIT_FOR = 360  # seconds, after which the jobs that are running end, and no more begin
+SUBMIT_FOR = 330  # seconds, after which the jobs that are running end, and no more begin
 MOST_JOBS = 20  # for one user, and more than there is time for
 
 
