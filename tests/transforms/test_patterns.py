@@ -146,7 +146,7 @@ def test_nor_does_that_of_any_job_or_mix_depend_on_tasks_cores_or_nodes(seed):
         for v in dag.vertices:
             v.tasks *= factor
             v.inputs = [i for i in v.inputs if i[1] != "OneToOne" or i is v.inputs[0]]  # no lanes
-        job = job_of(dag.xml(), users=2)
+        job = job_of(dag.xml(), users=2, with_am=True)
         mix = Mix({"a": job}, [Queue("default", ordering="fair", jobs=2)])
         return [
             (len(net.places), len(net.transitions)) for net in map(tez2gspn.transform, (job, mix))
