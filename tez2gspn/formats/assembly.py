@@ -20,8 +20,8 @@ DEPENDENT = "marking-dependent values are not supported", "use a constant, and s
 
 
 class Assembly:
-    def __init__(self, path: Path, settings: Settings) -> None:
-        self.path, self._settings = path, settings
+    def __init__(self, path: Path, settings: Settings, wanted: str | None = None) -> None:
+        self.path, self._settings, self.wanted = path, settings, wanted
         self.constants: dict[str, Fraction] = {}
         self.places: dict[str, Place] = {}
         self.transitions: dict[str, Transition] = {}

@@ -63,14 +63,14 @@ def is_net(path: Path) -> bool:
     return path.suffix.lower() in (".pnml", ".xml", ".pnpro", *greatspn.SUFFIXES)
 
 
-def read(path: Path, settings: Settings) -> tuple[Net, list[str]]:
-    """The net, and the names of the constants that `settings` can fill."""
+def read(path: Path, settings: Settings, name: str | None = None) -> tuple[Net, list[str]]:
+    """The net, and the names of the constants that `settings` can fill. `name` picks a net."""
     if path.suffix.lower() in greatspn.SUFFIXES:
         path = path if path.suffix.lower() == ".net" else path.with_suffix(".net")
-        assembly = Assembly(path, settings)
+        assembly = Assembly(path, settings, name)
         net = greatspn.read(path, assembly)
     else:
-        assembly, root = Assembly(path, settings), read_xml(path, most_of_net(path))
+        assembly, root = Assembly(path, settings, name), read_xml(path, most_of_net(path))
         if local_name(root) == "project":
             net = pnpro.read(root, assembly)
         elif local_name(root) == "pnml":

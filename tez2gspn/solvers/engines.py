@@ -7,7 +7,7 @@ from functools import cached_property
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
-from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.options import AUTOMATIC, Options
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import NOWHERE, option, suggest
 from tez2gspn.transforms.to_net.assembly import to_net
@@ -53,6 +53,14 @@ def _exact(problem: Problem, options: Options) -> Result:
     return solve_exactly(problem.net, options)
 
 
+def _automatic(problem: Problem, options: Options) -> Result:
+    if not isinstance(problem.subject, Net) or problem.subject.measures:
+        return _sim(problem, options)
+    from tez2gspn.solvers.exact.engine import solve_if_small
+
+    return solve_if_small(problem.net, options) or _sim(problem, options)
+
+
 def _fluid(problem: Problem, options: Options) -> Result:
     from tez2gspn.solvers.fluid.engine import solve_fluid
 
@@ -64,4 +72,4 @@ def _fluid(problem: Problem, options: Options) -> Result:
     return solve_fluid(subject)
 
 
-_ENGINES: dict[str, Engine] = {"sim": _sim, "exact": _exact, "fluid": _fluid}
+_ENGINES: dict[str, Engine] = {"sim": _sim, "exact": _exact, "fluid": _fluid, AUTOMATIC: _automatic}

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from tez2gspn.support.errors import Message, require_within
 
 ENGINES = ("sim", "exact", "fluid")
+AUTOMATIC = "auto"
+"""As an engine: `exact` for another tool's net that has few states, and else `sim`."""
 
 Progress = Callable[[str, float | None], None]
 """Hears what is going on, and how much of it is done where that is known."""
@@ -18,6 +20,12 @@ class TimeRanOut(Message):
 
 def silent(what: str, done: float | None) -> None:
     pass
+
+
+def engine_for(engine: str | None, *of_simulation: object) -> str:
+    """The engine that a user means. Giving `runs`, `seed` or `precision` asks for a simulation."""
+    is_asked = any(value is not None for value in of_simulation)
+    return engine if engine is not None else "sim" if is_asked else AUTOMATIC
 
 
 def cores() -> int:

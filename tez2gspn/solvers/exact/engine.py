@@ -15,7 +15,7 @@ from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Deadlock, Measure, Result, result_of
 from tez2gspn.solvers.rewards import Floats, Rewards, measures_of
 from tez2gspn.solvers.tables import tabulate
-from tez2gspn.support.errors import option
+from tez2gspn.support.errors import Tez2GspnError, option
 from tez2gspn.transforms import stages
 
 
@@ -54,6 +54,13 @@ def solve_exactly(net: Net, options: Options) -> Result:
             result = replace(result, places=places, transitions=rates)
     states = int(chain.tangible.sum())
     return replace(result, states=states, solve_seconds=perf_counter() - graph.started)
+
+
+def solve_if_small(net: Net, options: Options) -> Result | None:
+    try:
+        return solve_exactly(net, replace(options, max_states=min(options.max_states, 200_000)))
+    except Tez2GspnError:
+        return None
 
 
 def _require_markovian(net: Net) -> None:
