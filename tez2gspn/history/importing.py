@@ -1,6 +1,7 @@
 """Logs in, a sketch of a model for each job out, and the measured times to hold it against."""
 
 import math
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,20 +16,35 @@ from tez2gspn.history.observed import Observed, observe
 from tez2gspn.history.readers.reading import read_runs
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quoted
-from tez2gspn.transforms.to_uml.project import Sketch
+from tez2gspn.transforms.from_uml.model import Model, read_model
+from tez2gspn.transforms.to_uml.project import Sketch, project_files
 
 
 @dataclass(frozen=True)
 class Imported:
-    """`measured` and the vertices' `ends` are means over the runs on the model's slots."""
+    """The sketch of one job's model, and the runs that it was fitted to.
+
+    `measured` and the vertices' `ends` are means over the runs on the model's slots.
+    """
 
     sketch: Sketch
-    dags: tuple[str, ...]
+    runs: tuple[Observed, ...]
     slots: int
     measured: float | None
     ends: dict[str, float]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def dags(self) -> tuple[str, ...]:
+        return tuple(observed.run.id for observed in self.runs)
+
+    def model(self) -> Model:
+        """The model as `read_model` would give it from its file, which is not kept."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.uml")
+            path.write_bytes(project_files(self.sketch, path)[path])
+            return read_model(path)
 
 
 def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool = False) -> Imported:
@@ -105,7 +121,7 @@ def _pooled(warned: Sequence[tuple[Observed, Problems]]) -> Imported:
         warnings.append(runs[0].run.source.says(fault, remedy))
     return Imported(
         sketch,
-        tuple(run.run.id for run in runs),
+        tuple(runs),
         runs[0].slots,
         round(float(np.mean(times)), 3) if times else None,
         {
