@@ -1,77 +1,130 @@
-"""What the tasks of one run did, in seconds from its start. The run's end plays no part."""
+"""What the tasks of one run did, in seconds from its start."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tez2gspn.history.run import Floats, Outcome, Run, Vertex
+from tez2gspn.history import settings
+from tez2gspn.history.run import Floats, Ints, Outcome, Run, Vertex
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, listed, option
 
 _LEFT_OUT = {
-    Outcome.FAILED: "failed",
     Outcome.KILLED: "killed",
-    Outcome.PREEMPTED_BY_MASTER: "preempted",
     Outcome.PREEMPTED_BY_YARN: "preempted by YARN",
     Outcome.SPECULATION: "speculative",
-    Outcome.OUTPUT_LOST: "whose output was lost",
+    Outcome.OUTPUT_LOST: "whose task ran again after its output was lost",
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tasks:
-    """A vertex's tasks by number, each by its successful attempt; nan for one that has none."""
+    """A vertex's tasks by number, each by the attempt that it kept; nan for one that has none.
+
+    A task is `ready` once it has started and its last input is there. `attempt` is its row in
+    `Observed.attempts`, or -1. `failures` holds how long each failed attempt had worked.
+    """
 
     released: Floats
     start: Floats
+    ready: Floats
     end: Floats
-    work: Floats
+    input_bytes: Floats
+    attempt: Ints
+    failures: Floats
+
+    @property
+    def work(self) -> Floats:
+        return self.end - self.ready
+
+
+class Started(NamedTuple):
+    """Every attempt that started, vertex by vertex. One that was still running has no finite end.
+
+    `asked` is when it began to want a container, and `granted` is when YARN gave the one that it
+    ran in. It is `cold` if that container was started for it. `memory` is in MB.
+    """
+
+    asked: Floats
+    granted: Floats
+    start: Floats
+    end: Floats
+    container: Ints
+    node: Ints
+    memory: Ints
+    cold: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Observed:
-    """`vertices` has producers first. `slots` is the most attempts that ever ran at once."""
+    """`vertices` has producers first, and `edges` gives each edge's kind.
+
+    `slots` is the most task containers that were in use at once, and `was_full` tells whether a
+    task ever had to wait for one of them.
+    """
 
     run: Run
     vertices: dict[str, Tasks]
     edges: dict[tuple[str, str], str]
+    attempts: Started
     slots: int
     was_full: bool
-    launches: Floats
-    first_start: float
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: len(tasks.end) for name, tasks in self.vertices.items()}
+
+    @property
+    def last_end(self) -> float:
+        return max(float(np.nanmax(tasks.end)) for tasks in self.vertices.values())
 
 
 def observe(run: Run, partial: bool, problems: Problems) -> Observed:
-    if not run.vertices or np.isnan(run.start):
-        fault = "the log lacks the DAG's " + ("start" if run.vertices else "plan")
-        raise run.source.error(fault, "give its TEZ_DAG_ID and TEZ_DAG_EXTRA_INFO entities too")
-    vertices, attempts, outcomes = {}, [], Counter[int]()
+    """`partial` accepts a run in which some tasks have no end."""
+    _check_readable(run)
+    sources = defaultdict(list)
+    for (producer, consumer), edge in run.edges.items():
+        sources[consumer].append((producer, edge.kind))
+    vertices: dict[str, Tasks] = {}
+    parts, rows = [], 0
     for name in _producers_first(run):
-        vertices[name], tries = _tasks(run.vertices[name], run, outcomes)
-        attempts.append(tries)
+        inputs = [(vertices[producer].end, kind) for producer, kind in sources[name]]
+        vertices[name], part = _tasks(run.vertices[name], run, inputs, rows)
+        parts.append(part)
+        rows += len(part.start)
     _check_whole(run, vertices, partial, problems)
-    if lost := [f"{outcomes[kind]} {words}" for kind, words in _LEFT_OUT.items() if outcomes[kind]]:
-        fault = f"the run had attempts that the model leaves out: {', '.join(lost)}"
-        problems.warn(run.source, fault, "it predicts a run without them")
-    if empty := [name for name, tasks in vertices.items() if not len(tasks.end)]:
-        problems.warn(run.source, f"{listed(empty)} had no task, and is left out")
+    _warn_of_what_is_left_out(run, vertices, problems)
 
     vertices = {name: tasks for name, tasks in vertices.items() if not np.isnan(tasks.end).all()}
     edges = {ends: edge.kind for ends, edge in run.edges.items() if set(ends) <= vertices.keys()}
-    for (producer, consumer), kind in edges.items():
-        source, tasks = vertices[producer].end, vertices[consumer]
-        if kind == "ONE_TO_ONE" and len(source) != len(tasks.end):
-            fault = f"the one-to-one edge to {consumer} has unequal ends"
-            raise run.source.error(fault, "check the log")
-        # A source task that ran again after its consumer had ended was not what that waited for.
-        ends = np.sort(np.append(source, -np.inf))
-        last = ends[np.searchsorted(ends, tasks.end, side="right") - 1]
-        arrived = source if kind == "ONE_TO_ONE" else last
-        since = np.where(arrived <= tasks.end, tasks.end - arrived, np.inf)
-        tasks.work = np.minimum(tasks.work, since)
-    return Observed(run, vertices, edges, *_containers(np.concatenate(attempts)))
+    attempts = Started(*map(np.concatenate, zip(*parts, strict=True)))
+    attempts = attempts._replace(cold=_first_in_a_new_container(attempts))
+    taken = np.fmin(np.where(attempts.cold, attempts.granted, np.nan), attempts.start)
+    slots = max(peak(taken, attempts.end, attempts.memory) // int(attempts.memory.max()), 1)
+    was_full = bool((freed(attempts.start, attempts.end, slots) > attempts.asked).any())
+    return Observed(run, vertices, edges, attempts, slots, was_full)
+
+
+def peak(starts: Floats, ends: Floats, sizes: Ints) -> int:
+    """The largest total size of spells that overlap. One may start as another ends."""
+    changes = np.concatenate([-sizes, sizes])
+    return int(changes[np.argsort(np.concatenate([ends, starts]), kind="stable")].cumsum().max())
+
+
+def freed(starts: Floats, ends: Floats, slots: int) -> Floats:
+    """When each spell's slot came free: the k-th to start takes that of the (k - slots)-th to end.
+
+    It is minus infinity for the first to have a slot.
+    """
+    times = np.full(len(starts), -np.inf)
+    later = np.argsort(starts, kind="stable")[slots:]
+    times[later] = np.sort(ends)[: len(later)]
+    return times
 
 
 def _producers_first(run: Run) -> list[str]:
@@ -87,15 +140,93 @@ def _producers_first(run: Run) -> list[str]:
     return order
 
 
-def _tasks(vertex: Vertex, run: Run, outcomes: Counter[int]) -> tuple[Tasks, Floats]:
-    """The tasks, and a row of (asked, start, end) for every attempt that started."""
-    a, released = vertex.attempts, vertex.tasks.released - run.start
-    began, ended = a.start - run.start, a.end - run.start
-    start, end = (np.append(times, np.nan)[vertex.tasks.winner] for times in (began, ended))
-    outcomes.update(dict(enumerate(np.bincount(a.outcome).tolist())))
-    asked = np.where(a.number == 0, released[a.task], np.nan)
-    rows = np.column_stack([asked, began, np.where(np.isnan(ended), np.inf, ended)])
-    return Tasks(released, start, end, end - start), rows[began <= rows[:, 2]]
+def _tasks(
+    vertex: Vertex, run: Run, inputs: list[tuple[Floats, str]], first_row: int
+) -> tuple[Tasks, Started]:
+    """`inputs` has the ends of each source's tasks, and the kind of its edge."""
+    a, winner = vertex.attempts, vertex.tasks.winner
+    start, end = a.start - run.start, a.end - run.start
+    # An attempt with no end whose task went on without it died with its master, and holds nothing.
+    until = np.where(np.isnan(end) & (winner[a.task] < 0), np.inf, end)
+    ran = start <= until
+    ready = np.fmax(start, _last_input(vertex, run, inputs, end))
+    released = _released(vertex, run, inputs)
+
+    asked = np.where(a.number == 0, released[a.task], a.created - run.start)[ran]
+    if cap := settings.concurrency(run, vertex.name):
+        asked = np.maximum(asked, freed(start[ran], until[ran], cap))
+    asked[a.master[ran] > 1] = np.nan  # it also waited for the new master
+    launched = np.append(run.containers.launched, np.nan)[a.container]
+    granted = a.start if run.framework == "mapreduce" else launched
+    memory = np.full(len(start), settings.container(run, vertex.name).rounded)
+    columns = granted - run.start, start, until, a.container, a.node, memory, ran
+
+    def kept(column: Floats) -> Floats:
+        return np.append(column, np.nan)[winner]
+
+    counters = a.counters
+    size = np.where(counters.split_bytes > 0, counters.split_bytes, counters.read_bytes)
+    size = size if vertex.has_initializer or not inputs else counters.shuffle_bytes
+    row = np.append(np.where(ran, first_row + ran.cumsum() - 1, -1), -1)[winner]
+    failures = (end - ready)[ran & (a.outcome == Outcome.FAILED)]
+    tasks = Tasks(released, kept(start), kept(ready), kept(end), kept(size), row, failures)
+    return tasks, Started(asked, *(column[ran] for column in columns))  # type: ignore[arg-type]
+
+
+def _last_input(vertex: Vertex, run: Run, inputs: list[tuple[Floats, str]], end: Floats) -> Floats:
+    """When the last input that each attempt waited for was there."""
+    arrived = np.full(len(end), np.nan)
+    if is_cross_product(vertex):  # its tasks are released only when their own chunks are there
+        return arrived
+    for source, kind in inputs:
+        if kind != "ONE_TO_ONE":
+            # A source task that ran again after its consumer had ended was not waited for.
+            ends = np.sort(np.append(source, -np.inf))
+            last = ends[np.searchsorted(ends, end, side="right") - 1]
+        elif len(source) == len(vertex.tasks.winner):
+            last = source[vertex.attempts.task]
+        elif len(source) and len(end):
+            fault = f"the one-to-one edge to {vertex.name} has unequal ends"
+            raise run.source.error(fault, "check the log")
+        else:
+            continue
+        arrived = np.fmax(arrived, np.where(last <= end, last, np.nan))
+    return arrived
+
+
+def is_cross_product(vertex: Vertex) -> bool:
+    return "CartesianProduct" in vertex.manager
+
+
+def _released(vertex: Vertex, run: Run, inputs: list[tuple[Floats, str]]) -> Floats:
+    """MapReduce does not log when it releases its reducers, so that follows from its slow start."""
+    released = vertex.tasks.released - run.start
+    if run.framework == "mapreduce" and inputs:
+        ends = np.sort(np.append(inputs[0][0], -np.inf))
+        return np.fmax(released, ends[math.ceil(settings.slow_start(run)[0] * (len(ends) - 1))])
+    return released
+
+
+def _first_in_a_new_container(attempts: Started) -> NDArray[np.bool_]:
+    """A container from before the run is the session's. One with no id is taken to be new."""
+    order = np.argsort(attempts.start, kind="stable")
+    cold = attempts.container < 0
+    cold[order[np.unique(attempts.container[order], return_index=True)[1]]] = True
+    return cold & ~(attempts.granted < 0)
+
+
+def _check_readable(run: Run) -> None:
+    if not run.vertices or np.isnan(run.start):
+        fault = "the log lacks the DAG's " + ("start" if run.vertices else "plan")
+        raise run.source.error(fault, "give its TEZ_DAG_ID and TEZ_DAG_EXTRA_INFO entities too")
+    if llap := [v.name for v in run.vertices.values() if v.scheduler.upper() == "LLAP"]:
+        fault = f"{listed(llap, 3)} ran on LLAP, whose log does not tell queueing from working"
+        raise run.source.error(fault, "log a run with hive.llap.execution.mode=none")
+    if run.status == "SUCCEEDED" and all(
+        v.parallelism and not len(v.tasks.winner) for v in run.vertices.values()
+    ):
+        fault = "the DAG succeeded with no task, so there is nothing to model"
+        raise run.source.error(fault, "import a run that had input")
 
 
 def _check_whole(run: Run, vertices: dict[str, Tasks], partial: bool, problems: Problems) -> None:
@@ -122,16 +253,14 @@ def _check_whole(run: Run, vertices: dict[str, Tasks], partial: bool, problems: 
         problems.warn(run.source, fault)
 
 
-def _containers(attempts: Floats) -> tuple[int, bool, Floats, float]:
-    """The slots, whether a task ever waited for one, the launch times, and the first start.
-
-    The k-th attempt to start takes the slot that the (k - slots)-th to end has left. Its launch is
-    the time from then, or from its release if that was later, to its start.
-    """
-    asked, starts, _ = attempts[np.argsort(attempts[:, 1], kind="stable")].T
-    ends = np.sort(attempts[:, 2])
-    running = np.arange(1, len(starts) + 1) - np.searchsorted(ends, starts, side="right")
-    slots = max(int(running.max()), 1)
-    freed = np.concatenate([np.full(slots, -np.inf), ends[: len(ends) - slots]])
-    launches = np.maximum(starts - np.maximum(asked, freed), 0)
-    return slots, bool((freed > asked).any()), launches, float(starts[0])
+def _warn_of_what_is_left_out(run: Run, vertices: dict[str, Tasks], problems: Problems) -> None:
+    attempts = [vertex.attempts for vertex in run.vertices.values()]
+    outcomes = np.bincount(np.concatenate([a.outcome for a in attempts]), minlength=len(Outcome))
+    if lost := [f"{outcomes[kind]} {words}" for kind, words in _LEFT_OUT.items() if outcomes[kind]]:
+        fault = f"the run had attempts that the model leaves out: {', '.join(lost)}"
+        problems.warn(run.source, fault, "it predicts a run without them")
+    if len(np.unique(np.concatenate([a.master for a in attempts]))) > 1:
+        fault = "the application master restarted during the run"
+        problems.warn(run.source, fault, "the model predicts a run without the restart")
+    if empty := [name for name, tasks in vertices.items() if not len(tasks.end)]:
+        problems.warn(run.source, f"{listed(empty)} had no task, and is left out")

@@ -1,0 +1,150 @@
+"""What containers cost a run: waiting for YARN, starting, warming up and passing from task to task.
+
+The first wave of containers is slower than later ones, since nodes fetch the job's files and start
+many at once. What it takes beyond a later container is paid once, so it counts as start-up.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tez2gspn.history import settings
+from tez2gspn.history.fitting.draft import known, mean, median
+from tez2gspn.history.observed import Observed, freed
+from tez2gspn.history.run import Floats
+
+PATIENCE = 10
+"""Heartbeats. YARN grants within a few if it has room, so a longer wait is for another job."""
+
+_ROUND_TRIP = 2  # heartbeats: the master's that asks, and the node's that grants
+_WARM_UP = {True: 0.75, False: 0.25}  # Hive loads far more classes than a plain processor
+_WARM_UP_LIMIT = 4  # times a JVM's start: both load classes, so they grow together
+
+
+@dataclass(frozen=True)
+class Costs:
+    """All in seconds, and nan or empty where the run does not show it.
+
+    `launches` are what new containers took, warming up included. `warm_up` is, for each attempt,
+    the part of its own time that a launch or the start-up accounts for. `queued` is the longest
+    wait for another application. A run is `warm` if most of its slots were the session's.
+    """
+
+    startup: float
+    heartbeat: float
+    launches: Floats
+    handovers: Floats
+    warm_up: Floats
+    queued: float
+    warm: bool
+
+
+def costs(run: Observed) -> Costs:
+    a, beat = run.attempts, settings.heartbeat(run.run)
+    since, first = _since(run)
+    later = a.cold & ~first
+    warm = len(np.unique(a.container[a.granted < 0])) > run.slots / 2
+
+    heartbeat = min(_pace(run, first), beat)
+    ramp = np.zeros(len(since))
+    ramp[np.flatnonzero(first)[np.argsort(a.granted[first])]] = np.arange(first.sum())
+    ramp *= heartbeat / max(run.run.nodes, 1)
+    waits, boots = a.granted - since - ramp, a.start - a.granted
+    gaps = a.start - since - ramp
+    queued = float(known(waits[a.cold]).max(initial=0))
+    if queued > PATIENCE * beat:
+        gaps -= np.fmax(waits - _ROUND_TRIP * beat, 0) * a.cold
+    else:
+        queued = 0.0
+
+    launches = np.maximum(known(gaps[later]), 0)
+    if not len(launches):  # the quickest of the first wave is the most like a later one
+        launches = np.sort(np.maximum(known(np.fmin(boots, gaps)[first]), 0))[:1]
+    usual, extra = _warm_ups(run, first, later, boots)
+    origin = float(known(a.asked).min()) if len(known(a.asked)) else 0.0
+    startup = max(origin + mean(gaps[first]) + extra - mean(launches), 0)
+    warm_up = usual * a.cold + extra * first
+    if warm:  # the model starts no container, so the few that were started keep their own times
+        startup, warm_up = origin, np.zeros(len(since))
+    handovers = np.maximum(known(gaps[~a.cold]), 0)
+    return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued, warm)
+
+
+def _since(run: Observed) -> tuple[Floats, NDArray[np.bool_]]:
+    """From when each attempt both wanted a container and had room; and which were the first wave."""
+    a = run.attempts
+    container = np.where(a.container < 0, -1 - np.arange(len(a.start)), a.container)
+    order = np.lexsort((a.start, container))
+    opens = np.append(True, np.diff(container[order]) != 0)
+    firsts, lasts = order[opens], order[np.roll(opens, -1)]
+    room = np.empty(len(order))
+    room[order] = np.roll(a.end[order], 1)
+    room[firsts] = freed(a.start[firsts], a.end[lasts], _most_containers(run))
+    first = a.cold & np.isneginf(room) & ~(a.asked > a.start[a.cold].min(initial=np.inf))
+    return np.maximum(a.asked, np.minimum(room, a.start)), first
+
+
+def _most_containers(run: Observed) -> int:
+    memory = run.attempts.memory
+    return run.slots * int(memory.max()) // int(np.median(memory))
+
+
+def _pace(run: Observed, first: NDArray[np.bool_]) -> float:
+    """The time between two grants on one node, in the first wave; endless if none had two."""
+    a = run.attempts
+    node, granted = a.node[first], a.granted[first]
+    order = np.lexsort((granted, node))
+    gaps = np.diff(granted[order])[np.diff(node[order]) == 0]
+    return median(gaps, np.inf) if run.run.nodes and len(known(a.granted)) else 0.0
+
+
+def _warm_ups(
+    run: Observed, first: NDArray[np.bool_], later: NDArray[np.bool_], boots: Floats
+) -> tuple[float, float]:
+    """How much longer a container's first task takes, and how much longer yet in the first wave.
+
+    Where no warm task shows the former, it is taken as a part of what it can be: less than the
+    shortest cold task, and of the order of a JVM's start.
+    """
+    a = run.attempts
+    shortest = (a.end - a.start)[_kept(run) & a.cold].min(initial=np.inf)
+    boot = median(boots[later], known(boots[first]).min(initial=np.inf))
+    if not np.isfinite(boot):
+        return 0.0, 0.0
+    measured, error = _excess(run, later, ~a.cold)
+    usual = measured if measured > 2 * error else min(boot, shortest) * _WARM_UP[run.run.is_hive]
+    usual = max(min(usual, measured + 2 * error, shortest, _WARM_UP_LIMIT * boot), 0)
+
+    rest = later if later.sum() > (~a.cold).sum() else ~a.cold
+    measured, error = _excess(run, first, rest)
+    measured += usual * (rest is later)
+    shortest = (a.end - a.start)[_kept(run) & first].min(initial=np.inf)
+    most = min(shortest, _WARM_UP_LIMIT * mean(boots[first]))
+    return usual, max(min(measured, most) - usual, 0) if measured > 2 * error else 0.0
+
+
+def _kept(run: Observed) -> NDArray[np.bool_]:
+    kept = np.zeros(len(run.attempts.start) + 1, bool)
+    kept[np.concatenate([tasks.attempt for tasks in run.vertices.values()])] = True
+    return kept[:-1]
+
+
+def _excess(run: Observed, some: NDArray[np.bool_], others: NDArray[np.bool_]) -> tuple[float, float]:
+    """How much longer some attempts worked than others of their vertices, and the standard error.
+
+    A task that waited for its input warmed up meanwhile, so it does not count.
+    """
+    differences, variances = [], []
+    for tasks in run.vertices.values():
+        counts = (tasks.attempt >= 0) & (tasks.ready == tasks.start)
+        these, those = (tasks.work[counts & group[tasks.attempt]] for group in (some, others))
+        if min(len(these), len(those)) > 1:
+            differences.append(these.mean() - those.mean())
+            spread = sum(len(group) * group.var() for group in (these, those))
+            spread /= len(these) + len(those) - 2
+            variances.append(spread * (1 / len(these) + 1 / len(those)) + 1e-6)
+    if not differences:
+        return 0.0, np.inf
+    weights = 1 / np.array(variances)
+    return float(np.average(differences, weights=weights)), float(weights.sum() ** -0.5)

@@ -1,0 +1,56 @@
+"""What held back a vertex that reads a table: computing its splits, or waiting for another vertex.
+
+With dynamic partition pruning, Hive computes a vertex's splits only when another has ended. The
+plan has no edge for that, so only the times show it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tez2gspn.history.fitting.draft import known, mean
+from tez2gspn.history.observed import Observed
+
+_NOTICEABLE = 1.0  # seconds; a shorter delay would only reorder vertices that began together
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The vertex is released `delay` seconds after the end of `behind`, or after the start-up."""
+
+    behind: str | None
+    delay: float
+
+
+def holds(runs: Sequence[Observed]) -> dict[str, Hold]:
+    first = runs[0]
+    consumers = {consumer for _, consumer in first.edges}
+    paced = {consumer for (_, consumer), kind in first.edges.items() if kind != "BROADCAST"}
+    releases, ends = zip(*map(_spans, runs), strict=True)
+    found = {}
+    for name in first.vertices:
+        reads_table = first.run.vertices[name].has_initializer
+        if name in paced or (name in consumers and not reads_table):
+            continue
+        late = [times[name] - min(times.values()) for times in releases]
+        if not _NOTICEABLE < late[0] < np.inf:
+            continue
+        # A vertex that waits for another follows it closely, for how long it was held.
+        gaps = {other: releases[0][name] - end for other, end in ends[0].items()}
+        close = [other for other, gap in gaps.items() if 0 <= gap < late[0] / 2]
+        close = [other for other in close if releases[0][other] < releases[0][name]]
+        if reads_table and close:
+            behind = min(close, key=gaps.__getitem__)
+            delays = (r[name] - e[behind] for r, e in zip(releases, ends, strict=True))
+            found[name] = Hold(behind, max(mean(delays), 0))
+        else:
+            found[name] = Hold(None, mean(late))
+    return found
+
+
+def _spans(run: Observed) -> tuple[dict[str, float], dict[str, float]]:
+    """Each vertex's first release, and its end."""
+    tasks = run.vertices.items()
+    releases = {name: float(known(t.released).min(initial=np.inf)) for name, t in tasks}
+    return releases, {name: float(np.nanmax(t.end)) for name, t in tasks}

@@ -1,0 +1,106 @@
+"""The times of a model that are no task's work: start-up, launch, reuse, the master and closing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tez2gspn.history import settings
+from tez2gspn.history.fitting.containers import PATIENCE, Costs
+from tez2gspn.history.fitting.draft import Draft, fixed, mean, median, number
+from tez2gspn.history.observed import Observed
+from tez2gspn.history.run import Run
+from tez2gspn.transforms.to_uml.project import Tags
+
+# For what a log does not show: about what Tez takes on an idle cluster, in seconds.
+_LAUNCH, _HANDOVER, _MASTER_JVM = 2.5, 0.05, 5.0
+
+
+class Overheads:
+    def __init__(self, runs: Sequence[Observed], costs: Sequence[Costs], draft: Draft) -> None:
+        self._runs, self._draft, self._warm = runs, draft, costs[0].warm
+        self._costs = [c for c in costs if c.warm == self._warm]
+        self._launches = np.concatenate([c.launches for c in costs])
+        handovers = np.concatenate([c.handovers for c in costs])
+        self.launch = mean(self._launches, _LAUNCH * self._warm)
+        self._handover = median(handovers, min(_HANDOVER, self.launch))
+        draft.declare("reuse", int(_reuses(runs[0])))
+        if self._warm:
+            draft.declare("warm", 1)
+            draft.notes.append(
+                "The session held its containers from before the DAG, so the model starts none "
+                f"unless warm or reuse is 0. A new one {'takes' if len(self._launches) else 'is assumed to take'} "
+                f"{self.launch:.1f} s."
+            )
+        if queued := max(c.queued for c in costs):
+            draft.notes.append(
+                f"The run waited up to {queued:.0f} s for YARN to grant a container, as behind "
+                "another application. The model leaves that wait out."
+            )
+
+    @property
+    def unpaid_launch(self) -> float:
+        """What replacing a lost container takes, where the model starts none."""
+        return self.launch * self._warm
+
+    def host(self) -> Tags:
+        launch, deviation = number(self.launch), self._launches.std() if len(self._launches) else 0
+        heartbeat = number(mean(c.heartbeat for c in self._costs), 2)
+        if self._warm:
+            launch = f"if($warm*$reuse, {number(self._handover)}, {launch})"
+            heartbeat = f"if($warm*$reuse, 0, {number(settings.heartbeat(self._runs[0].run))})"
+        tags = {"cntxtSwT": fixed(launch), "heartbeat": fixed(heartbeat)}
+        if min(self.launch, deviation) > 1e-3:  # the tag holds one value, so its spread is a gamma
+            shape = f"{(self.launch / deviation) ** 2:.3g}"
+            tags["cntxtSwT"] = f"(expr=gamma({shape}, {launch}), unit=s)"
+        return tags
+
+    def scenario(self) -> Tags:
+        first = self._runs[0].run
+        startup = mean(c.startup for c in self._costs)
+        closing = mean(max(o.run.seconds - o.last_end, 0) for o in self._runs if _is_whole(o))
+        master = mean(self._master_start(o.run) for o in self._runs)
+        if first.framework == "mapreduce":  # its time runs from submission, master and all
+            startup -= mean(self._unadmitted(o.run) for o in self._runs)
+            master = 0
+        return {
+            "amStartTime": fixed(master),
+            "hostDemand": fixed(max(startup, 0)),
+            "closeTime": fixed(closing),
+            "containerReuse": "$reuse",
+            "reuseTime": fixed(self._handover),
+            "idleTimeout": f"(expr={number(settings.idle_timeout(first))}, unit=s)",
+        }
+
+    def _master_start(self, run: Run) -> float:
+        """From the application's submission to the DAG's start, less a session's idle time."""
+        if not run.masters:
+            return np.nan
+        up = np.fmax(run.masters[0].launched, run.masters[0].started) - run.application_submitted
+        return max(up - self._unadmitted(run), 0) + mean([max(run.start - run.submitted, 0)])
+
+    def _unadmitted(self, run: Run) -> float:
+        """How long the application waited for YARN to admit its master."""
+        took = run.masters[0].launched - run.application_submitted if run.masters else 0
+        if not took > _MASTER_JVM + PATIENCE * settings.heartbeat(run):
+            return 0.0
+        note = (
+            f"The application waited about {took - _MASTER_JVM:.0f} s for YARN to start its "
+            "master. The model leaves that wait out."
+        )
+        self._draft.notes += [note] * (note not in self._draft.notes)
+        return took - _MASTER_JVM
+
+
+def _is_whole(run: Observed) -> bool:
+    ended = not any(np.isnan(tasks.end).any() for tasks in run.vertices.values())
+    return ended and run.run.status == "SUCCEEDED"
+
+
+def _reuses(observed: Observed) -> bool:
+    """By what the containers did, since a query's own settings are not in the log."""
+    a, run = observed.attempts, observed.run
+    if not a.cold.all():
+        return True
+    if run.framework == "mapreduce" or observed.was_full or (a.container < 0).any():
+        return False
+    return bool(run.settings.get("tez.am.container.reuse.enabled", 1))

@@ -1,0 +1,124 @@
+"""The slow start that each vertex had: by its manager and settings, held against the log."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tez2gspn.history import settings
+from tez2gspn.history.fitting.cluster import Cluster
+from tez2gspn.history.fitting.draft import Draft, number
+from tez2gspn.history.fitting.holds import Hold
+from tez2gspn.history.observed import Observed
+from tez2gspn.history.run import Floats, Run, Vertex
+from tez2gspn.transforms.to_uml.project import Tags
+
+_AT_ONCE, _AT_THE_END = (0.0, 0.0), (1.0, 1.0)
+_LATENCY = 0.25  # seconds within which the application master acts on a task's end
+_GRID = [(low / 20, high / 20) for low in range(21) for high in range(low, 21)]
+
+
+def slow_starts(runs: Sequence[Observed], held: dict[str, Hold], draft: Draft) -> dict[str, Tags]:
+    """The fractions of each vertex. The shuffles share variables, as they share Tez's settings."""
+    run = runs[0].run
+    inputs: dict[str, dict[str, str]] = defaultdict(dict)
+    for (producer, consumer), kind in runs[0].edges.items():
+        inputs[consumer][producer] = kind
+    if run.framework == "mapreduce":
+        share = settings.slow_start(run)[0]
+        return {name: _tags(*[draft.declare("slow_start", share)] * 2) for name in inputs}
+
+    found = {name: _AT_THE_END for name, hold in held.items() if hold.behind}
+    shuffles = []
+    for name, kinds in inputs.items():
+        if name in held:
+            found.setdefault(name, _AT_ONCE)
+        elif "ONE_TO_ONE" not in kinds.values():
+            is_shuffle = _is_shuffle(run.vertices[name], set(kinds.values()))
+            expected = settings.slow_start(run) if is_shuffle else _AT_ONCE
+            found[name] = low, high = _fractions(name, kinds, expected, runs)
+            shuffles += [name] * is_shuffle
+            if found[name] != expected:
+                draft.notes.append(
+                    f"The slow start of {name}, from {low:g} to {high:g}, is read off its release "
+                    "times, since the log's settings do not explain them."
+                )
+    tags = {name: _tags(number(low, 4), number(high, 4)) for name, (low, high) in found.items()}
+    for usual, _ in Counter(found[name] for name in shuffles).most_common(1):
+        first = draft.declare("slow_start", number(usual[0], 4))
+        last = f"max({first}, {draft.declare('slow_start_max', number(usual[1], 4))})"
+        tags |= {name: _tags(first, last) for name in shuffles if found[name] == usual}
+    return tags
+
+
+def maps_beside_reducers(run: Run, cluster: Cluster, draft: Draft) -> str:
+    """The most map tasks that MapReduce runs at once, on average, while early reducers hold slots.
+
+    From its slow start on, it gives reducers a share of the slots that grows with the share of maps
+    that have ended, up to a limit. Tez gives them only what is left, and so does the net, so the
+    mean of what they hold is taken from the maps as a cap.
+    """
+    limit = run.settings.get("yarn.app.mapreduce.am.job.reduce.rampup.limit", 0.5)
+    top = draft.declare("early_share", f"min($Reduce_tasks/$slots, {number(min(max(limit, 0), 1))})")
+    climb = f"max({top}-$slow_start, 0)"
+    held = f"floor($slots*({top}*(1-$slow_start)-{climb}*{climb}/2)+0.5)"
+    taken, size = draft.declare("early_slots", held), cluster.size_of("Map")
+    left = f"$slots-{taken}"
+    if size != "$container_size":
+        left = f"floor(({left})*$container_size/({size}))"
+    return f"if(min({taken}, max($Map_tasks-$slots, 0)), max({left}, 1), $Map_tasks)"
+
+
+def _tags(low: str, high: str) -> Tags:
+    return {"minSrcFraction": low, "maxSrcFraction": high}
+
+
+def _is_shuffle(vertex: Vertex, kinds: set[str]) -> bool:
+    """Whether it has the manager that does slow start, as `VertexImpl.assignVertexManager` picks."""
+    by_default = not vertex.has_initializer and "SCATTER_GATHER" in kinds and "CUSTOM" not in kinds
+    return "Shuffle" in vertex.manager if vertex.manager else by_default
+
+
+def _fractions(
+    name: str, kinds: dict[str, str], expected: tuple[float, float], runs: Sequence[Observed]
+) -> tuple[float, float]:
+    """The expected minimum and maximum, unless others explain the release times far better.
+
+    A vertex's own settings, and a query's, are not in the log; its tasks' releases are.
+    """
+    pacing = [p for p, kind in kinds.items() if kind != "BROADCAST"] or list(kinds)
+    evidence = np.concatenate([_evidence(run, name, pacing) for run in runs])
+    if not len(evidence):
+        return expected
+
+    def misses(candidate: tuple[float, float]) -> tuple[float, float, float]:
+        """How far the released share is from the candidate's: first allowing for latency and for
+        one task on the ramp, which versions of Tez round differently; then to the task."""
+        low, high = candidate
+        ended, tasks, before, after = evidence.T
+        ramp = np.clip((ended - low) / (high - low), 0, 1) if high > low else ended >= high
+        due, slack = np.ceil(tasks * ramp - 1e-6), (ramp > 0) & (ramp < 1)
+        beyond = np.maximum(np.maximum(before - due, due - after) - slack, 0)
+        loose, strict = (round(float((x / tasks).mean()), 3) for x in (beyond, abs(before - due)))
+        return loose, strict, abs(low - expected[0]) + abs(high - expected[1])
+
+    miss = misses(expected)[0]
+    if miss < 0.02:
+        return expected
+    best = min(_GRID, key=misses)
+    return best if misses(best)[0] < miss / 2 else expected
+
+
+def _evidence(run: Observed, name: str, pacing: list[str]) -> Floats:
+    """For spells between two ends of source tasks: the ended share, the vertex's tasks, and how
+    many of them were released when the spell ended, and a little after."""
+    released = np.sort(run.vertices[name].released)
+    if np.isnan(released).any():
+        return np.empty((0, 4))
+    ends = [np.sort(run.vertices[source].end) for source in pacing]
+    moments = np.unique(np.concatenate(ends))
+    moments = moments[~np.isnan(moments)]
+    moments = np.append(moments[:: len(moments) // 200 + 1], np.inf)
+    ended = np.min([np.searchsorted(some, moments) / len(some) for some in ends], axis=0)
+    before, after = (np.searchsorted(released, moments + late) for late in (0, _LATENCY))
+    return np.column_stack([ended, np.full(len(moments), len(released)), before, after])

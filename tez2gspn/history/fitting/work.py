@@ -1,0 +1,154 @@
+"""The time of a vertex's tasks: a fixed and a divisible part, each task's weight, and noise."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tez2gspn.history.fitting.containers import Costs
+from tez2gspn.history.fitting.draft import Draft, known, mean, number
+from tez2gspn.history.observed import Observed, Tasks
+from tez2gspn.history.run import Floats
+from tez2gspn.support.errors import listed
+from tez2gspn.transforms.to_uml.project import Tags
+
+# One run cannot tell how a task, or a whole run, differs the next time. These coefficients of
+# variation are usual on a cluster that a job has to itself, and pooled runs correct them.
+_TASK_NOISE, _RUN_NOISE = 0.05, 0.04
+_MOST_WEIGHTS = 1000
+_DISTINCT = 1.5  # a fixed cost shows only between tasks whose shares differ by this factor
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """A vertex in one run: each task's work in a warm container, and what the log says of it."""
+
+    work: Floats
+    tasks: Tasks
+
+    @property
+    def total(self) -> float:
+        return mean(self.work) * len(self.work)
+
+    @property
+    def size(self) -> float:
+        return mean(self.tasks.input_bytes) * len(self.work)
+
+    def size_beside(self, other: "_Sample") -> float:
+        """Its input as a multiple of the other's; 1 where the logs have no sizes."""
+        return self.size / other.size if self.size and other.size else 1.0
+
+    def is_like(self, other: "_Sample") -> bool:
+        return len(self.work) == len(other.work) and abs(self.size_beside(other) - 1) < 0.1
+
+
+class Work:
+    """The model has the first run's task counts and data. Other runs show how work follows them."""
+
+    def __init__(self, runs: Sequence[Observed], costs: Sequence[Costs], draft: Draft) -> None:
+        self._draft = draft
+        self._samples = {
+            name: [_sample(run.vertices[name], c) for run, c in zip(runs, costs, strict=True)]
+            for name in runs[0].vertices
+        }
+        self._fixed = self._fixed_costs()
+
+    def vertex(self, name: str, prefix: str, tasks: str) -> Tags:
+        alike = _alike(self._samples[name])
+        cost, count = round(self._fixed[name], 3), len(alike[0].work)
+        divisible = max(mean(sample.total for sample in alike) - count * cost, 0)
+        each = self._draft.declare(f"{prefix}_fixed", cost)
+        total = self._draft.declare(f"{prefix}_work", f"{tasks}*{each}+{number(divisible)}*$data")
+        weights, noise = _weights(alike)
+        time, deviation = f"{total}/{tasks}", f"({number(noise)}*{total}/{tasks})"
+        tags: dict[str, str | list[str]] = {
+            "hostDemand": [
+                f"(expr={time}, unit=s, statQ=mean)",
+                f"(expr={deviation}*{deviation}, unit=s, statQ=variance)",
+            ]
+        }
+        texts = [number(max(weight, 0.001)) for weight in weights]
+        if len(set(texts)) > 1:
+            tags["taskWeights"] = f"{{{', '.join(texts)}}}"
+        return tags
+
+    def run_variation(self) -> float:
+        """The spread of the runs' total work. What is usual counts as two more runs."""
+        runs = list(zip(*self._samples.values(), strict=True))
+        alike = [run for run in runs if all(map(_Sample.is_like, run, runs[0]))]
+        totals = np.array([sum(sample.total for sample in run) for run in alike])
+        squares = ((totals / totals.mean() - 1) ** 2).sum() if totals.any() else 0
+        return float(np.sqrt((2 * _RUN_NOISE**2 + squares) / (len(totals) + 1)))
+
+    def _fixed_costs(self) -> dict[str, float]:
+        """What each vertex's tasks take whatever their input, by the best evidence that there is."""
+        shortest = min(known(samples[0].work).min() for samples in self._samples.values())
+        costs, by_evidence = {}, defaultdict(list)
+        for name, samples in self._samples.items():
+            alike = _alike(samples)
+            typical = mean(mean(sample.work) for sample in alike)
+            if (cost := _across_runs(samples)) is not None:
+                evidence = "runs with other task counts or data"
+            elif (cost := _across_tasks(alike)) is not None:
+                evidence = "the tasks' input sizes"
+            else:  # the shortest task is only a bound, and no evidence that nothing is divisible
+                cost, evidence = min(shortest, typical / 2), "the run's shortest tasks"
+            costs[name] = min(max(cost, 0), np.floor(1000 * typical) / 1000)
+            by_evidence[evidence].append(name)
+        parts = [
+            evidence + (f" for {listed(names, 6)}" if len(by_evidence) > 1 else "")
+            for evidence, names in by_evidence.items()
+        ]
+        self._draft.notes.append(f"A task's fixed cost comes from {'; from '.join(parts)}.")
+        return costs
+
+
+def _sample(tasks: Tasks, costs: Costs) -> _Sample:
+    warm = tasks.start + np.append(costs.warm_up, 0)[tasks.attempt]
+    return _Sample(np.maximum(tasks.end - np.maximum(tasks.ready, warm), 0), tasks)
+
+
+def _alike(samples: list[_Sample]) -> list[_Sample]:
+    return [sample for sample in samples if sample.is_like(samples[0])]
+
+
+def _across_runs(samples: list[_Sample]) -> float | None:
+    """Where the line through each run's mean task, against that task's share of the input, starts."""
+    shares = np.array([sample.size_beside(samples[0]) / len(sample.work) for sample in samples])
+    times = np.array([mean(sample.work) for sample in samples])
+    if shares.max() < _DISTINCT * shares.min() or not times.all():
+        return None
+    return float(np.polyfit(shares / shares.max(), times, 1, w=1 / times)[1])
+
+
+def _across_tasks(samples: list[_Sample]) -> float | None:
+    """Where the line through each task's time, against its input, starts, if that is well known."""
+    sizes = np.concatenate([sample.tasks.input_bytes for sample in samples])
+    times = np.concatenate([sample.work for sample in samples])
+    sizes, times = sizes[sizes > 0], times[sizes > 0]
+    if len(sizes) < 4 or sizes.max() < _DISTINCT * sizes.min():
+        return None
+    (slope, start), covariance = np.polyfit(sizes / sizes.max(), times, 1, cov=True)
+    is_known = slope > 2 * np.sqrt(covariance[0, 0]) and np.sqrt(covariance[1, 1]) < times.mean() / 3
+    return float(min(start, times.min())) if is_known else None
+
+
+def _weights(samples: list[_Sample]) -> tuple[Floats, float]:
+    """The tasks' weights in the order that they began to work, and the noise on top of them.
+
+    Measured times hold noise already, so the weights are drawn towards 1 until, with the model's
+    noise, they vary as much as the times did.
+    """
+    shares = np.array([np.nan_to_num(s.work / (mean(s.work) or np.nan), nan=1) for s in samples])
+    keys = [np.mean([getattr(s.tasks, key) for s in samples], axis=0) for key in ("start", "ready")]
+    weights = shares.mean(axis=0)[np.lexsort(keys)]
+    if len(weights) > _MOST_WEIGHTS:
+        edges = np.linspace(0, len(weights), _MOST_WEIGHTS + 1)
+        sums = np.interp(edges, np.arange(len(weights) + 1), np.append(0, weights.cumsum()))
+        weights = np.diff(sums) / np.diff(edges)
+    total = shares.var()
+    noise = shares.var(axis=0, ddof=1).mean() if len(samples) > 1 else _TASK_NOISE**2
+    lasting = min(max(total - noise, 0), weights.var())
+    weights = 1 + (weights - 1) * np.sqrt(lasting / weights.var() if lasting else 0)
+    return weights, float(np.sqrt((total - lasting) / (1 + lasting)))
