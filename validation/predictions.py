@@ -6,13 +6,16 @@ import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
+from itertools import permutations
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from dags import GENERAL
 
 import tez2gspn
-from tez2gspn.history.importing import import_logs
+from tez2gspn.history.fit import fit
 from tez2gspn.history.observed import observe
 from tez2gspn.history.readers.reading import read_runs
 from tez2gspn.support.errors import Problems
@@ -21,7 +24,10 @@ from tez2gspn.transforms.to_uml.project import project_files
 
 HERE = Path(__file__).resolve().parent
 LOGS = HERE / "tez" / "logs"
+HIVE = HERE / "yarn" / "logs" / "hive"
+YARN = HERE.parent / "tests" / "data" / "yarn-logs"
 PRECISION = 0.002
+_FOLDER = tempfile.TemporaryDirectory()
 
 
 @dataclass(frozen=True)
@@ -35,39 +41,154 @@ class Point:
         return self.predicted / self.measured - 1
 
 
+def mean_error(points):
+    return statistics.fmean(abs(point.error) for point in points)
+
+
 def rows(path):
     with path.open(newline="") as stream:
         return list(csv.DictReader(stream))
 
 
-def job_from(log, values=None, **options):
-    with tempfile.TemporaryDirectory() as folder:
-        write_whole(project_files(import_logs([log]).sketch, model := Path(folder, "model.uml")))
-        return tez2gspn.load(model, values, **options)
+@cache
+def runs_in(log):
+    return [observe(run, False, Problems()) for run in read_runs([log])]
+
+
+@cache
+def _model(*runs):
+    model = Path(tempfile.mkdtemp(dir=_FOLDER.name), "model.uml")
+    write_whole(project_files(fit([runs_in(log)[dag - 1] for log, dag in runs])[0], model))
+    return model
+
+
+def job_from(logs, values=None, dag=1, **options):
+    """The job that one log, or a list of them, imports to."""
+    logs = logs if isinstance(logs, list) else [logs]
+    return tez2gspn.load(_model(*((log, dag) for log in logs)), values, **options)
+
+
+def response_time(job, engine="sim"):
+    return tez2gspn.solve(job, engine, precision=PRECISION).response_time
 
 
 def predict(job, engine="sim"):
-    return tez2gspn.solve(job, engine, precision=PRECISION).response_time.mean
+    return response_time(job, engine).mean
+
+
+def _hive_kinds(folder):
+    """The logs and times of the runs, by query, cluster and reuse."""
+    kinds = defaultdict(dict)
+    for row in rows(folder / "index.csv"):
+        kind = row["query"], row["cluster"], int(row["container_reuse"] == "true")
+        kinds[kind][folder / row["file"]] = float(row["dag_seconds"])
+    return kinds
+
+
+class Hive(NamedTuple):
+    own: list[Point]
+    others: list[Point]  # the mean of the other runs of a kind, from one log
+    p95: list[Point]  # the same means, beside that log's 95th percentile
+    above_p95: float  # the share of those other runs that took longer than it
 
 
 def hive(folder, **options):
-    """Each run from its own log, and the mean of the other runs of its kind from that log."""
-    groups = defaultdict(list)
-    for row in rows(folder / "index.csv"):
-        reuse = "with" if row["container_reuse"] == "true" else "no"
-        group = f"{row['query']}, cluster {row['cluster']}, {reuse} reuse"
-        predicted = predict(job_from(folder / row["file"], **options))
-        groups[group].append(Point(group, float(row["dag_seconds"]), predicted))
-    own = [point for points in groups.values() for point in points]
-    others = [
-        replace(
-            point,
-            measured=statistics.fmean(p.measured for p in groups[point.group] if p is not point),
-        )
-        for point in own
-        if len(groups[point.group]) > 1
+    own, others, p95, above = [], [], [], []
+    for (query, *_), times in _hive_kinds(folder).items():
+        for log, seconds in times.items():
+            ours = response_time(job_from(log, **options))
+            own.append(Point(query, seconds, ours.mean))
+            if siblings := [time for other, time in times.items() if other != log]:
+                others.append(Point(query, statistics.fmean(siblings), ours.mean))
+                p95.append(Point(query, statistics.fmean(siblings), ours.percentiles[95]))
+                above += [time > ours.percentiles[95] for time in siblings]
+    return Hive(own, others, p95, statistics.fmean(above))
+
+
+def hive_reuse(folder):
+    """The mean of the runs with reuse from each log without, and the reverse."""
+    kinds = _hive_kinds(folder)
+    return [
+        Point(query, statistics.fmean(flipped.values()), predict(job_from(log, {"reuse": 1 - reuse})))
+        for (query, cluster, reuse), times in kinds.items()
+        if (flipped := kinds.get((query, cluster, 1 - reuse)))
+        for log in times
     ]
-    return own, others
+
+
+def _yarn_rows(*prefixes):
+    return [row for row in rows(YARN / "index.csv") if row["file"].startswith(prefixes)]
+
+
+def _from_row(row, values=None):
+    return predict(job_from(YARN / row["file"], values, int(row["dag"])))
+
+
+def sessions():
+    """Each DAG after the warm-up, from one size of node to each of the others."""
+    runs = [row for row in _yarn_rows("session") if row["name"] != "warmup"]
+    return [
+        Point(row["name"], float(other["dag_seconds"]), _from_row(row, {"node_memory": other["node_mb"]}))
+        for row, other in permutations(runs, 2)
+        if row["name"] == other["name"]
+    ]
+
+
+def hard_cases():
+    """Cold starts, no reuse, failures and a cap, each from its own log."""
+    runs = _yarn_rows("cold", "no-reuse", "failures", "cap")
+    return [
+        Point(row["file"].partition(".")[0], float(row["dag_seconds"]), _from_row(row))
+        for row in runs
+        if row["name"] != "warmup"
+    ]
+
+
+def word_count():
+    """Twice the data."""
+    small, large = _yarn_rows("wordcount")
+    return [Point("word count", float(large["dag_seconds"]), _from_row(small, {"data": 2}))]
+
+
+class Jhist(NamedTuple):
+    own: list[Point]
+    from_two: list[Point]  # a reducer count, from one run at each of the other two
+    from_one: list[Point]
+
+
+def jhist(folder):
+    """Other reducer counts are predicted among the runs whose reducers wait for every map."""
+    own, logs, times = [], defaultdict(list), defaultdict(list)
+    for row in rows(folder / "index.csv"):
+        log, seconds = folder / row["file"], float(row["submit_to_finish_seconds"])
+        own.append(Point(row["reducers"], seconds, predict(job_from(log))))
+        if float(row["slow_start"]) == 1:
+            logs[row["reducers"]].append(log)
+            times[row["reducers"]].append(seconds)
+
+    def point(count, *pooled):
+        job = job_from(list(pooled), {"Reduce_tasks": count})
+        return Point(count, statistics.fmean(times[count]), predict(job))
+
+    from_two = [
+        point(count, *pair) for count, *two in permutations(logs, 3) for pair in zip(*map(logs.get, two), strict=True)
+    ]
+    from_one = [point(count, log) for count, other in permutations(logs, 2) for log in logs[other]]
+    return Jhist(own, from_two, from_one)
+
+
+def hive_counts():
+    """Each vertex's task count that Hive chose, from every run of its query on other nodes or data."""
+    runs = defaultdict(dict)
+    for row in rows(HIVE / "index.csv"):
+        key = row["name"], row["file"], int(row["dag"]), row["nodes"], int(row["table_bytes"])
+        runs[key][row["vertex"]] = int(row["tasks"])
+    points = []
+    for (query, log, dag, _, size), other in permutations(runs, 2):
+        if other[0] == query:
+            job = job_from(HIVE / log, {"nodes": other[3], "data": f"{other[4]}/{size}"}, dag)
+            points += [Point(name.split()[0], tasks, job.vertex[name].tasks) for name, tasks in runs[other].items()]
+    return points
 
 
 def tez_times():
@@ -116,9 +237,7 @@ def mapreduce(engine, cv=None):
 
 
 def observed(name):
-    problems = Problems()
-    (run,) = read_runs([LOGS / f"{name}.txt.gz"], problems)
-    return observe(run, False, problems)
+    return runs_in(LOGS / f"{name}.txt.gz")[0]
 
 
 def departures():
