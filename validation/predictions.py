@@ -100,8 +100,8 @@ def hive(folder, **options):
             own.append(Point(query, seconds, ours.mean))
             if siblings := [time for other, time in times.items() if other != log]:
                 others.append(Point(query, statistics.fmean(siblings), ours.mean))
-                p95.append(Point(query, statistics.fmean(siblings), ours.percentiles[95]))
-                above += [time > ours.percentiles[95] for time in siblings]
+                p95.append(Point(query, statistics.fmean(siblings), ours.p95))
+                above += [time > ours.p95 for time in siblings]
     return Hive(own, others, p95, statistics.fmean(above))
 
 

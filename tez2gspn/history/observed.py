@@ -80,6 +80,15 @@ class Observed:
         return {name: len(tasks.end) for name, tasks in self.vertices.items()}
 
     @property
+    def reused(self) -> bool:
+        """Whether any container ran a second task."""
+        return not self.attempts.cold.all()
+
+    def is_like(self, other: "Observed") -> bool:
+        """Whether one model, with no variable changed, stands for both runs."""
+        return (self.slots, self.counts, self.reused) == (other.slots, other.counts, other.reused)
+
+    @property
     def last_end(self) -> float:
         return max(float(np.nanmax(tasks.end)) for tasks in self.vertices.values())
 

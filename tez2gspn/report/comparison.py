@@ -23,15 +23,20 @@ def pairs(imported: Imported, result: Result) -> dict[str, tuple[float, float]]:
 
 
 def mismatches(imported: Imported, result: Result, model: Path) -> list[str]:
+    """A warning where the job's time is at stake: for the job, or a vertex that it waits for."""
+    seconds, limit = imported.measured, f"more than {TOLERANCE * 100:g} %"
     far = [
-        f"the end of {name}"
+        name
         for name, (real, ours) in pairs(imported, result).items()
-        if abs(ours - real) > TOLERANCE * real
+        if name in result.critical_path and abs(ours - real) > TOLERANCE * (seconds or real)
     ]
-    if imported.measured and abs(predicted(result) / imported.measured - 1) > TOLERANCE:
-        far.insert(0, "the job's time")
-    fault = f"measured and predicted differ by more than {TOLERANCE * 100:g} % for {listed(far, 5)}"
-    return [Source(str(model)).says(fault, "trust what-ifs on those parts less")] if far else []
+    if seconds and abs(predicted(result) / seconds - 1) > TOLERANCE:
+        fault = f"measured and predicted differ by {limit} for the job's time"
+    elif far:
+        fault = f"the predicted end of {listed(far, 5)} is off by {limit} of the job's time"
+    else:
+        return []
+    return [Source(str(model)).says(fault, "trust its what-ifs less")]
 
 
 def predicted(result: Result) -> float:
@@ -62,7 +67,7 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
     )
     yield line()
     yield from (line(note, "yellow") for note in imported.notes)
-    yield line("The knobs are slots, and each vertex's tasks and total work. Next:")
+    yield line("You can set nodes, node_memory, container_memory, slots, reuse, data, and each vertex's tasks and work. Next:")
     path, goal = shlex.quote(str(model)), float(f"{0.8 * predicted(result):.2g}")
     yield line(f"  tez2gspn {path} --set slots={2 * imported.slots}")
     yield line(f"  tez2gspn size {path} --vary slots=1:{8 * imported.slots} --deadline {goal:g}s")

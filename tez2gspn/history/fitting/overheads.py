@@ -99,7 +99,7 @@ def _is_whole(run: Observed) -> bool:
 def _reuses(observed: Observed) -> bool:
     """By what the containers did, since a query's own settings are not in the log."""
     a, run = observed.attempts, observed.run
-    if not a.cold.all():
+    if observed.reused:
         return True
     if run.framework == "mapreduce" or observed.was_full or (a.container < 0).any():
         return False
