@@ -109,7 +109,9 @@ def hive_reuse(folder):
     """The mean of the runs with reuse from each log without, and the reverse."""
     kinds = _hive_kinds(folder)
     return [
-        Point(query, statistics.fmean(flipped.values()), predict(job_from(log, {"reuse": 1 - reuse})))
+        Point(
+            query, statistics.fmean(flipped.values()), predict(job_from(log, {"reuse": 1 - reuse}))
+        )
         for (query, cluster, reuse), times in kinds.items()
         if (flipped := kinds.get((query, cluster, 1 - reuse)))
         for log in times
@@ -128,7 +130,11 @@ def sessions():
     """Each DAG after the warm-up, from one size of node to each of the others."""
     runs = [row for row in _yarn_rows("session") if row["name"] != "warmup"]
     return [
-        Point(row["name"], float(other["dag_seconds"]), _from_row(row, {"node_memory": other["node_mb"]}))
+        Point(
+            row["name"],
+            float(other["dag_seconds"]),
+            _from_row(row, {"node_memory": other["node_mb"]}),
+        )
         for row, other in permutations(runs, 2)
         if row["name"] == other["name"]
     ]
@@ -171,14 +177,16 @@ def jhist(folder):
         return Point(count, statistics.fmean(times[count]), predict(job))
 
     from_two = [
-        point(count, *pair) for count, *two in permutations(logs, 3) for pair in zip(*map(logs.get, two), strict=True)
+        point(count, *pair)
+        for count, *two in permutations(logs, 3)
+        for pair in zip(*map(logs.get, two), strict=True)
     ]
     from_one = [point(count, log) for count, other in permutations(logs, 2) for log in logs[other]]
     return Jhist(own, from_two, from_one)
 
 
 def hive_counts():
-    """Each vertex's task count that Hive chose, from every run of its query on other nodes or data."""
+    """Each task count that Hive chose, from every run of its query on other nodes or data."""
     runs = defaultdict(dict)
     for row in rows(HIVE / "index.csv"):
         key = row["name"], row["file"], int(row["dag"]), row["nodes"], int(row["table_bytes"])
@@ -187,7 +195,10 @@ def hive_counts():
     for (query, log, dag, _, size), other in permutations(runs, 2):
         if other[0] == query:
             job = job_from(HIVE / log, {"nodes": other[3], "data": f"{other[4]}/{size}"}, dag)
-            points += [Point(name.split()[0], tasks, job.vertex[name].tasks) for name, tasks in runs[other].items()]
+            points += [
+                Point(name.split()[0], tasks, job.vertex[name].tasks)
+                for name, tasks in runs[other].items()
+            ]
     return points
 
 

@@ -60,7 +60,10 @@ def fit(runs: Sequence[Observed]) -> tuple[Sketch, list[str]]:
         scenario,
         {_HOST: {**cluster.host(), **overheads.host()}},
         {name: (_HOST, tags) for name, tags in vertices.items()},
-        {e: {"dataMovementType": _MOVEMENTS.get(kind, "ScatterGather")} for e, kind in edges.items()},
+        {
+            e: {"dataMovementType": _MOVEMENTS.get(kind, "ScatterGather")}
+            for e, kind in edges.items()
+        },
     )
     return sketch, notes
 
@@ -69,7 +72,9 @@ def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
     caps = [str(cap)] if (cap := settings.concurrency(run.run, name)) else []
     if name == "Map" and run.run.framework == "mapreduce" and "Reduce" in run.vertices:
         caps.append(release.maps_beside_reducers(run.run, cluster, draft))
-    return {"maxConcurrency": caps[0] if len(caps) == 1 else f"min({', '.join(caps)})"} if caps else {}
+    return (
+        {"maxConcurrency": caps[0] if len(caps) == 1 else f"min({', '.join(caps)})"} if caps else {}
+    )
 
 
 def _failures(runs: Sequence[Observed], name: str, unpaid_launch: float) -> Tags:
@@ -86,7 +91,9 @@ def _failures(runs: Sequence[Observed], name: str, unpaid_launch: float) -> Tags
 def _declare_memory_used(runs: Sequence[Observed], draft: Draft) -> None:
     """No tag uses it: it lets a report warn of a container that is too small."""
     vertices = [vertex for run in runs for vertex in run.run.vertices.values()]
-    if most := max(known(v.attempts.counters.physical_memory_bytes).max(initial=0) for v in vertices):
+    if most := max(
+        known(v.attempts.counters.physical_memory_bytes).max(initial=0) for v in vertices
+    ):
         draft.declare("memory_used", np.ceil(most / 2**20))
 
 
@@ -105,7 +112,9 @@ def _in_rank_order(run: Observed, edges: dict[tuple[str, str], str]) -> list[str
 
 
 def _notes_on_edges(run: Observed, held: dict[str, Hold]) -> list[str]:
-    notes = [f"The union of {listed(some)} is one edge from each member." for some in run.run.unions]
+    notes = [
+        f"The union of {listed(some)} is one edge from each member." for some in run.run.unions
+    ]
     if custom := [f"{p} -> {c}" for (p, c), kind in run.edges.items() if kind not in _MOVEMENTS]:
         notes.append(f"The custom edge {listed(custom)} is taken as scatter-gather.")
     if products := [name for name in run.vertices if is_cross_product(run.run.vertices[name])]:

@@ -67,7 +67,10 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
     )
     yield line()
     yield from (line(note, "yellow") for note in imported.notes)
-    yield line("You can set nodes, node_memory, container_memory, slots, reuse, data, and each vertex's tasks and work. Next:")
+    yield line(
+        "You can set nodes, node_memory, container_memory, slots, reuse, data, "
+"and each vertex's tasks and work. Next:"
+    )
     path, goal = shlex.quote(str(model)), float(f"{0.8 * predicted(result):.2g}")
     yield line(f"  tez2gspn {path} --set slots={2 * imported.slots}")
     yield line(f"  tez2gspn size {path} --vary slots=1:{8 * imported.slots} --deadline {goal:g}s")

@@ -1,4 +1,4 @@
-"""How far to trust a prediction of an imported model, and where a question leaves what was measured.
+"""How far to trust an imported model, and where a question leaves what was measured.
 
 The model's own values are those of the logged run, so a question is whatever differs from them.
 """
@@ -115,15 +115,15 @@ def _beyond(logged: Values, now: Values, changed: set[str]) -> Iterator[tuple[st
     if "container_memory" in changed and now["container_memory"] < logged["container_memory"]:
         size, used = float(now["container_memory"]), float(logged.get("memory_used", 0))
         if size < used:
-            fault = f"tasks of the logged run used up to {used:,.0f} MB, more than a container of {size:,.0f} MB"
+            fault = f"the logged tasks used up to {used:,.0f} MB, and a container has {size:,.0f} MB"
             yield fault, "they may spill or be killed, which the model does not know"
         elif not used:
-            fault = "containers are smaller than in the logged run, whose log does not say what its tasks used"
+            fault = "containers are smaller than in the log, which does not say what tasks used"
             yield fault, "check that they fit, since the model knows no spills"
     if "reuse" in changed and now["reuse"] and "early_slots" in logged:
         yield "MapReduce on YARN does not reuse containers", "keep reuse at 0"
     for name in sorted(changed):
         most = _FAR.get("tasks" if name.endswith("_tasks") else name)
         if most and logged[name] and not 1 / most <= (ratio := now[name] / logged[name]) <= most:
-            fault = f"{name} is {float(ratio):.3g} times the logged run's, and predictions were checked only up to a factor of {most}"
-            yield fault, "expect a larger error"
+            fault = f"{name} is {float(ratio):.3g} times the logged run's"
+            yield fault, f"predictions were checked only up to a factor of {most}"

@@ -68,7 +68,9 @@ class Cluster:
         declare = self._draft.declare
         declare("nodes", self.nodes)
         declare("node_memory", self._memory)
-        declare("container_size", self._rounded(declare("container_memory", max(self._asked.values()))))
+        declare(
+            "container_size", self._rounded(declare("container_memory", max(self._asked.values())))
+        )
         beside_master = f"floor(($node_memory-{self._master})/$container_size)"
         room = f"($nodes-1)*floor($node_memory/$container_size)+{beside_master}"
         if share < 1:

@@ -72,7 +72,7 @@ def costs(run: Observed) -> Costs:
 
 
 def _since(run: Observed) -> tuple[Floats, NDArray[np.bool_]]:
-    """From when each attempt both wanted a container and had room; and which were the first wave."""
+    """From when each attempt wanted a container and had room; and which were the first wave."""
     a = run.attempts
     container = np.where(a.container < 0, -1 - np.arange(len(a.start)), a.container)
     order = np.lexsort((a.start, container))
@@ -130,7 +130,9 @@ def _kept(run: Observed) -> NDArray[np.bool_]:
     return kept[:-1]
 
 
-def _excess(run: Observed, some: NDArray[np.bool_], others: NDArray[np.bool_]) -> tuple[float, float]:
+def _excess(
+    run: Observed, some: NDArray[np.bool_], others: NDArray[np.bool_]
+) -> tuple[float, float]:
     """How much longer some attempts worked than others of their vertices, and the standard error.
 
     A task that waited for its input warmed up meanwhile, so it does not count.

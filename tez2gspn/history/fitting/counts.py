@@ -54,14 +54,16 @@ class Counts:
         return str(count)
 
     def _splits(self, name: str, count: int, size: int) -> str:
-        """Tez wants some waves of tasks, within a least and a largest size, and divides no split."""
+        """Tez wants some waves of tasks, within two sizes, and divides no split."""
         run, declare = self._run, self._draft.declare
         if settings.whole(run, "tez.grouping.split-count", default=0):
             return str(count)
         waves = round(settings.positive(run, "tez.grouping.split-waves", default=1.7), 3)
         least = settings.whole(run, "tez.grouping.min-size", default=50 * 2**20)
         most = settings.whole(run, "tez.grouping.max-size", default=2**30)
-        wanted = max(size // most + 1, min(math.floor(self._slots * waves + 1e-9), size // least + 1))
+        wanted = max(
+            size // most + 1, min(math.floor(self._slots * waves + 1e-9), size // least + 1)
+        )
         if not size or count >= 2 * wanted + (wanted == 1):  # packing adds fewer groups than that
             why = "split grouping does not explain them" if size else "the log has no input sizes"
             self._notes[f"The tasks of {{}} follow the data but not the slots: {why}."].append(name)

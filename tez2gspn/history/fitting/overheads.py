@@ -26,10 +26,10 @@ class Overheads:
         draft.declare("reuse", int(_reuses(runs[0])))
         if self._warm:
             draft.declare("warm", 1)
+            takes = "takes" if len(self._launches) else "is assumed to take"
             draft.notes.append(
                 "The session held its containers from before the DAG, so the model starts none "
-                f"unless warm or reuse is 0. A new one {'takes' if len(self._launches) else 'is assumed to take'} "
-                f"{self.launch:.1f} s."
+                f"unless warm or reuse is 0. A new one {takes} {self.launch:.1f} s."
             )
         if queued := max(c.queued for c in costs):
             draft.notes.append(

@@ -59,7 +59,9 @@ def maps_beside_reducers(run: Run, cluster: Cluster, draft: Draft) -> str:
     mean of what they hold is taken from the maps as a cap.
     """
     limit = run.settings.get("yarn.app.mapreduce.am.job.reduce.rampup.limit", 0.5)
-    top = draft.declare("early_share", f"min($Reduce_tasks/$slots, {number(min(max(limit, 0), 1))})")
+    top = draft.declare(
+        "early_share", f"min($Reduce_tasks/$slots, {number(min(max(limit, 0), 1))})"
+    )
     climb = f"max({top}-$slow_start, 0)"
     held = f"floor($slots*({top}*(1-$slow_start)-{climb}*{climb}/2)+0.5)"
     taken, size = draft.declare("early_slots", held), cluster.size_of("Map")
@@ -74,7 +76,7 @@ def _tags(low: str, high: str) -> Tags:
 
 
 def _is_shuffle(vertex: Vertex, kinds: set[str]) -> bool:
-    """Whether it has the manager that does slow start, as `VertexImpl.assignVertexManager` picks."""
+    """Whether it has the manager that does slow start; see `VertexImpl.assignVertexManager`."""
     by_default = not vertex.has_initializer and "SCATTER_GATHER" in kinds and "CUSTOM" not in kinds
     return "Shuffle" in vertex.manager if vertex.manager else by_default
 

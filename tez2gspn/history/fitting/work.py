@@ -82,7 +82,7 @@ class Work:
         return float(np.sqrt((2 * _RUN_NOISE**2 + squares) / (len(totals) + 1)))
 
     def _fixed_costs(self) -> dict[str, float]:
-        """What each vertex's tasks take whatever their input, by the best evidence that there is."""
+        """What each vertex's tasks take whatever their input, by the best evidence."""
         shortest = min(known(samples[0].work).min() for samples in self._samples.values())
         costs, by_evidence = {}, defaultdict(list)
         for name, samples in self._samples.items():
@@ -114,7 +114,7 @@ def _alike(samples: list[_Sample]) -> list[_Sample]:
 
 
 def _across_runs(samples: list[_Sample]) -> float | None:
-    """Where the line through each run's mean task, against that task's share of the input, starts."""
+    """Where the line through each run's mean task, against its share of the input, starts."""
     shares = np.array([sample.size_beside(samples[0]) / len(sample.work) for sample in samples])
     times = np.array([mean(sample.work) for sample in samples])
     if shares.max() < _DISTINCT * shares.min() or not times.all():
@@ -130,7 +130,9 @@ def _across_tasks(samples: list[_Sample]) -> float | None:
     if len(sizes) < 4 or sizes.max() < _DISTINCT * sizes.min():
         return None
     (slope, start), covariance = np.polyfit(sizes / sizes.max(), times, 1, cov=True)
-    is_known = slope > 2 * np.sqrt(covariance[0, 0]) and np.sqrt(covariance[1, 1]) < times.mean() / 3
+    is_known = (
+        slope > 2 * np.sqrt(covariance[0, 0]) and np.sqrt(covariance[1, 1]) < times.mean() / 3
+    )
     return float(min(start, times.min())) if is_known else None
 
 
