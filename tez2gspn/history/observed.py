@@ -212,7 +212,8 @@ def _released(vertex: Vertex, run: Run, inputs: list[tuple[Floats, str]]) -> Flo
     released = vertex.tasks.released - run.start
     if run.framework == "mapreduce" and inputs:
         ends = np.sort(np.append(inputs[0][0], -np.inf))
-        return np.fmax(released, ends[math.ceil(settings.slow_start(run)[0] * (len(ends) - 1))])
+        due = float(ends[math.ceil(settings.slow_start(run)[0] * (len(ends) - 1))])
+        return np.fmax(released, due)
     return released
 
 

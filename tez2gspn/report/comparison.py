@@ -69,7 +69,7 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
     yield from (line(note, "yellow") for note in imported.notes)
     yield line(
         "You can set nodes, node_memory, container_memory, slots, reuse, data, "
-"and each vertex's tasks and work. Next:"
+        "and each vertex's tasks and work. Next:"
     )
     path, goal = shlex.quote(str(model)), float(f"{0.8 * predicted(result):.2g}")
     yield line(f"  tez2gspn {path} --set slots={2 * imported.slots}")

@@ -115,7 +115,9 @@ def _beyond(logged: Values, now: Values, changed: set[str]) -> Iterator[tuple[st
     if "container_memory" in changed and now["container_memory"] < logged["container_memory"]:
         size, used = float(now["container_memory"]), float(logged.get("memory_used", 0))
         if size < used:
-            fault = f"the logged tasks used up to {used:,.0f} MB, and a container has {size:,.0f} MB"
+            fault = (
+                f"the logged tasks used up to {used:,.0f} MB, and a container has {size:,.0f} MB"
+            )
             yield fault, "they may spill or be killed, which the model does not know"
         elif not used:
             fault = "containers are smaller than in the log, which does not say what tasks used"
