@@ -2,43 +2,96 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from typing import Any
 
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
-from tez2gspn.metamodels.workload import Closed, Open
+from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.profiles.vsl.variables import as_number
 from tez2gspn.report.run import Run
 
 
 def record(run: Run) -> dict[str, Any]:
-    result, job, net = run.result, run.job, run.net
+    result, net = run.result, run.net
     entries: dict[str, Any] = {"model": str(run.path)}
-    if job:
-        entries |= {"scenario": job.name, "engine": result.engine, "variables": job.variables}
-        if isinstance(job.workload, Closed):
-            entries["workload"] = {"users": job.workload.users, "think": job.workload.think}
-        elif isinstance(job.workload, Open):
-            entries["workload"] = {"arrival_rate": job.workload.rate}
-        if job.deadline:
-            entries["deadline"] = {"seconds": job.deadline, "met": run.meets_deadline}
-    always = ("hosts", "outputs") if job else ("hosts",) if result.response_time else ()
-    for field in fields(result):
-        value = getattr(result, field.name)
-        if not field.name.startswith("_") and (value or field.name in always):
-            entries[field.name] = value
+    if run.job:
+        entries |= {"scenario": run.job.name, "engine": result.engine, **_inputs(run.job)}
+    elif run.mix:
+        variables = variables_of(run.mix)
+        entries |= {"scenario": run.mix.name, "engine": result.engine, "variables": variables}
+    always = ("hosts", "outputs") if run.job else ("hosts",) if result.response_time else ()
+    entries |= _measures(run, "", always)
+    if result.jobs:
+        entries["jobs"] = {name: _of_class(run, name) for name in result.jobs}
     if result.bounds:
         entries["bounds"] = {"low": result.bounds[0], "high": result.bounds[1]}
     if net:
-        file = run.net_file if job else run.path
+        file = run.net_file if run.subject else run.path
         entries["net"] = {"file": str(file) if file else None, **net_size(net)}
     entries |= {
         "solve_seconds": result.solve_seconds,
         "warnings": result.warnings,
         "notes": run.notes,
     }
+    return entries
+
+
+def variables_of(mix: Mix) -> dict[str, Any]:
+    """Every value of a mix, under the name by which it is set."""
+    values: dict[str, Any] = {}
+    for name, job in mix.jobs.items():
+        load = {key.replace("_", "-"): value for key, value in _workload(job).items()}
+        values |= {f"{name}.{key}": value for key, value in {**job.variables, **load}.items()}
+    for queue in mix.in_use:
+        for key in ("capacity", "maximum", "jobs"):
+            values[f"queue.{queue.name}.{key}"] = getattr(queue, key)
+    return values
+
+
+def _workload(job: Job) -> dict[str, float]:
+    match job.workload:
+        case Closed(users, think):
+            return {"users": users, "think": think}
+        case Open(rate):
+            return {"arrival_rate": rate}
+        case Once(start):
+            return {"start": start}
+        case None:
+            return {}
+
+
+def _inputs(job: Job) -> dict[str, Any]:
+    return {"variables": job.variables} | ({"workload": _workload(job)} if job.workload else {})
+
+
+def _of_class(run: Run, name: str) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    if run.mix:
+        job = run.mix.jobs[name]
+        entries = {"model": job.source.file, "scenario": job.name, "queue": job.queue}
+        entries |= _inputs(job)
+    return entries | _measures(run, name, ("vertices",))
+
+
+def _measures(run: Run, name: str, always: Sequence[str]) -> dict[str, Any]:
+    """Those of the whole result, or of the class `name`. What is empty is left out."""
+    measured = run.result.jobs[name] if name else run.result
+    entries = {
+        field.name: value
+        for field in fields(measured)
+        if not field.name.startswith("_") and field.name != "on_time"
+        if (value := getattr(measured, field.name)) or field.name in always
+    }
+    if cost := run.cost(name):
+        entries["cost"] = cost
+    if verdict := run.verdict(name):
+        more = {"percentile": verdict.deadline.percentile, "probability": verdict.probability}
+        entries["deadline"] = {"seconds": verdict.deadline.seconds, "met": verdict.met}
+        entries["deadline"] |= {key: value for key, value in more.items() if value}
     return entries
 
 
@@ -53,7 +106,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, str | int):
         return value
     if is_dataclass(value):
-        return {name: plain(entry) for name, entry in vars(value).items() if entry is not None}
+        public = (item for item in vars(value).items() if not item[0].startswith("_"))
+        return {name: plain(entry) for name, entry in public if entry is not None}
     if isinstance(value, Mapping):
         return {key: plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):

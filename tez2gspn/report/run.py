@@ -1,38 +1,99 @@
-"""One solved model or net, with everything that a report tells of it."""
+"""One solved model, mix or net, with everything that a report tells of it."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
+from tez2gspn.solvers import costs
 from tez2gspn.solvers.options import Deadline
-from tez2gspn.solvers.result import Result
-
-EXPONENTIAL_NOTE = (
-    "All task times are exponential, which overestimates real runs; real tasks are near --cv 0.25."
-)
+from tez2gspn.solvers.result import Measure, Result
+from tez2gspn.support.errors import option
 
 
-def notes_on(job: Job, engine: str) -> list[str]:
-    return [EXPONENTIAL_NOTE] if job.all_exponential and engine != "fluid" else []
+def notes_on(subject: Job | Mix, engine: str) -> list[str]:
+    """What a reader should know of the model itself."""
+    jobs = subject.jobs.values() if isinstance(subject, Mix) else [subject]
+    notes = subject.notes if isinstance(subject, Mix) else []
+    if engine != "fluid" and all(job.all_exponential for job in jobs):
+        notes.append(
+            "All task times are exponential, which overestimates real runs; "
+            f"real tasks are near {option('cv', 0.25)}."
+        )
+    return notes
+
+
+class Verdict(NamedTuple):
+    """A deadline, the time that is held against it, and the chance that one job meets it."""
+
+    deadline: Deadline
+    time: Measure
+    probability: Measure | None
+
+    @property
+    def met(self) -> bool:
+        return self.time.mean <= self.deadline.limit
 
 
 @dataclass(frozen=True)
 class Run:
-    """`job` is None for a net file; `net_file` is None where no net was written."""
+    """A result, with what was solved and what was asked.
 
-    path: Path
+    Args:
+        path: The file, or for a mix its files in words. It is empty for what was built in Python.
+        subject: None for a net file.
+        net_file: None where no net was written.
+        price: What one node costs for an hour.
+        deadlines: Those of the `Options` that it was solved with. They come before a job's own.
+        remarks: Further notes for the reader.
+    """
+
+    path: Path | str
     result: Result
-    job: Job | None = None
+    subject: Job | Mix | None = None
     net: Net | None = None
     net_file: Path | None = None
+    price: float | None = None
+    deadlines: tuple[Deadline, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def job(self) -> Job | None:
+        return self.subject if isinstance(self.subject, Job) else None
+
+    @property
+    def mix(self) -> Mix | None:
+        return self.subject if isinstance(self.subject, Mix) else None
 
     @property
     def notes(self) -> list[str]:
-        return notes_on(self.job, self.result.engine) if self.job else []
+        own = notes_on(self.subject, self.result.engine) if self.subject else []
+        return list(dict.fromkeys([*own, *self.remarks]))
+
+    def cost(self, name: str = "") -> Measure | None:
+        """The cost of one job, or of one of the class `name`."""
+        if self.price is None or not self.subject:
+            return None
+        return costs.cost(self.subject, self.result, self.price, name)
+
+    def verdict(self, name: str = "") -> Verdict | None:
+        """On the job's deadline, or on that of the class `name`."""
+        job = self.mix.jobs.get(name) if self.mix else self.job
+        measured = self.result.jobs[name] if name else self.result
+        by_class = {deadline.job: deadline for deadline in self.deadlines}
+        asked = by_class.get(name, by_class.get(""))
+        deadline = asked or (Deadline(job.deadline) if job and job.deadline else None)
+        if not (deadline and measured.response_time):
+            return None
+        time: Measure = measured.response_time
+        if deadline.percentile:
+            time = Measure(measured.percentile(deadline.percentile))
+        return Verdict(deadline, time, measured.on_time if asked else None)
 
     @property
     def meets_deadline(self) -> bool | None:
-        if not (self.job and self.job.deadline and self.result.response_time):
-            return None
-        return self.result.response_time.mean <= Deadline(self.job.deadline).limit
+        """Whether every deadline is met; None where there is none."""
+        verdicts = [v for name in self.result.jobs or [""] if (v := self.verdict(name))]
+        return all(verdict.met for verdict in verdicts) if verdicts else None

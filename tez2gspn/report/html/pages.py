@@ -41,7 +41,7 @@ def sizing_page(sized: Sized) -> str:
     deadline = sized.sizing.deadline
     # The run's own verdict is on the mean.
     job = replace(sized.run.job, deadline=None if deadline.percentile else deadline.seconds)
-    run = replace(sized.run, job=job, net=_net_of(job, sized.study.unfold))
+    run = replace(sized.run, subject=job, net=_net_of(job, sized.study.unfold))
     with charts.style():
         parts = _of_run(run, sized.study.options)
         return _page(
