@@ -30,19 +30,19 @@ def asking_for_values(loaded: Loaded) -> Iterator[None]:
         raise Tez2GspnError(*parameters.missing(error, loaded)) from None
 
 
-def report_failure(path: Path, error: Tez2GspnError, common: Common) -> None:
+def report_failure(path: Path, error: Tez2GspnError, as_json: bool) -> None:
     console.fail(error.args)
-    if common.as_json:
+    if as_json:
         console.emit({"model": str(path), "error": str(error)})
 
 
 @contextmanager
-def alone(path: Path, common: Common) -> Iterator[None]:
+def alone(path: Path, as_json: bool) -> Iterator[None]:
     """A command on one input fails as a batch of one does."""
     try:
         yield
     except Tez2GspnError as error:
-        report_failure(path, error, common)
+        report_failure(path, error, as_json)
         raise click.exceptions.Exit(1) from None
 
 
@@ -102,7 +102,7 @@ class Batch:
                     raise self._failures[path]
                 work(path)
             except Tez2GspnError as error:
-                report_failure(path, error, self._common)
+                report_failure(path, error, self._common.as_json)
                 failures += 1
         if failures and self.several:
             console.fail([f"{failures} of {len(self.paths)} failed"])

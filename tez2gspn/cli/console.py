@@ -4,19 +4,23 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-from rich.console import Console, RenderableType
 
-from tez2gspn.report.records import json_line
-from tez2gspn.solvers.options import Progress, silent
 from tez2gspn.support.names import printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from tez2gspn.api.arguments import Progress
 
 _MOST_MESSAGES = 200
 
 
-def show(parts: Iterable[RenderableType]) -> None:
+def show(parts: Iterable["RenderableType"]) -> None:
+    from rich.console import Console
+
     # Off a terminal nothing is wrapped, so that lines can be searched.
     terminal = sys.stdout.isatty()
     console = Console(width=None if terminal else 10_000, force_terminal=terminal, highlight=False)
@@ -31,6 +35,8 @@ def say(text: str) -> None:
 
 
 def emit(entries: Mapping[str, Any]) -> None:
+    from tez2gspn.report.records import json_line
+
     click.echo(json_line(entries))
 
 
@@ -55,12 +61,13 @@ def _tell(messages: list[str], colour: str) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
+def progress() -> Iterator["Progress"]:
     """A bar that appears once the work turns out to be long, and goes when it ends."""
     if not sys.stderr.isatty():
-        yield silent
+        yield lambda what, done: None
         return
     from rich import progress as bars
+    from rich.console import Console
 
     display = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
@@ -83,3 +90,14 @@ def progress() -> Iterator[Progress]:
     finally:
         if display.live.is_started:
             display.stop()
+
+
+_FLAGS = {"values": "set", "dags": "dag"}
+
+
+def as_flag(name: str, value: object) -> str:
+    """An option of the API as it is typed here."""
+    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {key}={entry}" for key, entry in value.items())
+    return flag if value is None or value is True else f"{flag} {value}"

@@ -36,7 +36,7 @@ def import_(paths: tuple[Path, ...], output: str, **given: Any) -> None:
         raise click.BadParameter(str(error), param_hint="-o") from None
     common = options.common(given)
     del given["as_json"]
-    with alone(Path(output), common), console.progress() as progress:
+    with alone(Path(output), common.as_json), console.progress() as progress:
         imported = import_log(paths, output, progress=progress, **given)
     console.warn(imported.warnings)
     if common.as_json:

@@ -4,18 +4,25 @@ import gc
 import io
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
 from tez2gspn.cli import console
-from tez2gspn.cli.logs import import_
-from tez2gspn.cli.models import check, params, run
-from tez2gspn.cli.nets import convert, solve
-from tez2gspn.cli.options import as_flag
-from tez2gspn.cli.studies import size, sweep
 from tez2gspn.support.errors import SPELLING, Tez2GspnError, nearest
 
+# Where each command is, and its line in --help. Only the one that is typed is imported.
+_COMMANDS = {
+    "run": ("models:run", "Predict response time, throughput and utilization."),
+    "check": ("models:check", "List every problem of a model at once, without solving it."),
+    "params": ("models:params", "Print a model's variables as a TOML file to fill in."),
+    "import": ("logs:import_", "Make models from the logs of real runs."),
+    "sweep": ("studies:sweep", "Solve a model over a range or a grid of values."),
+    "size": ("studies:size", "Find the smallest value that meets a deadline."),
+    "convert": ("nets:convert", "Write nets for other tools."),
+    "solve": ("nets:solve", "Solve a net file, ours or another tool's."),
+}
 _EXAMPLES = """\b
 Examples:
   tez2gspn model.uml --set cores=32 --cv 0.25
@@ -31,18 +38,29 @@ class Commands(click.Group):
     """Makes `run` the default command, and turns our errors into messages."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, name = _COMMANDS[cmd_name][0].split(":")
+        command: click.Command = getattr(import_module(f"tez2gspn.cli.{module}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
-            meant = nearest(args[0], self.commands, cutoff=0.7)
+        if args and args[0] not in (*_COMMANDS, "-h", "--help", "--version"):
+            meant = nearest(args[0], _COMMANDS, cutoff=0.7)
             if meant and args[0].isalpha() and not os.path.exists(args[0]):
                 ctx.fail(f"there is no command or file {args[0]}; did you mean {meant}?")
             args = ["run", *args]
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        spelling = SPELLING.set(as_flag)
+        spelling = SPELLING.set(console.as_flag)
         try:
             return super().invoke(ctx)
         except Tez2GspnError as error:
@@ -57,7 +75,6 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[run, check, params, convert, solve, import_, sweep, size],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="[COMMAND] MODEL...",
     epilog=_EXAMPLES,

@@ -1,13 +1,14 @@
 """Options that mean the same in every command."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from tez2gspn.api import arguments
 from tez2gspn.metamodels import expressions
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.units import seconds_in
@@ -94,6 +95,43 @@ of_engine = together(
 )  # fmt: skip
 
 
+of_mix = together(
+    option("--together", is_flag=True, help="Run the models side by side, on one cluster."),
+    option("--queues", metavar="FILE", type=PATH,
+           help="With --together, read the queues from YARN's capacity-scheduler.xml."),
+)  # fmt: skip
+price = option("--price", type=float, metavar="P",
+               help="What one node costs for an hour; adds the cost of a job.")  # fmt: skip
+
+
+def _deadlines(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, float | None] | None:
+    """By class; a bare time is for every class, and has the empty name."""
+    parts = [text.rpartition("=") for text in texts]
+    times = {name.strip(): _time(context, option, time) for name, _, time in parts}
+    if 0 in times.values():
+        raise click.BadParameter("it must be above 0")
+    return times or None
+
+
+deadline = option(
+    "--deadline", metavar="[CLASS=]TIME", multiple=True, callback=_deadlines,
+    help="The time to stay within: 90, 500ms, 2min.  [default: the model's]",
+)  # fmt: skip
+
+
+def keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """The options of a command as keywords of the API. A value out of range is wrong usage."""
+    wanted = {"values" if name == "sets" else name: value for name, value in given.items()}
+    wanted.pop("as_json", None)
+    try:
+        arguments.require_valid(wanted)
+    except Tez2GspnError as error:
+        raise click.UsageError(str(error)) from None
+    return wanted
+
+
 @dataclass(frozen=True)
 class Common:
     """What the shared options of a command came to."""
@@ -125,14 +163,3 @@ def common(given: dict[str, Any]) -> Common:
         given.get("unfold", False),
         given.get("as_json", False),
     )
-
-
-_FLAGS = {"values": "set", "dags": "dag"}
-
-
-def as_flag(name: str, value: object) -> str:
-    """An option of the API as it is typed here."""
-    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-    if isinstance(value, Mapping):
-        return " ".join(f"{flag} {key}={entry}" for key, entry in value.items())
-    return flag if value is None or value is True else f"{flag} {value}"

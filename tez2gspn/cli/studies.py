@@ -78,7 +78,7 @@ def sweep(
     if csv and html and csv.resolve() == html.resolve():
         raise click.UsageError("--csv and --html name the same file")
     common = options.common(given)
-    with alone(path, common):
+    with alone(path, common.as_json):
         study = _study(path, vary, common, csv, html)
         journal = Journal(csv, study, resume) if csv else None
         rows = dict(journal.rows) if journal else {}
@@ -138,7 +138,7 @@ def size(
     if len(vary) > 1:
         raise click.UsageError("size takes one --vary; fix the others with --set, or use sweep")
     common = options.common(given)
-    with alone(path, common):
+    with alone(path, common.as_json):
         study = _study(path, vary, common, html)
         if len(study.axes) > 1:
             raise Source(str(path)).error("it declares several ranges", "choose one with --vary")

@@ -1,15 +1,18 @@
 """Writing files: whole or not at all, and never over someone else's."""
 
 import os
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from tez2gspn.support import limits
-from tez2gspn.support.errors import Source
+from tez2gspn.support.errors import Source, option
 
 SIGNATURE = "Written by tez2gspn"
 """Every file that we write says this near its top."""
+
+_MODEL_SUFFIXES = {".uml", ".di", ".notation", ".toml"}
 
 
 def head_of(path: Path, size: int) -> bytes:
@@ -29,21 +32,76 @@ def most_of_net(path: Path) -> int:
     return limits.NET_BYTES if is_ours(path) else limits.FILE_BYTES
 
 
+class Outputs:
+    """The files that one command is going to write. Each is claimed before any is written."""
+
+    def __init__(self, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
+        self._inputs = {_identity(Path(path)) for path in inputs if path}
+        self._claimed: dict[object, str] = {}
+
+    def claim(self, path: Path, chosen: bool = True, owner: str = "") -> Path:
+        """Refuse a path where writing would lose a file, or the output for another `owner`.
+
+        A path that the user has `chosen` may replace another program's file, though never an
+        input or a model.
+        """
+        at, identity = Source(str(path)), _identity(path)
+        if os.path.isdir(path):
+            raise at.error("cannot be written (is a directory)", "choose another path")
+        if os.path.exists(path) and not os.path.isfile(path):
+            return path  # such as /dev/null, where nothing is lost
+        if os.path.isfile(path):
+            if identity in self._inputs or _is_model(path):
+                raise at.error("this is an input, and is not replaced", "choose another path")
+            if not chosen and not is_ours(path):
+                fault = "tez2gspn did not write this file, and does not replace it"
+                raise at.error(fault, f"move it, or name a path with {option('output')}")
+        if identity in self._claimed:
+            first = self._claimed[identity]
+            both = f", for {first} and for {owner}" if first != owner else ""
+            raise at.error(f"it would be written twice{both}", "give each output its own path")
+        self._claimed[identity] = owner
+        return path
+
+
+def _identity(path: Path) -> object:
+    """What is equal for all the names of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino
+
+
+def _is_model(path: Path) -> bool:
+    suffixes = {Path(name).suffix.lower() for name in (path, os.path.realpath(path))}
+    return bool(suffixes & _MODEL_SUFFIXES) or b"www.eclipse.org/uml2/" in head_of(path, 4000)
+
+
 def write_whole(files: Mapping[Path, bytes | None]) -> None:
-    """Write each file beside its place, then move them all in. None removes a file."""
+    """Write each file beside its place, then move them all in. None removes a file.
+
+    A file that is replaced keeps its mode, and a link keeps leading to it.
+    """
     drafts: dict[Path, Path] = {}
     path = Path()
     try:
         for path, content in files.items():
             if content is None:
                 continue
-            if path.exists() and not path.is_file():
+            mode = _mode(path)
+            if mode is not None and not stat.S_ISREG(mode):
                 path.write_bytes(content)  # such as /dev/stdout, which must not be replaced
                 continue
-            target = path.resolve()
+            target = Path(os.path.realpath(path))
             target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[target] = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
-            drafts[target].write_bytes(content)
+            drafts[target] = draft = target.with_name(
+                f".{target.name[:50]}.{os.urandom(4).hex()}.part"
+            )
+            draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
+            draft.write_bytes(content)
+            if mode is not None:
+                draft.chmod(stat.S_IMODE(mode))
         for path, draft in drafts.items():
             draft.replace(path)
         for path, content in files.items():
@@ -55,6 +113,13 @@ def write_whole(files: Mapping[Path, bytes | None]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def _mode(path: Path) -> int | None:
+    try:
+        return path.stat().st_mode
+    except FileNotFoundError:
+        return None
 
 
 def unwritable(path: Path, error: OSError) -> Exception:
