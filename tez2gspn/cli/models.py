@@ -63,11 +63,14 @@ def run(
         console.warn(result.warnings[len(job.warnings) :])
         solved = Run(path, result, job, net, written)
         if html:
+            from tez2gspn.api.exhibits import exhibits
             from tez2gspn.report.html.pages import run_page
 
             page = batch.destination(path, str(html), ".html")
             require_replaceable(page, filter(None, [path, written]), chosen=True)
-            write_page(page, lambda: run_page(solved, common.options))
+            write_page(
+                page, lambda: run_page(solved, exhibits(solved, common.options), common.options)
+            )
         present(solved, common, gap=path != batch.paths[-1])
 
     batch.each(predict)

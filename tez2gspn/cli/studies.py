@@ -98,7 +98,7 @@ def sweep(
         if not common.as_json:
             console.show(sweep_report.report(swept))
         if html and swept.best:
-            from tez2gspn.report.html.pages import sweep_page
+            from tez2gspn.report.html.study_pages import sweep_page
 
             write_page(html, lambda: sweep_page(swept))
     if not swept.best:
@@ -149,9 +149,12 @@ def size(
         assert found.answer.result
         sized = sizing_report.Sized(study, found, Run(path, found.answer.result, found.answer.job))
         if html:
-            from tez2gspn.report.html.pages import sizing_page
+            from tez2gspn.api.exhibits import exhibits
+            from tez2gspn.report.html.study_pages import sizing_page
 
-            write_page(html, lambda: sizing_page(sized))
+            write_page(
+                html, lambda: sizing_page(sized, exhibits(sized.run, study.options, study.unfold))
+            )
     if common.as_json:
         console.emit(sizing_report.record(sized))
     else:

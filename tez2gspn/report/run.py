@@ -1,8 +1,9 @@
 """One solved model, mix or net, with everything that a report tells of it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
@@ -11,6 +12,11 @@ from tez2gspn.solvers import costs
 from tez2gspn.solvers.options import Deadline
 from tez2gspn.solvers.result import Measure, Result
 from tez2gspn.support.errors import option
+
+if TYPE_CHECKING:
+    from tez2gspn.report.trust import Trust
+    from tez2gspn.solvers.histogram import Histogram
+    from tez2gspn.solvers.sim.timeline import Timeline
 
 
 def notes_on(subject: Job | Mix, engine: str) -> list[str]:
@@ -48,6 +54,7 @@ class Run:
         price: What one node costs for an hour.
         deadlines: Those of the `Options` that it was solved with. They come before a job's own.
         remarks: Further notes for the reader.
+        trust: How far to trust each imported model, by its class; a single job's is under "".
     """
 
     path: Path | str
@@ -58,6 +65,7 @@ class Run:
     price: float | None = None
     deadlines: tuple[Deadline, ...] = ()
     remarks: tuple[str, ...] = ()
+    trust: Mapping[str, "Trust"] = field(default_factory=dict)
 
     @property
     def job(self) -> Job | None:
@@ -70,7 +78,8 @@ class Run:
     @property
     def notes(self) -> list[str]:
         own = notes_on(self.subject, self.result.engine) if self.subject else []
-        return list(dict.fromkeys([*own, *self.remarks]))
+        trust = [note for trust in self.trust.values() for note in trust.notes]
+        return list(dict.fromkeys([*own, *trust, *self.remarks]))
 
     def cost(self, name: str = "") -> Measure | None:
         """The cost of one job, or of one of the class `name`."""
@@ -97,3 +106,17 @@ class Run:
         """Whether every deadline is met; None where there is none."""
         verdicts = [v for name in self.result.jobs or [""] if (v := self.verdict(name))]
         return all(verdict.met for verdict in verdicts) if verdicts else None
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """What a run's page draws beyond its result. What could not be had is None.
+
+    `histograms` has the response times of each class, and of a single job under "". `waves` is
+    the fluid engine's result for one job.
+    """
+
+    net: Net | None
+    timeline: "Timeline | None"
+    histograms: Mapping[str, "Histogram"]
+    waves: Result | None

@@ -3,13 +3,15 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
 from markupsafe import Markup
 from matplotlib.figure import Figure
+
+from tez2gspn.report.html.rendering import short
 
 INK, FAINT, RULE, PAPER = "#010101", "#020202", "#030303", "#040404"
 _THEMED = {INK: "var(--ink)", FAINT: "var(--faint)", RULE: "var(--rule)", PAPER: "var(--paper)"}
@@ -22,7 +24,7 @@ PHASE_COLOURS = {
     "working": "#3a86d4",
 }
 SERIES = ("#3a86d4", "#e08a1e", "#2fa37a", "#d9604c", "#9a72d0", "#3fb4c9", "#c96fa8", "#8d9631")
-WIDE, HALF = 10.4, 5.1  # inches
+WIDE, HALF = 10.4, 4.7  # inches
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -63,7 +65,24 @@ def chart(width: float, height: float = 2.9) -> Any:
     return Figure((width, height), layout="constrained").subplots()
 
 
-def svg(axes: Any, title: str) -> Markup:
+def svg(axes: Any, title: str, key: Mapping[str, str] | None = None) -> Markup:
+    """The chart, with a legend below it of the colours in `key`, by label.
+
+    A wide chart is drawn a second time for narrow screens, where its text would be too small.
+    """
+    if axes.figure.get_figwidth() <= HALF:
+        drawings = [_drawn(axes, title, "chart")]
+    else:
+        drawings = [_drawn(axes, title, "chart wide")]
+        axes.figure.set_figwidth(HALF)
+        drawings.append(_drawn(axes, title, "chart narrow"))
+    entry = Markup('<span class="key" style="--phase:{}">{}</span>')
+    entries = (entry.format(_THEMED.get(c, c), short(name, 44)) for name, c in (key or {}).items())
+    legend = Markup("<p>{}</p>").format(Markup(" ").join(entries)) if key else ""
+    return Markup("<figure>{}{}</figure>").format(Markup().join(drawings), legend)
+
+
+def _drawn(axes: Any, title: str, kind: str) -> Markup:
     blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     axes.figure.savefig(stream := io.StringIO(), format="svg", transparent=True, metadata=blank)
     text = stream.getvalue()
@@ -75,4 +94,6 @@ def svg(axes: Any, title: str) -> Markup:
         return re.sub("|".join(_THEMED), lambda colour: _THEMED[colour[0]], markup)
 
     text = " ".join(re.sub(r"<[^>]+>", tidied, text).split())
-    return Markup('<svg class="chart" role="img" aria-label="{}"').format(title) + Markup(text[4:])
+    return Markup('<svg class="{}" role="img" aria-label="{}"').format(kind, title) + Markup(
+        text[4:]
+    )
