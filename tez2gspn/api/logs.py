@@ -53,7 +53,8 @@ def import_log(
         jobs = _placed(import_jobs(paths, wanted, partial, problems), Path(output), title)
     else:
         _require_free([Path(output)], force)  # before a long log is read
-        jobs = {Path(output): _titled(import_logs(paths, wanted, partial), title)}
+        or_else = f"get a model for each job with {option('output', 'FOLDER/')}"
+        jobs = {Path(output): _titled(import_logs(paths, wanted, partial, or_else), title)}
     _require_free(jobs, force)
     _write(jobs)
     models, failures = [], Problems()

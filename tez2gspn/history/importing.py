@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from tez2gspn.history import gaps, jobs
 from tez2gspn.history.fit import fit
 from tez2gspn.history.observed import Observed, observe
-from tez2gspn.history.readers.reading import read_runs
+from tez2gspn.history.readers.reading import read_runs, source_of
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quoted
 from tez2gspn.transforms.from_uml.model import Model, read_model
@@ -47,16 +47,19 @@ class Imported:
             return read_model(path)
 
 
-def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool = False) -> Imported:
+def import_logs(
+    paths: Sequence[Path], dags: Sequence[str] = (), partial: bool = False, or_else: str = ""
+) -> Imported:
     """One model from all the runs, which must be of one job.
 
     `dags` are ids or numbers; `partial` accepts a run in which some tasks have no end.
+    `or_else` is what the caller offers for several jobs, besides choosing one.
     """
-    problems, source = Problems(), Source(str(paths[0]))
+    problems, source = Problems(), source_of(paths[0])
     with _after_warnings(problems):
         logged = _chosen(read_runs(paths, problems), dags, source)
         if not dags and max(Counter(run.source.file for run in logged).values()) > 1:
-            raise _listing(source, f"the log holds {len(logged)} DAGs", logged)
+            raise _listing(source, f"the log holds {len(logged)} DAGs", logged, or_else)
         if len(logged) > 1 and any(run.status == "SUCCEEDED" for run in logged):
             warned = _usable(logged, partial, problems, source)
         else:
@@ -65,7 +68,7 @@ def import_logs(paths: Sequence[Path], dags: Sequence[str] = (), partial: bool =
         # Runs that were picked by name are pooled even if they read other tables.
         if (count := len(set(map(jobs.shape if dags else jobs.identity, runs)))) > 1:
             fault = f"these runs are of {count} different jobs, which cannot be pooled"
-            raise _listing(source, fault, [run.run for run in runs])
+            raise _listing(source, fault, [run.run for run in runs], or_else)
         imported = _pooled(warned)
     return replace(imported, warnings=(*problems.warnings, *imported.warnings))
 
@@ -74,15 +77,16 @@ def import_jobs(
     paths: Sequence[Path], dags: Sequence[str], partial: bool, problems: Problems
 ) -> list[Imported]:
     """A model for each distinct job. What is passed over is a warning in `problems`."""
-    source = Source(str(paths[0]))
+    source = source_of(paths[0])
     with _after_warnings(problems):
         logged = _chosen(read_runs(paths, problems), dags, source)
-        warned = _usable(logged, partial, problems, source)
+        by_job: dict[Hashable, list[tuple[Observed, Problems]]] = {}
+        for run, own in _usable(logged, partial, problems, source):
+            by_job.setdefault(jobs.identity(run), []).append((run, own))
         found: list[Imported] = []
-        for job in jobs.sort_into_jobs([run for run, _ in warned]):
-            ours = set(map(id, job))
+        for warned in by_job.values():
             with _passing_over(problems):
-                found.append(_pooled([pair for pair in warned if id(pair[0]) in ours]))
+                found.append(_pooled(warned))
         if not found:
             raise source.error("no job here can be modelled", "see the warnings above")
     return found
@@ -170,11 +174,8 @@ def _chosen(runs: list[Run], wanted: Sequence[str], source: Source) -> list[Run]
     return [run for run in runs if not wanted or any(picks(name, run) for name in wanted)]
 
 
-def _listing(source: Source, fault: str, runs: Sequence[Run]) -> Tez2GspnError:
-    remedy = (
-        f"choose one with {option('dags', 'ID')}, "
-        f"or get a model for each job with {option('output', 'FOLDER/')}"
-    )
+def _listing(source: Source, fault: str, runs: Sequence[Run], or_else: str = "") -> Tez2GspnError:
+    remedy = f"choose one with {option('dags', 'ID')}" + (f", or {or_else}" if or_else else "")
     return Tez2GspnError(source.says(fault, remedy), *map(_line, runs))
 
 

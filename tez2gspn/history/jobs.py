@@ -1,6 +1,7 @@
 """Tells runs of one job from runs of another, and says how the runs of one job differ."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import attrgetter
 
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
@@ -34,20 +35,14 @@ def identity(observed: Observed) -> Hashable:
     return shape(observed), inputs
 
 
-def sort_into_jobs(runs: Sequence[Observed]) -> list[list[Observed]]:
-    jobs: dict[Hashable, list[Observed]] = {}
-    for run in runs:
-        jobs.setdefault(identity(run), []).append(run)
-    return list(jobs.values())
-
-
 def differences(pooled: Sequence[Observed]) -> Iterator[str]:
     """Each way in which these runs are not repeats of one another."""
     runs = [observed.run for observed in pooled]
+    name = _naming(runs)
 
     def how(what: str, values: Sequence[float | None], show: Callable[[float], str]) -> list[str]:
         known = [(run, v) for run, v in zip(runs, values, strict=True) if v is not None]
-        first = {value: run.id for run, value in reversed(known)}
+        first = {value: name(run) for run, value in reversed(known)}
         shown = (f"{show(value)} in {first[value]}" for value in sorted(first))
         return [f"{what} ({listed(shown, 3)})"] if len(first) > 1 else []
 
@@ -64,10 +59,15 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
     yield from _in_time(runs)
 
 
+def _naming(runs: Sequence[Run]) -> Callable[[Run], str]:
+    """Runs go by their ids, or by their files if ids repeat, as they do in Tez's local mode."""
+    return attrgetter("id" if len({run.id for run in runs}) == len(runs) else "source.file")
+
+
 def _in_time(runs: Sequence[Run]) -> Iterator[str]:
     whole = sorted((run for run in runs if run.seconds > 0), key=lambda run: run.seconds)
     if whole and whole[-1].seconds > _SLOWER * whole[0].seconds:
-        ends = (f"{run.seconds:,.1f} s in {run.id}" for run in (whole[0], whole[-1]))
+        ends = (f"{run.seconds:,.1f} s in {_naming(runs)(run)}" for run in (whole[0], whole[-1]))
         yield f"time (from {' to '.join(ends)})"
     starts = [run.start for run in runs]
     if (days := (max(starts) - min(starts)) / 86_400) > _DAYS:

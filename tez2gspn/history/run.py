@@ -7,15 +7,17 @@ only names are the vertices': nodes and containers are numbers, and queues and t
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, NamedTuple, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
 
 from tez2gspn.support.errors import Source
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
+if TYPE_CHECKING:  # so that telling a log from a model does not load NumPy
+    import numpy as np
+    from numpy.typing import NDArray
+
+# Unlike a bare string, Annotated can stand in a union.
+Floats: TypeAlias = Annotated["NDArray[np.float64]", "a column"]
+Ints: TypeAlias = Annotated["NDArray[np.int64]", "a column"]
 Framework: TypeAlias = Literal["tez", "mapreduce"]
 
 

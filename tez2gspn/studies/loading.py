@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tez2gspn.formats import registry
-from tez2gspn.history.readers.reading import looks_like_a_log
+from tez2gspn.history.readers.recognizing import looks_like_a_log
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles.vsl import variables

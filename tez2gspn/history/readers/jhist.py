@@ -70,6 +70,8 @@ def read(file: LogFile, notes: Notes, problems: Problems) -> None:
             _note(kind, event, notes)
         except MISSHAPEN:
             misshapen += 1
+    if not notes.runs:
+        raise Source(file.name).error("the file has no event of a job", "fetch it again")
     if misshapen:
         fault = f"{misshapen} events are not as MapReduce writes them, and are skipped"
         problems.warn(Source(file.name), fault)

@@ -7,7 +7,7 @@ from pathlib import Path
 from lxml import etree
 
 from tez2gspn.history.readers import settings
-from tez2gspn.history.readers.notes import Notes, recurring
+from tez2gspn.history.readers.notes import NoLogError, Notes, recurring
 from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
@@ -42,7 +42,7 @@ def read(file: LogFile, notes: Notes, problems: Problems) -> None:
     config = {p.findtext("name", ""): p.findtext("value", "") for p in root.iter("property")}
     job = _JOB.search(file.name) or _JOB.search(config.get("mapreduce.job.dir", ""))
     if not job:
-        raise source.error("these settings name no job", "call the file JOBID_conf.xml")
+        raise NoLogError(source.says("these settings name no job", "call the file JOBID_conf.xml"))
     application = notes.applications[job[1]]
     application.settings = settings.allowed(config)
     application.is_hive = "hive.exec.plan" in config

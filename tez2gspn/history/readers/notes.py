@@ -8,13 +8,14 @@ is much of is packed into rows of doubles, which is several times quicker than s
 import hashlib
 import math
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tez2gspn.history.run import Counters, Edge, Framework
+from tez2gspn.support.errors import Source, Tez2GspnError
 from tez2gspn.support.names import printable
 
 TASK = "task", "released", "winner"
@@ -24,11 +25,25 @@ PHASES = "task", "number", "shuffle_end", "sort_end"
 COUNTERS = "task", "number", *Counters._fields
 CONTAINER = "container", "launched", "stopped"
 task_row, start_row, end_row, phases_row, counters_row, container_row = (
-    Struct(f"{len(columns)}d").pack for columns in (TASK, START, END, PHASES, COUNTERS, CONTAINER)
+    struct.Struct(f"{len(columns)}d").pack
+    for columns in (TASK, START, END, PHASES, COUNTERS, CONTAINER)
 )
 CONTAINERS_OF_A_MASTER = 2**40
-MISSHAPEN = AttributeError, LookupError, TypeError, ValueError, OverflowError
+MISSHAPEN = AttributeError, LookupError, TypeError, ValueError, OverflowError, struct.error
 """What taking notes raises on a record that has not the shape that its writer gives it."""
+
+
+class NoLogError(Tez2GspnError):
+    """The file is something else than a history log, rather than a damaged one."""
+
+    @classmethod
+    def of(cls, name: str, fault: str = "") -> Self:
+        fault = fault or "the file is no Tez history log, nor one of MapReduce"
+        remedy = (
+            "give Tez's history.txt or protobuf files, the output of yarn logs, the Tez UI's "
+            "download, JSON from the Timeline server, or a .jhist file"
+        )
+        return cls(Source(name).says(fault, remedy))
 
 
 class PlannedVertex(NamedTuple):
@@ -148,6 +163,11 @@ def time(value: Any) -> float:
     """An attempt that never started has a start of 0 or -1."""
     milliseconds = number(value)
     return milliseconds if milliseconds > 0 else 0
+
+
+def shown(file: str) -> str:
+    """A file's name for messages. That of a .jhist holds the user and, from Hive, the SQL."""
+    return re.sub(r"(job_\d+_\d+)-\d+-[^/]*(?=\.jhist)", r"\1-*", file)
 
 
 def vertex_name(text: str) -> str:

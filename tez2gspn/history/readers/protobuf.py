@@ -12,7 +12,7 @@ from typing import IO, Any
 import orjson
 
 from tez2gspn.history.readers import tez
-from tez2gspn.history.readers.notes import MISSHAPEN, Notes
+from tez2gspn.history.readers.notes import MISSHAPEN, NoLogError, Notes
 from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
@@ -21,10 +21,13 @@ NAME = "protobuf"
 
 _EVENT_TYPE, _EVENT_TIME, _APP, _APP_ATTEMPT, _EVENT_DATA = 1, 2, 4, 5, 10
 _DEEPEST_ID_FIRST = 9, 8, 7, 6, _APP_ATTEMPT, _APP
-_JSON_VALUES = (
+# A field's tag is its number, then three bits for its type.
+_INTEGER, _TEXT = 0, 2
+_PAIR, _TEXT_FOR_A_TIME = _EVENT_DATA << 3 | _TEXT, _EVENT_TIME << 3 | _TEXT
+_JSON_VALUES = {
     *("config", "dagPlan", "vertexNameIdMapping", "servicePlugin", "updatedEdgeManagers"),
     *("counters", "lastDataEvents"),
-)
+}
 _SYNC = -1  # in place of a record's length, before the file's marker
 
 
@@ -45,7 +48,7 @@ def read(file: LogFile, notes: Notes, problems: Problems) -> None:
 
 
 def _records(file: LogFile, problems: Problems) -> Iterator[tez.Record]:
-    source, damaged = Source(file.name), 0
+    source, damaged, value = Source(file.name), 0, b""
     is_compressed, marker = _header(file.stream, source)
     try:
         for value in _values(file.stream, marker):
@@ -54,7 +57,11 @@ def _records(file: LogFile, problems: Problems) -> Iterator[tez.Record]:
             except (zlib.error, *MISSHAPEN):
                 damaged += 1
             else:
-                yield from [record] if record else []
+                if record:
+                    yield record
+        # Tez writes a DAG's file only when it closes it. Its other files may well be empty.
+        if not value and Path(file.name).name.startswith("dag_"):
+            raise source.error("the file has no event yet", "copy it again once its DAG has ended")
     except EOFError:
         problems.warn(source, "the file is truncated in the middle of a record")
     except ValueError:
@@ -73,7 +80,7 @@ def _header(stream: IO[bytes], source: Source) -> tuple[bool, bytes]:
         version, _, value_class = _exactly(stream, 4)[3], string(), string()
         if version != 6 or not value_class.endswith(b".ProtoMessageWritable"):
             fault = "this SequenceFile is not Tez's protobuf history"
-            raise source.error(fault, "give a file from dag_data, or a folder above it")
+            raise NoLogError(source.says(fault, "give a file from dag_data, or a folder above it"))
         is_compressed, in_blocks = _exactly(stream, 2)
         if in_blocks or (
             is_compressed and not string().endswith((b"DefaultCodec", b"DeflateCodec"))
@@ -90,12 +97,13 @@ def _header(stream: IO[bytes], source: Source) -> tuple[bool, bytes]:
 
 
 def _values(stream: IO[bytes], marker: bytes) -> Iterator[bytes]:
-    while first := stream.read(1):
-        (length,) = struct.unpack(">i", first + _exactly(stream, 3))
-        if length == _SYNC and _exactly(stream, 16) == marker:
+    while lengths := stream.read(8):
+        if len(lengths) < 8:
+            raise EOFError
+        length, key = struct.unpack(">ii", lengths)
+        if length == _SYNC and lengths[4:] + _exactly(stream, 12) == marker:
             continue
-        key = int.from_bytes(_exactly(stream, 4))
-        if not key <= length <= limits.RECORD_BYTES:
+        if not 0 <= key <= length <= limits.RECORD_BYTES:
             raise ValueError
         yield _exactly(stream, length)[key:]
 
@@ -120,44 +128,53 @@ def _record(value: bytes) -> tez.Record | None:
     size, start = _varint(value, 0)
     if start + size != len(value):
         raise ValueError
+    event, info = _fields(value, start)
+    if _EVENT_TIME not in event:
+        return None
+    for key in info.keys() & _JSON_VALUES:
+        info[key] = orjson.loads(info[key])
+    kind = event[_EVENT_TYPE].decode()
+    for field in [_APP] if kind == "APP_LAUNCHED" else _DEEPEST_ID_FIRST:
+        if id_ := event.get(field):
+            entity = info["containerId"] if kind.startswith("CONTAINER_") else id_.decode()
+            events = [{"eventtype": kind, "ts": event[_EVENT_TIME]}]
+            return {"entity": entity, "events": events, "otherinfo": info}
+    raise ValueError
+
+
+def _fields(message: bytes, at: int) -> tuple[dict[int, Any], dict[str, Any]]:
+    """An event's fields by their numbers, and its `event_data`. Other messages give neither.
+
+    An event's tags, keys and most lengths take one byte, which saves most calls of `_varint`.
+    """
     event: dict[int, Any] = {}
     info: dict[str, Any] = {}
-    for field, content in _fields(value, start):
-        if field == _EVENT_DATA:
-            pair = dict(_fields(content, 0))
-            info[pair[1].decode()] = pair.get(2, b"").decode(errors="replace")
-        else:
-            event[field] = content
-    if not isinstance(event.get(_EVENT_TIME), int):
-        return None
-    info |= {key: orjson.loads(info[key]) for key in _JSON_VALUES if key in info}
-    kind = event[_EVENT_TYPE].decode()
-    ids = [_APP] if kind == "APP_LAUNCHED" else _DEEPEST_ID_FIRST
-    entity = next((event[field] for field in ids if event.get(field)), b"").decode()
-    if kind.startswith("CONTAINER_"):
-        entity = info["containerId"]
-    events = [{"eventtype": kind, "ts": event[_EVENT_TIME]}]
-    return {"entity": entity, "events": events, "otherinfo": info} if entity else None
-
-
-def _fields(message: bytes, at: int) -> Iterator[tuple[int, Any]]:
-    """Each field's number, with its integer or its bytes."""
-    while at < len(message):
-        tag, at = _varint(message, at)
-        value, at = _varint(message, at)
-        if tag & 7 == 0:
-            yield tag >> 3, value
-        elif tag & 7 == 2 and at + value <= len(message):
-            yield tag >> 3, message[at : at + value]
-            at += value
+    size = len(message)
+    while at < size:
+        tag, number = message[at], message[at + 1]
+        number, start = (number, at + 2) if number < 0x80 else _varint(message, at + 1)
+        at = start + number
+        if tag == _PAIR:
+            end = start + 2 + message[start + 1]  # of the key, which the value's tag follows
+            key, value = message[start + 2 : end].decode(), at
+            if end < at:
+                value = end + 2 if message[end + 1] < 0x80 else _varint(message, end + 1)[1]
+            info[key] = message[value:at].decode(errors="replace")
+        elif tag == _TEXT_FOR_A_TIME:
+            return {}, {}
+        elif tag & 0x87 == _TEXT:
+            event[tag >> 3] = message[start:at]
+        elif tag & 0x87 == _INTEGER:
+            event[tag >> 3], at = number, start
         else:
             raise ValueError
+    if at != size:
+        raise ValueError
+    return event, info
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
     """The number at this position, and the position after it."""
-    if data[at] < 0x80:
-        return data[at], at + 1
     value = 0
     for length, byte in enumerate(data[at : at + 10]):
         value |= (byte & 0x7F) << 7 * length

@@ -7,24 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tez2gspn.history.readers import jhist, jobconf, protobuf, simple, timeline, yarn_logs
+from tez2gspn.history.readers import jhist, jobconf, protobuf, yarn_logs
 from tez2gspn.history.readers.assembly import assemble
-from tez2gspn.history.readers.notes import Notes
-from tez2gspn.history.readers.unpacking import LogFile, decompressed, is_packed, members
+from tez2gspn.history.readers.notes import NoLogError, Notes, shown
+from tez2gspn.history.readers.recognizing import FORMATS
+from tez2gspn.history.readers.unpacking import LogFile, Member, decompressed, members
 from tez2gspn.history.run import Run
-from tez2gspn.support.errors import Problems, Source, Tez2GspnError
-from tez2gspn.support.files import head_of
+from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, listed
 from tez2gspn.support.reading import unreadable
 
-FORMATS = simple, timeline, protobuf, jhist, jobconf
-"""Each has a `NAME`, `recognizes(head)` and `read(file, notes, problems)`."""
-
+_STANDARD_INPUT = "-"
 _BESIDE = {protobuf.NAME: protobuf.beside, jhist.NAME: jobconf.beside}
-STANDARD_INPUT = "-"
-_WHERE = (
-    "give Tez's history.txt or protobuf files, the output of yarn logs, the Tez UI's download, "
-    "JSON from the Timeline server, or a .jhist file"
-)
+_FAILED_DOWNLOAD = re.compile(r"error\.(application|dag|vertices|task)")
+# Hadoop's checksums and macOS's notes on files, of which a copy has one for each file.
+_CLUTTER = re.compile(r"\..*\.crc|\._.*|\.DS_Store")
+_MOST_WARNINGS = 10  # of files that are no logs; a folder of containers' logs has thousands
 
 
 def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> list[Run]:
@@ -34,8 +31,8 @@ def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> 
     """
     reading = _Reading(problems or Problems())
     for path in map(Path, paths):
-        if str(path) == STANDARD_INPUT:
-            reading.file(LogFile.of("standard input", sys.stdin.buffer))
+        if str(path) == _STANDARD_INPUT:
+            reading.standard_input()
         elif os.path.isdir(path):
             reading.folder(path)
         elif len(paths) > 1 and os.path.isfile(path):
@@ -43,79 +40,99 @@ def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> 
         else:
             reading.path(path)
     reading.settings_beside()
+    reading.name_foreign_files()
     return assemble(reading.notes, reading.problems)
 
 
-def looks_like_a_log(path: Path) -> bool:
-    if os.path.isdir(path):
-        return any(os.path.exists(path / name) for name in ("dag.json", "dag_data"))
-    head = head_of(path, 4096)
-    return is_packed(head) or any(
-        one.recognizes(head) for one in (*FORMATS, yarn_logs) if one is not jobconf
-    )
-
-
-def _is_clutter(name: str) -> bool:
-    """Hadoop's checksums and macOS's notes on files, of which a copy has one for each file."""
-    return bool(re.fullmatch(r"\..*\.crc|\._.*|\.DS_Store", Path(name).name))
+def source_of(path: str | Path) -> Source:
+    """How messages name the log at this path."""
+    return Source("standard input" if str(path) == _STANDARD_INPUT else shown(str(path)))
 
 
 class _Reading:
     def __init__(self, problems: Problems) -> None:
         self.problems = problems
         self.notes: list[Notes] = []
-        self._seen: set[Path] = set()
+        self._foreign: list[NoLogError] = []
+        self._paths: dict[str, Path] = {}  # of the files on disk, by the names that are shown
+        self._seen: set[str] = set()
+
+    def standard_input(self) -> None:
+        source = source_of(_STANDARD_INPUT)
+        if sys.stdin is None or sys.stdin.isatty():
+            raise source.error("no log is piped in", "type: yarn logs ... | tez2gspn import -")
+        self._file(LogFile.of(source.file, sys.stdin.buffer))
 
     def folder(self, folder: Path) -> None:
-        self.paths(path for path in folder.rglob("*") if not _is_clutter(path.name))
+        def unlisted(error: OSError) -> None:
+            with self._passing_over(error.filename):
+                raise unreadable(Path(error.filename), error)
+
+        for parent, folders, files in os.walk(folder, onerror=unlisted, followlinks=True):
+            # A link may lead back to a folder above it.
+            folders[:] = sorted(folders) if self._is_new(parent) else []
+            self.paths(Path(parent, name) for name in files if not _CLUTTER.fullmatch(name))
+
+    def paths(self, paths: Iterable[Path]) -> None:
+        for path in sorted(filter(self._is_new, paths)):
+            with self._passing_over(name := shown(str(path))):
+                if os.path.exists(path) and not os.path.isfile(path):  # a pipe would never end
+                    raise NoLogError.of(name, "this is no plain file")
+                self.path(path)
 
     def path(self, path: Path) -> None:
-        self._seen.add(path)
+        self._paths[name := shown(str(path))] = path
         try:
             with path.open("rb") as stream:
-                self.file(LogFile.of(str(path), stream))
+                self._file(LogFile.of(name, stream))
         except OSError as error:
-            raise unreadable(path, error) from None
-
-    def file(self, file: LogFile) -> None:
-        source = Source(file.name)
-        if Path(file.name).name.startswith("error."):
-            raise source.error("the Tez UI could not download this part", "download it again")
-        file = decompressed(file, self.problems)
-        if inside := members(file, self.problems):
-            self._members(inside)
-        elif reader := next((one for one in FORMATS if one.recognizes(file.head)), None):
-            reader.read(file, notes := Notes(file.name, reader.NAME), self.problems)
-            self.notes.append(notes)
-        elif yarn_logs.recognizes(file.head):
-            self._members(yarn_logs.members(file, self.problems))
-        elif file.head.strip():
-            raise source.error("the file is no Tez history log, nor one of MapReduce", _WHERE)
-        else:
-            raise source.error("the log is empty", _WHERE)
+            raise unreadable(Path(name), error) from None
 
     def settings_beside(self) -> None:
         """Two formats keep a run's settings in another file, which need not have been named."""
         known = {key for one in self.notes for key, app in one.applications.items() if app.settings}
         for notes in list(self.notes):
-            for run in notes.runs.values():
-                if run.application in known or not os.path.isfile(notes.file):
-                    continue
-                known.add(run.application)
-                if beside := _BESIDE.get(notes.format):
-                    self.paths(beside(Path(notes.file), run.application))
+            if (beside := _BESIDE.get(notes.format)) and (path := self._paths.get(notes.file)):
+                for application in {run.application for run in notes.runs.values()} - known:
+                    known.add(application)
+                    self.paths(beside(path, application))
 
-    def paths(self, paths: Iterable[Path]) -> None:
-        for path in sorted(paths):
-            if os.path.isfile(path) and path not in self._seen:
-                with self._passing_over(str(path)):
-                    self.path(path)
+    def name_foreign_files(self) -> None:
+        if len(self._foreign) > _MOST_WARNINGS:
+            names = listed((error.place.file for error in self._foreign), _MOST_WARNINGS)
+            fault = f"{len(self._foreign):,} files are no history logs, and are passed over"
+            self.problems.warn(NOWHERE, f"{fault}: {names}")
+        else:
+            for error in self._foreign:
+                self.problems.warn(error.place, f"{error.fault}, so it is passed over")
 
-    def _members(self, files: Iterable[LogFile]) -> None:
-        for file in files:
-            if not _is_clutter(file.name):
-                with self._passing_over(file.name):
-                    self.file(file)
+    def _is_new(self, path: str | Path) -> bool:
+        is_new = (real := os.path.realpath(path)) not in self._seen
+        self._seen.add(real)
+        return is_new
+
+    def _file(self, file: LogFile) -> None:
+        if _FAILED_DOWNLOAD.match(Path(file.name).name):
+            fault = "the Tez UI could not download this part"
+            raise Source(file.name).error(fault, "download it again")
+        file = decompressed(file, self.problems)
+        if inside := members(file, self.problems):
+            self._members(file, inside)
+        elif reader := next((one for one in FORMATS if one.recognizes(file.head)), None):
+            reader.read(file, notes := Notes(file.name, reader.NAME), self.problems)
+            self.notes.append(notes)
+        elif yarn_logs.recognizes(file.head):
+            self._members(file, yarn_logs.members(file))
+        elif file.head.strip():
+            raise NoLogError.of(file.name)
+        else:
+            raise NoLogError.of(file.name, "the log is empty")
+
+    def _members(self, archive: LogFile, inside: Iterable[Member]) -> None:
+        for own_name, chunks in inside:
+            if not _CLUTTER.fullmatch(Path(own_name).name):
+                with self._passing_over(name := archive.name_of(own_name)):
+                    self._file(archive.inner(name, chunks))
 
     @contextmanager
     def _passing_over(self, name: str) -> Iterator[None]:
@@ -123,8 +140,10 @@ class _Reading:
         before = len(self.notes)
         try:
             yield
+        except NoLogError as error:
+            self._foreign.append(error)
         except Tez2GspnError as error:
             if not error.place.file.startswith(name):
                 raise
             del self.notes[before:]
-            self.problems.warn(error.place, f"{error.fault}, so it is passed over")
+            self.problems.warn(error.place, f"{error.fault}, so it is passed over", error.remedy)

@@ -9,6 +9,7 @@ from tez2gspn.history.readers import counters, settings
 from tez2gspn.history.readers.notes import (
     MISSHAPEN,
     ApplicationNotes,
+    NoLogError,
     Notes,
     Plan,
     PlannedVertex,
@@ -52,13 +53,15 @@ _NONE: Record = {}
 
 def note_all(records: Iterable[Record], notes: Notes, problems: Problems) -> None:
     """Take notes on each record, and warn of those that have not Tez's shape."""
-    note, misshapen = _Entities(notes).note, 0
+    note, misshapen, record = _Entities(notes).note, 0, _NONE
     for record in records:
         try:
             note(record)
         except MISSHAPEN:
             misshapen += 1
-    if misshapen and (notes.runs or notes.applications):
+    if record is not _NONE and not (notes.runs or notes.applications):
+        raise NoLogError.of(notes.file)
+    if misshapen:
         fault = f"{misshapen} records are not as Tez writes them, and are skipped"
         problems.warn(Source(notes.file), fault)
 

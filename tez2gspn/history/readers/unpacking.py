@@ -7,22 +7,27 @@ import io
 import lzma
 import re
 import shutil
+import struct
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
+from tez2gspn.history.readers.notes import shown
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError
 
-_CHUNK = 2**16
+Member: TypeAlias = tuple[str, Iterator[bytes]]
+"""A file in an archive: its name there, and its contents, which are read only on demand."""
+
+CHUNK = 2**16
 _LAYERS = 4  # such as gzipped logs in a zip in a gzipped tar
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -32,7 +37,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _ZIP, _TAR = rb"PK(\x03\x04|\x05\x06)", rb"(?s).{257}ustar"
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
-    *(OSError, EOFError, RuntimeError, ValueError, OverflowError),
+    *(OSError, EOFError, RuntimeError, ValueError, OverflowError, struct.error),
 )
 
 
@@ -52,12 +57,15 @@ class LogFile:
 
     @classmethod
     def of(cls, name: str, stream: IO[bytes]) -> "LogFile":
-        return cls(name, *_peeked(iter(partial(stream.read, _CHUNK), b"")), name)
+        return cls(name, *_peeked(iter(partial(stream.read, CHUNK), b"")), name)
 
     def inner(self, name: str, chunks: Iterable[bytes]) -> "LogFile":
         layer = self.layer + 1
         head, stream = _peeked(self._counted(chunks, layer))
         return LogFile(name, head, stream, self.outermost, layer, self.unpacked)
+
+    def name_of(self, member: str) -> str:
+        return shown(f"{self.name}/{member}")
 
     def lines(self) -> Iterator[bytes]:
         """Its lines. One that is longer than a record may be comes in pieces of that length."""
@@ -96,11 +104,11 @@ def decompressed(file: LogFile, problems: Problems) -> LogFile:
             return decompressed(file.inner(file.name, chunks), problems)
     if file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = io.TextIOWrapper(file.stream, "utf-16", errors="replace", newline="")
-        return file.inner(file.name, map(str.encode, iter(partial(text.read, _CHUNK), "")))
+        return file.inner(file.name, map(str.encode, iter(partial(text.read, CHUNK), "")))
     return file
 
 
-def members(file: LogFile, problems: Problems) -> Iterator[LogFile] | None:
+def members(file: LogFile, problems: Problems) -> Iterator[Member] | None:
     """The files in an archive, or None if it is no archive."""
     for magic, each in (_ZIP, _zipped), (_TAR, _tarred):
         if re.match(magic, file.head):
@@ -109,32 +117,42 @@ def members(file: LogFile, problems: Problems) -> Iterator[LogFile] | None:
     return None
 
 
-def _zipped(file: LogFile, problems: Problems) -> Iterator[LogFile]:
+def _zipped(file: LogFile, problems: Problems) -> Iterator[Member]:
+    def contents(entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        with _undamaged(name := file.name_of(entry.filename)), archive.open(entry) as member:
+            yield from _chunks(member, name, problems)
+
     # A zip's index is at its end, and a pipe or another archive cannot go back.
     with _undamaged(file.name), tempfile.SpooledTemporaryFile(limits.FILE_BYTES) as copy:
         shutil.copyfileobj(file.stream, copy)
         with zipfile.ZipFile(copy) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
             file.check_size(sum(entry.file_size for entry in entries))
             for entry in entries:
-                with archive.open(entry) as member:
-                    name = f"{file.name}/{entry.filename}"
-                    yield file.inner(name, _chunks(member, name, problems))
+                yield entry.filename, contents(entry)
 
 
-def _tarred(file: LogFile, problems: Problems) -> Iterator[LogFile]:
+def _tarred(file: LogFile, problems: Problems) -> Iterator[Member]:
+    """The files before a cut or a damaged header are still read."""
     with _undamaged(file.name), tarfile.open(fileobj=file.stream, mode="r|") as archive:
-        for entry in archive:
-            if entry.isfile() and (member := archive.extractfile(entry)):
-                name = f"{file.name}/{entry.name.removeprefix('./')}"
-                yield file.inner(name, _chunks(member, file.name, problems))
+        with suppress(tarfile.ReadError):
+            for entry in archive:
+                if entry.isfile() and (member := archive.extractfile(entry)):
+                    name = entry.name.removeprefix("./")
+                    yield name, _chunks(member, file.name_of(name), problems)
+        # tarfile stops in silence at a bad header. A whole archive goes on with zeros, and only
+        # reading them to the end checks the checksum of the compression around it.
+        rest = iter(partial(archive.fileobj.read, CHUNK), b"")
+        if {any(chunk) for chunk in rest} != {False}:
+            fault = "the archive is truncated or damaged, and is read only up to there"
+            problems.warn(Source(file.name), fault, "fetch it again")
 
 
 def _chunks(stream: Any, name: str, problems: Problems) -> Iterator[bytes]:
     """What is left of a compressed file that was cut is still read."""
     with _undamaged(name):
         try:
-            yield from iter(partial(stream.read1, _CHUNK), b"")
+            yield from iter(partial(stream.read1, CHUNK), b"")
         except EOFError:
             problems.warn(Source(name), "the compressed file is truncated")
 
@@ -157,9 +175,9 @@ def _peeked(chunks: Iterator[bytes]) -> tuple[bytes, IO[bytes]]:
     head = bytearray()
     for chunk in chunks:
         head += chunk
-        if len(head) >= _CHUNK:
+        if len(head) >= CHUNK:
             break
-    return bytes(head), io.BufferedReader(_Chunks(chain([bytes(head)], chunks)), _CHUNK)
+    return bytes(head), io.BufferedReader(_Chunks(chain([bytes(head)], chunks)), CHUNK)
 
 
 class _Chunks(io.RawIOBase):

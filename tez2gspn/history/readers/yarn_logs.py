@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tez2gspn.history.readers.unpacking import LogFile
-from tez2gspn.support.errors import Problems, Source
+from tez2gspn.history.readers.unpacking import CHUNK, LogFile, Member
+from tez2gspn.support.errors import Source
 
 _HEADING = re.compile(rb"^(\xef\xbb\xbf)?(Container: container_\w+ on |LogType: ?\S)", re.MULTILINE)
 _HISTORY = re.compile(rb"LogType: ?(history\.txt[\w.]{0,80})")
@@ -18,7 +18,7 @@ def recognizes(head: bytes) -> bool:
     return bool(_HEADING.search(head))
 
 
-def members(file: LogFile, problems: Problems) -> Iterator[LogFile]:
+def members(file: LogFile) -> Iterator[Member]:
     """Each master's history. Its stated length is not used, as a shell may change line ends."""
     lines, name, found = file.lines(), "", False
     headings: list[bytes] = []
@@ -26,7 +26,7 @@ def members(file: LogFile, problems: Problems) -> Iterator[LogFile]:
         if line.startswith(b"LogType:"):
             name = history[1].decode() if (history := _HISTORY.match(line)) else ""
         elif name and _CONTENTS.match(line):
-            yield file.inner(f"{file.name}/{name}", _contents(lines, headings))
+            yield name, _contents(lines, headings)
             name, found = "", True
     if not found:
         raise Source(file.name).error(
@@ -38,8 +38,13 @@ def members(file: LogFile, problems: Problems) -> Iterator[LogFile]:
 
 def _contents(lines: Iterator[bytes], headings: list[bytes]) -> Iterator[bytes]:
     """The lines up to the next heading, which is put in `headings`."""
+    chunk = bytearray()
     for line in lines:
         if line.startswith(_NEXT):
             headings.append(line)
-            return
-        yield line
+            break
+        chunk += line
+        if len(chunk) >= CHUNK:
+            yield bytes(chunk)
+            chunk.clear()
+    yield bytes(chunk)
