@@ -73,8 +73,8 @@ class _Rows:
         row.append(self._place(t, "served", 0, count + 1))
         limited = t.servers != INFINITE or not t.takes
         server = {self._place(t, "servers", t.servers or 1, -2): 1} if limited else {}
-        law = t.delay if count == 1 else Exponential(t.delay.mean / count)
-        timed = replace(t, delay=law, servers=INFINITE)
+        delay = t.delay if count == 1 else Exponential(t.delay.mean / count)
+        timed = replace(t, delay=delay, servers=INFINITE)
         takes = {self._unserved[p]: weight for p, weight in t.takes.items()} | server
         instant = replace(t, delay=None, servers=1, priority=self._top)
         return [

@@ -17,7 +17,7 @@ def test_parameters_are_read_and_can_be_set(cli, save, name, more, cycle):
     assert got["transitions"]["u"]["mean"] == pytest.approx(1 / cycle)
 
 
-def test_a_dis_file_changes_the_law(cli, save):
+def test_a_dis_file_changes_the_distribution(cli, save):
     save("t ENABLING RANDOM RANDOM DET\n", "n.dis")
     got = cli("solve", save(NET, "n.net"), "--json").record
     assert got["transitions"]["u"]["mean"] == pytest.approx(2, rel=1e-3)

@@ -9,6 +9,7 @@ from tez2gspn.metamodels.net import Net, Place, Transition
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
+NETS = ROOT / "tests" / "formats" / "nets"
 SAMPLES = ROOT / "samples"
 
 

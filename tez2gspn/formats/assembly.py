@@ -1,6 +1,7 @@
 """What every reader of a net file shares: checked numbers, nodes, and arcs between them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -8,42 +9,72 @@ from pathlib import Path
 from tez2gspn.metamodels import distributions, expressions
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.measures import Measures
-from tez2gspn.metamodels.net import Net, Place, Transition
+from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
 from tez2gspn.support import limits
-from tez2gspn.support.errors import Source, option, quoted
+from tez2gspn.support.errors import Source, Tez2GspnError, listed, option, quoted, suggest
 from tez2gspn.support.names import Names, printable
 from tez2gspn.support.reading import Element, local_name
 
 COLOURS = "coloured nets are not supported", "unfold it into a plain net first"
 GUARDS = "guards are not supported", "express the condition with arcs"
 DEPENDENT = "marking-dependent values are not supported", "use a constant, and servers for a rate"
+_BRACKETS = str.maketrans("[]", "()")  # GreatSPN writes Max[a, b]
 
 
 class Assembly:
+    """A net as it is read. `wanted` names it, where the file has several."""
+
     def __init__(self, path: Path, settings: Settings, wanted: str | None = None) -> None:
         self.path, self._settings, self.wanted = path, settings, wanted
-        self.constants: dict[str, Fraction] = {}
+        self.constants: dict[str, Fraction | Tez2GspnError] = {}
         self.places: dict[str, Place] = {}
         self.transitions: dict[str, Transition] = {}
         self.warnings: list[str] = []
         self._arcs: dict[str, tuple[Counter[str], Counter[str], dict[str, int]]] = {}
         self._names = Names(numbered="{} ({})")
 
+    def warn(self, source: Source, fault: str, remedy: str = "") -> None:
+        self.warnings.append(source.says(fault, remedy))
+
+    def choose(self, nets: Sequence[Sequence[str | None]], source: Source) -> int:
+        """The index of the wanted net, given the names that each one goes by."""
+        if not nets:
+            raise source.error("the file holds no net", "give PNML, PNPRO or .net")
+        names = [next(filter(None, some), self.path.stem) for some in nets]
+        found = [n for n, some in enumerate(nets) if self.wanted in (None, names[n], *some)]
+        if len(found) == 1:
+            return found[0]
+        if self.wanted is None:
+            fault = f"the file holds {len(nets)} nets: {listed(map(quoted, names), 40)}"
+            raise source.error(fault, f"choose one, as with {option('net', names[0])}")
+        fault = f"the file holds {len(found) or 'no'} nets named {quoted(self.wanted)}"
+        raise source.error(fault, "rename one" if found else suggest(self.wanted, names))
+
     def at(self, xml: Element) -> Source:
         name = xml.get("id") or xml.get("name") or local_name(xml)
         return Source(str(self.path), xml.sourceline, name[:80])
 
     def define(self, name: str, text: str | None, source: Source, hint: str | None = None) -> None:
-        """A constant, which a setting overrides; one with no text of its own needs a setting."""
-        if name in self._settings and self._settings[name].text:
-            text, source = (
-                self._settings[name].text,
-                replace(self._settings[name].source, element=name),
-            )
+        """A constant, which a setting overrides; one with no text of its own needs a setting.
+
+        Its fault is kept until something uses it.
+        """
+        if (setting := self._settings.get(name)) and setting.text:
+            source = replace(setting.source, element=name)
+            self.constants[name] = self.number(setting.text, "value", source)
         elif text is None:
             remedy = f"add {option('values', {name: hint or 'NUMBER'})}"
-            raise source.error("the template has no value", remedy)
-        self.constants[name] = self.number(text, "value", source)
+            self.constants[name] = source.error("the template has no value", remedy)
+        else:
+            try:
+                self.constants[name] = self.number(text, "value", source)
+            except Tez2GspnError as error:
+                self.constants[name] = error
+
+    def constant(self, name: str) -> Fraction | None:
+        if isinstance(value := self.constants.get(name), Tez2GspnError):
+            raise value.with_traceback(None)
+        return value
 
     def number(self, text: str | None, what: str, source: Source) -> Fraction:
         """A number, or arithmetic over the constants."""
@@ -53,9 +84,8 @@ class Assembly:
         if "#" in text:
             raise source.error(f"its {what} is {quoted(text)}, and {DEPENDENT[0]}", DEPENDENT[1])
         try:
-            return expressions.evaluate(
-                expressions.parse(text), self.constants.get, bare_names=True
-            )
+            parsed = expressions.parse(text.translate(_BRACKETS))
+            return expressions.evaluate(parsed, self.constant, bare_names=True)
         except expressions.ExpressionError as error:
             remedy = error.remedy if error.remedy == expressions.DECIMAL_COMMA else "write a number"
             raise source.error(f"its {what} {quoted(text)}: {error.fault}", remedy) from None
@@ -74,17 +104,47 @@ class Assembly:
             raise source.error(f"its {what} is {float(number):g}", "give a number above 0")
         return number
 
-    def law(self, law: distributions.Distribution, source: Source) -> distributions.Distribution:
+    def distribution(
+        self, delay: distributions.Distribution, source: Source
+    ) -> distributions.Distribution:
         try:
-            law = distributions.simplified(law)
+            delay = distributions.simplified(delay)
         except ValueError as error:
             raise source.error(f"its delay is impossible: {error}", "correct it") from None
-        if law == distributions.INSTANT:
+        if delay == distributions.INSTANT:
             raise source.error("its delay is 0", "make it an immediate transition")
-        return law
+        return delay
 
     def exponential(self, rate: str | None, source: Source) -> distributions.Exponential:
         return distributions.Exponential(float(1 / self.positive(rate, "rate", source)))
+
+    def fixed(self, time: str | None, source: Source) -> distributions.Distribution:
+        seconds = float(self.number(time, "delay", source))
+        return self.distribution(distributions.Deterministic(seconds), source)
+
+    def erlang(
+        self, rate: str | None, stages: str | None, source: Source
+    ) -> distributions.Distribution:
+        """The `rate` is that of one stage."""
+        count = self.count(stages, "number of stages", source, least=1)
+        mean = float(count / self.positive(rate, "rate", source))
+        return self.distribution(distributions.Gamma(count, mean), source)
+
+    def uniform(
+        self, low: str | None, high: str | None, source: Source
+    ) -> distributions.Distribution:
+        bounds = (float(self.number(text, "bound", source)) for text in (low, high))
+        return self.distribution(distributions.Uniform(*bounds), source)
+
+    def servers(self, text: str, source: Source) -> int:
+        count = {"inf": INFINITE, "infinite": INFINITE, "single": 1}.get(text.strip().lower())
+        return self.count(text, "servers", source, least=1) if count is None else count
+
+    def immediate(
+        self, t: Transition, weight: str | None, priority: str | None, source: Source
+    ) -> Transition:
+        share = float(self.positive(weight or "1", "weight", source))
+        return replace(t, weight=share, priority=self.count(priority or "1", "priority", source))
 
     def position(self, xml: Element | None, scale: float = 1) -> tuple[float, float]:
         return (0, 0) if xml is None else self.point(xml.get("x", "0"), xml.get("y", "0"), scale)
@@ -143,6 +203,10 @@ class Assembly:
 
 def children(xml: Element | None, name: str) -> list[Element]:
     return [] if xml is None else xml.findall("{*}" + name)
+
+
+def blocks(xml: Element, tool: str) -> list[Element]:
+    return [block for block in children(xml, "toolspecific") if block.get("tool") == tool]
 
 
 def label(xml: Element, name: str) -> str | None:

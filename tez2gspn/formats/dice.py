@@ -15,7 +15,9 @@ from tez2gspn.support.reading import Element
 _TOOL = "DICE PNML Extensions"
 
 # DICE hands its nets to GreatSPN, so it has that tool's limits too.
-REACH = replace(greatspn.REACH, tool="DICE", delays=(distributions.Deterministic,), most_servers=1)
+CAPABILITIES = replace(
+    greatspn.CAPABILITIES, name="DICE", delays=(distributions.Deterministic,), most_servers=1
+)
 
 
 def _block(parent: Element, term: str, *values: str) -> None:
@@ -25,10 +27,12 @@ def _block(parent: Element, term: str, *values: str) -> None:
         add(block, "value", value, grammar=f"http://es.unizar.{host}/pnconstants/{term}")
 
 
-def has_word_for(law: distributions.Distribution | None) -> bool:
-    if isinstance(law, distributions.Gamma):
-        return law.stages is not None
-    return law is None or isinstance(law, distributions.Exponential | distributions.Deterministic)
+def has_word_for(delay: distributions.Distribution | None) -> bool:
+    if isinstance(delay, distributions.Gamma):
+        return delay.stages is not None
+    return delay is None or isinstance(
+        delay, distributions.Exponential | distributions.Deterministic
+    )
 
 
 def _write_net(xml: Element, net: Net) -> None:
@@ -72,9 +76,9 @@ def time_unit(xml: Element, assembly: Assembly) -> float:
         raise assembly.at(xml).error(error.fault, error.remedy) from None
 
 
-def read(xml: Element, t: Transition, unit: float, assembly: Assembly) -> Transition:
-    source = assembly.at(xml)
-    for term, (text, *rest) in terms(xml).items():
+def read(xml: Element, t: Transition, unit: float, assembly: Assembly) -> Transition | None:
+    source, found = assembly.at(xml), terms(xml)
+    for term, (text, *rest) in found.items():
         delay: distributions.Distribution | None = None
         if term == "tkind/immediate":
             t = replace(t, weight=float(assembly.positive(text or "1", "weight", source)))
@@ -85,7 +89,7 @@ def read(xml: Element, t: Transition, unit: float, assembly: Assembly) -> Transi
         elif term == "tkind/exponential":
             delay = assembly.exponential(text, source)
         elif term == "tkind/deterministic":
-            delay = distributions.Deterministic(float(assembly.number(text, "delay", source)))
+            delay = assembly.fixed(text, source)
         elif term == "tkind/erlang":
             stages = assembly.count("".join(rest[:1]), "number of stages", source, least=1)
             delay = distributions.Gamma(stages, assembly.exponential(text, source).mean)
@@ -93,5 +97,5 @@ def read(xml: Element, t: Transition, unit: float, assembly: Assembly) -> Transi
             fault = f"DICE's {term} is not supported"
             raise source.error(fault, "colours, guards and marking-dependent rates must go")
         if delay:
-            t = replace(t, delay=assembly.law(distributions.scaled(delay, unit), source))
-    return t
+            t = replace(t, delay=assembly.distribution(distributions.scaled(delay, unit), source))
+    return t if found else None

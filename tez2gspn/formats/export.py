@@ -1,4 +1,4 @@
-"""What the writers for other tools share: each tool's reach, and a net made to fit it."""
+"""What the writers for other tools share: each tool's capabilities, and a net made to fit it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,10 +15,10 @@ _INFEASIBLE = 2
 
 
 @dataclass(frozen=True)
-class Reach:
+class Capabilities:
     """What a tool solves as we do, beyond exponential times with one server or infinitely many."""
 
-    tool: str
+    name: str
     delays: tuple[type[distributions.Distribution], ...] = ()
     erlang: bool = False
     delays_on_many_servers: bool = True
@@ -32,56 +32,56 @@ class Reach:
     reserved: tuple[str, ...] = ()
 
 
-def fitted(net: Net, reach: Reach) -> tuple[Net, tuple[str, ...]]:
-    """An equivalent net within the tool's reach, whose ids are names that the tool accepts."""
+def fitted(net: Net, tool: Capabilities) -> tuple[Net, tuple[str, ...]]:
+    """An equivalent net that the tool can solve, whose ids are names that it accepts."""
 
     for t in net.transitions:
         if t.delay_weights or t.delay_factor:
             what = "task weights" if t.delay_weights else "run variation"
             raise net.source.error(
-                f"{reach.tool} cannot hold the {what} of {t.name}",
+                f"{tool.name} cannot hold the {what} of {t.name}",
                 f"give the model {option('cv', 1)}, 0.5 or 0.25, or use {option('to', 'pnml')}",
             )
 
     def stages_for(t: Transition) -> int | None:
-        if not reach.erlang and stages.erlang_stages(t):
+        if not tool.erlang and stages.erlang_stages(t):
             return stages.erlang_stages(t)
-        return 1 if _server_fault(t, reach) else None
+        return 1 if _server_fault(t, tool) else None
 
     plain = [
-        replace(t, servers=1) if _one_server_will_do(net, t, reach) else t for t in net.transitions
+        replace(t, servers=1) if _one_server_will_do(net, t, tool) else t for t in net.transitions
     ]
     net = replace(net, transitions=tuple(plain))
     fit = stages.in_stages(net, stages_for)
     before = {t.id: t for t in net.transitions}
     changed = [t.name for t in fit.transitions if t.id in before and t.takes != before[t.id].takes]
-    _refuse_what_is_left(fit, reach)
+    _refuse_what_is_left(fit, tool)
     warnings = []
     if changed:
-        fault = f"for {reach.tool}, {listed(changed, 4)} became equivalent stages, with more nodes"
+        fault = f"for {tool.name}, {listed(changed, 4)} became equivalent stages, with more nodes"
         warnings.append(net.source.says(fault))
     if any(isinstance(t.delay, distributions.Deterministic) for t in fit.transitions):
-        fault = f"fixed times can end together, and {reach.tool} may break such ties its own way"
+        fault = f"fixed times can end together, and {tool.name} may break such ties its own way"
         warnings.append(net.source.says(fault))
-    return renamed(fit, reach.reserved), tuple(warnings)
+    return renamed(fit, tool.reserved), tuple(warnings)
 
 
-def _server_fault(t: Transition, reach: Reach) -> str | None:
-    if t.servers > reach.most_servers:
+def _server_fault(t: Transition, tool: Capabilities) -> str | None:
+    if t.servers > tool.most_servers:
         return f"{t.servers} servers"
-    if t.servers != 1 and len(t.takes) > 1 and not reach.several_inputs_to_many_servers:
+    if t.servers != 1 and len(t.takes) > 1 and not tool.several_inputs_to_many_servers:
         return "several inputs to several servers"
     weighted = t.servers != 1 and any(weight > 1 for weight in t.takes.values())
-    if weighted and not reach.weighted_inputs_to_many_servers:
+    if weighted and not tool.weighted_inputs_to_many_servers:
         return "weighted inputs to several servers"
     return None
 
 
-def _one_server_will_do(net: Net, t: Transition, reach: Reach) -> bool:
+def _one_server_will_do(net: Net, t: Transition, tool: Capabilities) -> bool:
     """Where servers are a problem, ask the state equation if `t` can ever be enabled twice."""
     if not t.takes:
         return t.servers == INFINITE
-    if not _server_fault(t, reach):
+    if not _server_fault(t, tool):
         return False
     from scipy import optimize, sparse
 
@@ -97,42 +97,39 @@ def _one_server_will_do(net: Net, t: Transition, reach: Reach) -> bool:
     return solution.status == _INFEASIBLE
 
 
-def _refuse_what_is_left(net: Net, reach: Reach) -> None:
+def _refuse_what_is_left(net: Net, tool: Capabilities) -> None:
     def refuse(what: str, remedy: str) -> Exception:
-        return net.source.error(f"{reach.tool} cannot hold {what}", remedy)
+        return net.source.error(f"{tool.name} cannot hold {what}", remedy)
 
     smaller = f"make the model smaller, or use {option('to', 'pnml')}"
     for t in net.transitions:
         if t.delay and not isinstance(t.delay, distributions.Exponential):
-            is_erlang = reach.erlang and isinstance(t.delay, distributions.Gamma) and t.delay.stages
-            many = t.servers != 1 and not reach.delays_on_many_servers
-            if many or not (is_erlang or isinstance(t.delay, reach.delays)):
+            is_erlang = tool.erlang and isinstance(t.delay, distributions.Gamma) and t.delay.stages
+            many = t.servers != 1 and not tool.delays_on_many_servers
+            if many or not (is_erlang or isinstance(t.delay, tool.delays)):
                 kind = distributions.name_of(t.delay)
-                law = f"the {kind} time of {t.name}{' on many servers' * many}"
+                what = f"the {kind} time of {t.name}{' on many servers' * many}"
                 simple = isinstance(t.delay, distributions.Deterministic | distributions.Uniform)
                 cv, other = option("cv", 1), option("to", "greatspn" if simple else "pnml")
-                raise refuse(
-                    law,
-                    f"give the model {cv}, 0.5 or 0.25, or use {other}",
-                )
-        if fault := _server_fault(t, reach):
+                raise refuse(what, f"give the model {cv}, 0.5 or 0.25, or use {other}")
+        if fault := _server_fault(t, tool):
             raise refuse(
                 f"the {fault} of {t.name}, which can be disabled",
                 f"use {option('to', 'line')} or pnml",
             )
-        if max(t.inhibitors.values(), default=0) > reach.most_inhibitor:
+        if max(t.inhibitors.values(), default=0) > tool.most_inhibitor:
             raise refuse(
                 f"the weight of an inhibitor arc of {t.name}", f"use {option('to', 'pnpro')}"
             )
-        if (weight := max([0, *t.takes.values(), *t.puts.values()])) > reach.most_weight:
+        if (weight := max([0, *t.takes.values(), *t.puts.values()])) > tool.most_weight:
             raise refuse(f"the arc weight {weight:,} of {t.name}", smaller)
     for place in net.places:
-        if place.tokens > reach.most_tokens:
+        if place.tokens > tool.most_tokens:
             raise refuse(f"the {place.tokens:,} tokens of {place.name}", smaller)
     priorities = len({t.priority for t in net.transitions if not t.delay})
-    if priorities > reach.most_priorities:
+    if priorities > tool.most_priorities:
         raise refuse(
-            f"{priorities} priorities, only {reach.most_priorities}", f"use {option('to', 'pnpro')}"
+            f"{priorities} priorities, only {tool.most_priorities}", f"use {option('to', 'pnpro')}"
         )
 
 

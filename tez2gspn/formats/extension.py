@@ -107,7 +107,7 @@ def read_node(
             fault = f"its law {quoted(e.get('law', ''))} is unknown"
             raise source.error(fault, f"use one of {', '.join(_LAWS)}")
         values = (float(assembly.number(e.get(key), key, source)) for key in kind.__match_args__)
-        node = replace(node, delay=assembly.law(kind(*values), source))
+        node = replace(node, delay=assembly.distribution(kind(*values), source))
     for e in _entries(xml, "weighted", assembly):
         if e.get("by") not in weights:
             raise source.error("its weights are not declared", declarations.AFRESH)

@@ -1,4 +1,4 @@
-"""The ISO/IEC 15909-2 place/transition net, which each dialect adds its timing to."""
+"""Writes the ISO/IEC 15909-2 place/transition net, which each dialect adds its timing to."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from lxml import etree
 
 from tez2gspn.formats import export, numbers
-from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children, label
 from tez2gspn.metamodels.net import Net, Place, Transition
-from tez2gspn.support.errors import quoted
 from tez2gspn.support.files import SIGNATURE
 from tez2gspn.support.names import Names, identifier
-from tez2gspn.support.reading import Element, local_name
+from tez2gspn.support.reading import Element
 
 _NAMESPACE = "http://www.pnml.org/version-2009/grammar/pnml"
 _LEGAL_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
@@ -90,68 +88,3 @@ def _elements(net: Net, ids: Names, dialects: tuple[Dialect, ...]) -> Iterator[E
             for dialect in dialects if kind == "inhibitor" else ():
                 dialect.inhibitor(arc)
             yield arc
-
-
-def only_net(root: Element, assembly: Assembly, tag: str = "net") -> Element:
-    nets = children(root, tag)
-    if len(nets) != 1:
-        raise assembly.at(root).error(f"the file holds {len(nets)} nets", "keep exactly one")
-    return nets[0]
-
-
-def read_structure(
-    xml: Element,
-    assembly: Assembly,
-    dress: Callable[[Element, Place | Transition], Place | Transition],
-    inhibits: Callable[[Element], bool],
-) -> None:
-    """Read the nodes and arcs of all pages. `dress` adds to a node what the dialect says of it."""
-    if any(kind in xml.get("type", "") for kind in ("symmetricnet", "highlevel", "hlpng")):
-        raise assembly.at(xml).error(*COLOURS)
-    elements = list(_contents(xml))
-    for element in elements:
-        if local_name(element) in ("place", "transition"):
-            assembly.add(dress(element, _node(element, assembly)), assembly.at(element))
-    refers = {e.get("id"): e.get("ref", "") for e in elements if e.get("ref")}
-    for arc in (e for e in elements if local_name(e) == "arc"):
-        source = assembly.at(arc)
-        ends = [arc.get("source", ""), arc.get("target", "")]
-        for _ in range(min(len(refers), 64)):
-            ends = [refers.get(end, end) for end in ends]
-        if children(arc, "hlinscription"):
-            raise source.error(*COLOURS)
-        weight = assembly.count(label(arc, "inscription") or "1", "weight", source, least=1)
-        assembly.arc(ends[0], ends[1], weight, source, is_inhibitor(arc, assembly) or inhibits(arc))
-
-
-def is_inhibitor(arc: Element, assembly: Assembly) -> bool:
-    """By any of the marks that tools put on an arc, outside the grammar."""
-    marks = [e.get("value") for e in children(arc, "type")]
-    marks += label(arc, "type"), label(arc, "arctype"), arc.get("type")
-    kind = next(filter(None, marks), "normal").lower()
-    if kind not in ("normal", "inhibitor", "inhibition"):
-        fault = f"an arc of type {quoted(kind)} is not supported"
-        raise assembly.at(arc).error(fault, "use ordinary and inhibitor arcs")
-    return kind != "normal"
-
-
-def _contents(parent: Element) -> Iterator[Element]:
-    for child in parent:
-        yield from _contents(child) if local_name(child) == "page" else [child]
-
-
-def _node(xml: Element, assembly: Assembly) -> Place | Transition:
-    source = assembly.at(xml)
-    if children(xml, "hlinitialMarking") or children(xml, "type"):
-        raise source.error(*COLOURS)
-    if children(xml, "condition"):
-        raise source.error(*GUARDS)
-    if (label(xml, "capacity") or "0") != "0":
-        raise source.error("a capacity is not part of ISO PNML", "use an inhibitor arc")
-    id_, name = xml.get("id", ""), label(xml, "name") or ""
-    position = assembly.position(xml.find("{*}graphics/{*}position"))
-    if local_name(xml) == "transition":
-        return Transition(id_, name, position=position)
-    return Place(
-        id_, name, assembly.count(label(xml, "initialMarking") or "0", "marking", source), position
-    )

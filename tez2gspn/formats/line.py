@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 from tez2gspn.formats import export, iso, numbers
-from tez2gspn.formats.assembly import Assembly, children
+from tez2gspn.formats.assembly import Assembly, blocks, children
 from tez2gspn.formats.iso import Dialect, add
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.support.errors import quoted
+from tez2gspn.metamodels.net import Net, Place, Transition
+from tez2gspn.support.errors import Source, quoted
 from tez2gspn.support.names import Names
 from tez2gspn.support.reading import Element
 
-# LINE names more laws, but its simulator replaces them by phase-type approximations.
-REACH = export.Reach("LINE", most_servers=2**31 - 2, most_weight=2**28, most_tokens=2**28)
+# LINE names more distributions, but its simulator replaces them by phase-type approximations.
+CAPABILITIES = export.Capabilities(
+    "LINE", most_servers=2**31 - 2, most_weight=2**28, most_tokens=2**28
+)
 _BALLAST = 2**30
 
 
@@ -57,55 +59,39 @@ def without_ballast(net: Net) -> Net:
     )
 
 
-def modes(xml: Element) -> list[Element]:
-    blocks = (b for b in children(xml, "toolspecific") if b.get("tool") == "LINE")
-    return [mode for block in blocks for mode in children(block, "mode")]
-
-
-def read(xml: Element, t: Transition, assembly: Assembly) -> Transition:
+def read(xml: Element, t: Transition, assembly: Assembly) -> Transition | None:
     source = assembly.at(xml)
-    for mode in modes(xml)[:1]:
-        if mode.get("timing", "").lower() == "immediate":
-            weight = float(assembly.positive(mode.get("weight", "1"), "weight", source))
-            return replace(
-                t,
-                weight=weight,
-                priority=assembly.count(mode.get("priority", "1"), "priority", source),
-            )
-        servers = mode.get("servers", "1")
-        count = (
-            INFINITE
-            if servers.lower() == "inf"
-            else assembly.count(servers, "servers", source, least=1)
-        )
-        laws_named = children(mode, "distribution")
-        law = _law(laws_named[0], assembly) if laws_named else distributions.Exponential(1.0)
-        return replace(t, delay=assembly.law(law, source), servers=count)
-    return t
+    modes = [mode for block in blocks(xml, "LINE") for mode in children(block, "mode")]
+    if not modes:
+        return None
+    if len(modes) > 1:
+        raise source.error(f"it has {len(modes)} modes", "give each a transition of its own")
+    (mode,) = modes
+    timing = mode.get("timing", "timed")
+    if timing.lower() == "immediate":
+        return assembly.immediate(t, mode.get("weight"), mode.get("priority"), source)
+    if timing.lower() != "timed":
+        raise source.error(f"its timing is {quoted(timing)}", "write timed or immediate")
+    named = children(mode, "distribution")
+    delay = _distribution(named[0], source, assembly) if named else distributions.Exponential(1.0)
+    return replace(t, delay=delay, servers=assembly.servers(mode.get("servers", "1"), source))
 
 
-def _law(xml: Element, assembly: Assembly) -> distributions.Distribution:
-    source, values = (
-        assembly.at(xml),
-        {p.get("name"): p.get("value") for p in children(xml, "parameter")},
-    )
-
-    def number(name: str) -> float:
-        return float(assembly.number(values.get(name), name, source))
-
+def _distribution(xml: Element, source: Source, assembly: Assembly) -> distributions.Distribution:
+    values = {p.get("name"): p.get("value") for p in children(xml, "parameter")}
     match xml.get("name", "Exp"):
         case "Exp":
             return assembly.exponential(values.get("lambda"), source)
         case "Det":
-            return distributions.Deterministic(number("t"))
+            return assembly.fixed(values.get("t"), source)
         case "Erlang":
-            return distributions.Gamma(
-                number("r"), number("r") * assembly.exponential(values.get("alpha"), source).mean
-            )
+            return assembly.erlang(values.get("alpha"), values.get("r"), source)
         case "Gamma":
-            return distributions.Gamma(number("alpha"), number("alpha") * number("beta"))
+            shape, scale = (assembly.number(values.get(k), k, source) for k in ("alpha", "beta"))
+            gamma = distributions.Gamma(float(shape), float(shape * scale))
+            return assembly.distribution(gamma, source)
         case "Uniform":
-            return distributions.Uniform(number("min"), number("max"))
+            return assembly.uniform(values.get("min"), values.get("max"), source)
         case other:
-            fault = f"the law {quoted(other)} is not supported"
+            fault = f"the distribution {quoted(other)} is not supported"
             raise source.error(fault, "use Exp, Det, Erlang, Gamma or Uniform")

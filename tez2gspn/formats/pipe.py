@@ -1,17 +1,17 @@
-"""The PNML of PIPE 5: no namespace, no page, and values in `value`."""
+"""The PNML of PIPE 5, which Storm follows: no namespace, no page, and values in `value`."""
 
 from dataclasses import replace
 
 from lxml import etree
 
 from tez2gspn.formats import export, iso, numbers
-from tez2gspn.formats.assembly import COLOURS, Assembly, children, label
+from tez2gspn.formats.assembly import Assembly, children, label
 from tez2gspn.formats.iso import add
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.support.errors import Source, quoted
+from tez2gspn.support.errors import quoted
 from tez2gspn.support.reading import Element
 
-REACH = export.Reach("PIPE", most_inhibitor=1)
+CAPABILITIES = export.Capabilities("PIPE", most_inhibitor=1)
 
 
 def write(net: Net) -> bytes:
@@ -55,63 +55,14 @@ def write(net: Net) -> bytes:
     return iso.document(root)
 
 
-def wrote(root: Element) -> bool:
-    return any(
-        root.find(f"{{*}}net/{path}") is not None
-        for path in ("{*}transition/{*}timed", "{*}token", "*/{*}initialMarking/{*}value")
-    )
+def defined(xml: Element, what: str, assembly: Assembly) -> str | None:
+    """The value of the parameter that a node names as its rate or its marking."""
+    names = (block.get(f"{what}Definition") for block in children(xml, "toolspecific"))
+    value = assembly.constant(next(filter(None, names), ""))
+    return None if value is None else str(value)
 
 
-def read(root: Element, assembly: Assembly) -> Net:
-    xml = iso.only_net(root, assembly)
-    colours: set[str] = set()
-
-    def tokens(text: str | None, source: Source) -> str:
-        """`Default,3`, or a bare `3` in old files."""
-        parts = (text or "").split(",")
-        pairs = [(c, n) for c, n in zip(parts[::2], parts[1::2], strict=False) if n.strip() != "0"]
-        colours.update(colour.strip() for colour, _ in pairs)
-        if len(colours) > 1:
-            raise source.error(*COLOURS)
-        if len(parts) > 1 and (len(parts) % 2 or parts[0].strip().isdigit()):
-            return text or ""  # no pairs, so the reader of numbers says what is wrong
-        return parts[0] if len(parts) == 1 else pairs[0][1] if pairs else "0"
-
-    for definition in children(xml, "definition"):
-        assembly.define(
-            definition.get("id", ""), definition.get("expression"), assembly.at(definition)
-        )
-    capacities = {}
-    for e in children(xml, "place"):
-        source, id_ = assembly.at(e), e.get("id", "")
-        marking = assembly.count(
-            tokens(label(e, "initialMarking"), source) or "0", "marking", source
-        )
-        position = assembly.position(e.find("{*}graphics/{*}position"))
-        assembly.add(Place(id_, label(e, "name") or "", marking, position), source)
-        if capacity := assembly.count(label(e, "capacity") or "0", "capacity", source):
-            capacities[id_] = capacity
-    for e in children(xml, "transition"):
-        assembly.add(_transition(e, assembly), assembly.at(e))
-    for e in children(xml, "arc"):
-        source, inhibits = assembly.at(e), iso.is_inhibitor(e, assembly)
-        text = "1" if inhibits else tokens(label(e, "inscription"), source) or "1"
-        weight = assembly.count(text, "weight", source, least=1)
-        assembly.arc(e.get("source", ""), e.get("target", ""), weight, source, inhibits)
-    # A capacity blocks each transition that would overfill its place, as an inhibitor arc does.
-    for t in assembly.net(None).transitions if capacities else ():
-        for place, gain in t.changes.items():
-            if place in capacities and gain > 0:
-                source = Source(str(assembly.path), xml.sourceline, t.name)
-                if gain > capacities[place]:
-                    raise source.error(
-                        f"it can never fire, for the capacity of {place}", "raise that"
-                    )
-                assembly.arc(place, t.id, capacities[place] - gain + 1, source, inhibits=True)
-    return assembly.net(None)
-
-
-def _transition(xml: Element, assembly: Assembly) -> Transition:
+def read(xml: Element, t: Transition, assembly: Assembly) -> Transition | None:
     source = assembly.at(xml)
 
     def flag(name: str) -> bool:
@@ -120,14 +71,13 @@ def _transition(xml: Element, assembly: Assembly) -> Transition:
             raise source.error(f"its {name} is {quoted(text)}", "write true or false")
         return text == "true"
 
-    position = assembly.position(xml.find("{*}graphics/{*}position"))
-    t = Transition(xml.get("id", ""), label(xml, "name") or "", position=position)
-    named = next((e.get("rateDefinition") for e in children(xml, "toolspecific")), None)
-    rate = (
-        str(assembly.constants[named]) if named in assembly.constants else label(xml, "rate") or "1"
-    )
+    rate, priority = defined(xml, "rate", assembly) or label(xml, "rate"), label(xml, "priority")
     if flag("timed"):
         servers = INFINITE if flag("infiniteServer") else 1
-        return replace(t, delay=assembly.exponential(rate, source), servers=servers)
-    priority = assembly.count(label(xml, "priority") or "1", "priority", source)
-    return replace(t, priority=priority, weight=float(assembly.positive(rate, "weight", source)))
+        return replace(t, delay=assembly.exponential(rate or "1", source), servers=servers)
+    if not (rate or priority or label(xml, "timed")):
+        return None
+    if not label(xml, "timed"):
+        fault = "it does not say whether it is timed, and was taken as immediate"
+        assembly.warn(source, fault, "give it the label timed")
+    return assembly.immediate(t, rate, priority, source)

@@ -1,19 +1,22 @@
 """The project file of GreatSPN's editor, which Storm reads too."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from lxml import etree
 
-from tez2gspn.formats import export, iso, numbers
+from tez2gspn.formats import export, iso, numbers, vocabulary
 from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
-from tez2gspn.support.errors import quoted
+from tez2gspn.support.errors import listed, quoted
 from tez2gspn.support.names import identifier
 from tez2gspn.support.reading import Element, local_name
 
+_VERSION = 121
+_COMPOSED = ("algebra", "algebra2", "multinet", "unfolding")
 _PIXELS = 16  # to a unit of the editor's grid
 _KEYWORDS = """
     A AF AG AX Abs Acos Act All Asin Atan Binomial CN Card Ceil Cos E EF EG EX Erlang Exp F
@@ -23,7 +26,7 @@ _KEYWORDS = """
     quasi_liveness stable_marking when
 """
 
-REACH = export.Reach(
+CAPABILITIES = export.Capabilities(
     "PNPRO",
     delays=(distributions.Deterministic, distributions.Uniform),
     delays_on_many_servers=False,  # the editor gives a general transition one server
@@ -35,7 +38,7 @@ REACH = export.Reach(
 
 def write(net: Net) -> bytes:
     name = identifier(net.name)
-    project = etree.Element("project", name=name, version="121")
+    project = etree.Element("project", name=name, version=str(_VERSION))
     page = iso.add(project, "gspn", name=name)
     nodes, edges = iso.add(page, "nodes"), iso.add(page, "edges")
     for node in net.nodes:
@@ -64,73 +67,107 @@ def _timing(t: Transition) -> dict[str, str]:
 
 
 def read(root: Element, assembly: Assembly) -> Net:
-    page = iso.only_net(root, assembly, "gspn")
+    text, source = root.get("version") or str(_VERSION), assembly.at(root)
+    version = assembly.count(text, "version", source)
+    if version > _VERSION:
+        fault = f"its version is {version}, and the newest that tez2gspn knows is {_VERSION}"
+        assembly.warn(source, fault, "check the results against GreatSPN's")
+    page = _page(root, assembly)
     nodes = [node for group in children(page, "nodes") for node in group]
     _define([node for node in nodes if local_name(node) in ("constant", "template")], assembly)
     for xml in nodes:
-        kind, source = local_name(xml), assembly.at(xml)
-        if kind.startswith("color") or xml.get("domain"):
-            raise source.error(*COLOURS)
-        name, position = xml.get("name", ""), assembly.position(xml, _PIXELS)
-        if kind == "place" and xml.get("type", "DISCRETE") != "DISCRETE":
-            raise source.error("continuous places are not supported", "make it discrete")
-        if kind == "place":
-            tokens = assembly.count(xml.get("marking") or "0", "marking", source)
-            assembly.add(Place(name, name, tokens, position), source)
-        elif kind == "transition":
-            assembly.add(_timed(xml, Transition(name, name, position=position), assembly), source)
+        if local_name(xml) in ("place", "transition"):
+            read_node = _place if local_name(xml) == "place" else _transition
+            assembly.add(read_node(xml, assembly), assembly.at(xml))
     for arc in (arc for group in children(page, "edges") for arc in children(group, "arc")):
-        kind, source = arc.get("kind", ""), assembly.at(arc)
-        if kind not in ("INPUT", "OUTPUT", "INHIBITOR"):
-            raise source.error(f"an arc of kind {quoted(kind)} is not supported", "remove it")
-        weight = assembly.count(arc.get("mult") or "1", "weight", source, least=1)
-        assembly.arc(arc.get("tail", ""), arc.get("head", ""), weight, source, kind == "INHIBITOR")
+        _arc(arc, version, assembly)
+    vocabulary.warn_of_unknown(page, vocabulary.PNPRO, assembly)
     return assembly.net(page.get("name"))
+
+
+def _page(root: Element, assembly: Assembly) -> Element:
+    """The wanted net. The editor composes some pages from others, and saves no nodes."""
+    pages = [page for page in root if local_name(page) in ("gspn", *_COMPOSED)]
+    drawn = children(root, "gspn")
+    if len(drawn) == 1 and assembly.wanted is None:
+        if composed := [quoted(page.get("name", "")) for page in pages if page not in drawn]:
+            fault = f"this net was read, and not {listed(composed)}, which the editor makes from it"
+            assembly.warn(assembly.at(drawn[0]), fault)
+        return drawn[0]
+    page = pages[assembly.choose([[page.get("name")] for page in pages], assembly.at(root))]
+    if page not in drawn:
+        fault = "the file does not hold this net, but only how to compose it from others"
+        raise assembly.at(page).error(fault, "export it from GreatSPN's editor as a .net file")
+    return page
 
 
 def _define(nodes: list[Element], assembly: Assembly) -> None:
     """A constant may use others, wherever they stand in the file."""
     by_name = {node.get("name", ""): node for node in nodes}
-    uses = {
-        name: set(re.findall(r"\w+", node.get("value", ""))) & set(by_name)
-        for name, node in by_name.items()
-    }
-    try:
-        order = list(TopologicalSorter(uses).static_order())
-    except CycleError as error:
-        source = assembly.at(by_name[error.args[1][0]])
-        raise source.error("it is defined through itself", "give it a number") from None
-    for name in order:
-        node = by_name[name]
-        if node.get("domain"):
-            raise assembly.at(node).error(*COLOURS)
-        assembly.define(name, node.get("value"), assembly.at(node), node.get("last-binding"))
+    for name, node in by_name.items():
+        assembly.constants[name] = assembly.at(node).error(
+            "it is defined through itself", "give it a number"
+        )
+    order = TopologicalSorter(
+        {
+            name: by_name.keys() & re.findall(r"\w+", node.get("value", ""))
+            for name, node in by_name.items()
+        }
+    )
+    with suppress(CycleError):  # the constants outside a cycle still come in order
+        order.prepare()
+    while ready := order.get_ready():
+        for name in ready:
+            node, source = by_name[name], assembly.at(by_name[name])
+            assembly.define(name, node.get("value"), source, node.get("last-binding"))
+            if node.get("domain"):
+                assembly.constants[name] = source.error(*COLOURS)
+        order.done(*ready)
 
 
-def _timed(xml: Element, t: Transition, assembly: Assembly) -> Transition:
-    kind, source, delay = xml.get("type", ""), assembly.at(xml), xml.get("delay") or "1"
+def _place(xml: Element, assembly: Assembly) -> Place:
+    name, source = xml.get("name", ""), assembly.at(xml)
+    if xml.get("domain"):
+        raise source.error(*COLOURS)
+    if xml.get("type", "DISCRETE") != "DISCRETE":
+        raise source.error("continuous places are not supported", "make it discrete")
+    tokens = assembly.count(xml.get("marking") or "0", "marking", source)
+    return Place(name, name, tokens, assembly.position(xml, _PIXELS))
+
+
+def _transition(xml: Element, assembly: Assembly) -> Transition:
+    name, source = xml.get("name", ""), assembly.at(xml)
+    t = Transition(name, name, position=assembly.position(xml, _PIXELS))
+    kind, delay, servers = xml.get("type", ""), xml.get("delay") or "1", xml.get("nservers")
     if xml.get("guard", "").strip() not in ("", "True"):
         raise source.error(*GUARDS)
     if kind == "IMM":
-        weight = float(assembly.positive(xml.get("weight") or "1", "weight", source))
-        return replace(
-            t,
-            weight=weight,
-            priority=assembly.count(xml.get("priority") or "1", "priority", source),
-        )
+        return assembly.immediate(t, xml.get("weight"), xml.get("priority"), source)
     if kind == "EXP":
-        servers = (xml.get("nservers") or "Infinite").strip()
-        count = {"Infinite": INFINITE, "Single": 1}.get(servers)
-        count = assembly.count(servers, "servers", source, least=1) if count is None else count
+        count = assembly.servers(servers or "Infinite", source)
         return replace(t, delay=assembly.exponential(delay, source), servers=count)
-    general = re.fullmatch(r"\s*(?:I\s*\[([^\]]*)|Uniform\s*\[([^,\]]*),([^\]]*))\]\s*", delay)
-    if kind != "GEN" or not general:
-        fault = f"a transition of type {quoted(kind)} with delay {quoted(delay)} is not supported"
-        raise source.error(fault, "use EXP, IMM, or GEN with I[t] or Uniform[a,b]")
-    times = [
-        float(assembly.number(text, "delay", source))
-        for text in general.groups()
-        if text is not None
-    ]
-    law = distributions.Deterministic(*times) if len(times) == 1 else distributions.Uniform(*times)
-    return replace(t, delay=assembly.law(law, source))
+    if kind == "GEN" and servers and assembly.servers(servers, source) != 1:
+        assembly.warn(source, "its nservers is ignored: GreatSPN gives a general time one server")
+    call = re.fullmatch(r"\s*(\w+)\s*\[([^\[\]]*)\]\s*", delay)
+    match [kind, call[1], *call[2].split(",")] if call else []:
+        case ["GEN", "I", time]:
+            return replace(t, delay=assembly.fixed(time, source))
+        case ["GEN", "Uniform", low, high]:
+            return replace(t, delay=assembly.uniform(low, high, source))
+        case ["GEN", "Erlang", rate, stages]:
+            return replace(t, delay=assembly.erlang(rate, stages, source))
+    fault = f"a transition of type {quoted(kind)} with delay {quoted(delay)} is not supported"
+    raise source.error(fault, "use EXP, IMM, or GEN with I[t], Uniform[a,b] or Erlang[rate,stages]")
+
+
+def _arc(xml: Element, version: int, assembly: Assembly) -> None:
+    """Version 110 renamed `type` to `kind`, and version 120 `multiplicity` to `mult`."""
+    kind, source = xml.get("kind") or xml.get("type", ""), assembly.at(xml)
+    if kind not in ("INPUT", "OUTPUT", "INPUT_OR_OUTPUT", "INHIBITOR"):
+        raise source.error(f"an arc of kind {quoted(kind)} is not supported", "remove it")
+    own, other = ("mult", "multiplicity") if version >= 120 else ("multiplicity", "mult")
+    weight = assembly.count(xml.get(own) or xml.get(other) or "1", "weight", source, least=1)
+    if xml.get(other):
+        fault = f"its weight was taken as {weight}, but version {version} has no {other}"
+        assembly.warn(source, fault, f"write {own}, or GreatSPN's editor reads another net")
+    assembly.arc(xml.get("tail", ""), xml.get("head", ""), weight, source, kind == "INHIBITOR")

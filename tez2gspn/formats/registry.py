@@ -18,11 +18,11 @@ Files = dict[Path, bytes | None]
 
 @dataclass(frozen=True)
 class Format:
-    """`reach` is None where the format holds any net as it is."""
+    """`capabilities` is None where the format holds any net as it is."""
 
     suffix: str
     files: Callable[[Net, Path], Files]
-    reach: export.Reach | None = None
+    capabilities: export.Capabilities | None = None
 
 
 def _one(write: Callable[[Net], bytes]) -> Callable[[Net, Path], Files]:
@@ -37,11 +37,11 @@ def _greatspn(net: Net, path: Path) -> Files:
 
 FORMATS = {
     "pnml": Format(".pnml", _one(pnml.write)),
-    "dice": Format(".dice.pnml", _one(lambda net: iso.write(net, dice.DIALECT)), dice.REACH),
-    "pipe": Format(".xml", _one(pipe.write), pipe.REACH),
-    "line": Format(".line.pnml", _one(line.write), line.REACH),
-    "pnpro": Format(".pnpro", _one(pnpro.write), pnpro.REACH),
-    "greatspn": Format(".net", _greatspn, greatspn.REACH),
+    "dice": Format(".dice.pnml", _one(lambda net: iso.write(net, dice.DIALECT)), dice.CAPABILITIES),
+    "pipe": Format(".xml", _one(pipe.write), pipe.CAPABILITIES),
+    "line": Format(".line.pnml", _one(line.write), line.CAPABILITIES),
+    "pnpro": Format(".pnpro", _one(pnpro.write), pnpro.CAPABILITIES),
+    "greatspn": Format(".net", _greatspn, greatspn.CAPABILITIES),
     "dot": Format(".dot", _one(dot.write)),
 }
 
@@ -50,8 +50,8 @@ def render(net: Net, to: str, path: Path) -> tuple[Files, tuple[str, ...]]:
     """The files to write, the main one first, and any warnings."""
     if to not in FORMATS:
         raise NOWHERE.error(f"there is no format {to}", suggest(to, FORMATS))
-    reach = FORMATS[to].reach
-    net, warnings = export.fitted(net, reach) if reach else (net, ())
+    capabilities = FORMATS[to].capabilities
+    net, warnings = export.fitted(net, capabilities) if capabilities else (net, ())
     files = FORMATS[to].files(net, path)
     if any(len(content or b"") > limits.NET_BYTES for content in files.values()):
         fault = f"its net is larger than the limit of {limits.NET_BYTES >> 20} MB"
@@ -74,7 +74,7 @@ def read(path: Path, settings: Settings, name: str | None = None) -> tuple[Net, 
         if local_name(root) == "project":
             net = pnpro.read(root, assembly)
         elif local_name(root) == "pnml":
-            net = pipe.read(root, assembly) if pipe.wrote(root) else pnml.read(root, assembly)
+            net = pnml.read(root, assembly)
         else:
             is_model = local_name(root) in ("XMI", "Model")
             remedy = "run a model with `tez2gspn MODEL`" if is_model else "give PNML, PNPRO or .net"
