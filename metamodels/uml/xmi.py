@@ -47,9 +47,9 @@ SPLIT_REMEDY = "the model is split over files, so bring its parts into one (Papy
 class PapyrusResource(XMIResource):  # type: ignore[misc]
     """The UML elements and stereotype applications of one `.uml` file."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
         super().__init__(URI(str(path)), use_uuid=True)
-        self.path = path
+        self.path, self._content = path, content
         self.elements: list[UmlObject] = []
         self.applications: list[UmlObject] = []
         self.faults: dict[UmlObject, list[str]] = defaultdict(list)
@@ -58,7 +58,7 @@ class PapyrusResource(XMIResource):  # type: ignore[misc]
         self._links: list[tuple[UmlObject, str, str]] = []
 
     def load(self, options: object = None) -> None:
-        root = read_xml(self.path)
+        root = read_xml(self.path, content=self._content)
         for top in root if local_name(root) == "XMI" else [root]:
             namespace = _namespace(top)
             if _UML_NAMESPACE.fullmatch(namespace):

@@ -46,9 +46,9 @@ class Model:
     warnings: tuple[str, ...]
 
 
-def read_model(path: Path, scenario: str | None = None) -> Model:
-    """The file's one Tez activity, or the one that is named."""
-    resource, activities = _open(path, scenario)
+def read_model(path: Path, scenario: str | None = None, content: bytes | None = None) -> Model:
+    """The file's one Tez activity, or the one that is named. `content` spares reading it."""
+    resource, activities = _open(path, scenario, content)
     if len(activities) > 1:
         names = listed(quoted(uml.name_of(a)) for a in activities)
         choose = f"choose one with {option('scenario')}, or run all with {option('together', True)}"
@@ -65,8 +65,10 @@ def read_models(path: Path, scenario: str | None = None) -> list[Model]:
     return [_model(resource, activity) for activity in activities]
 
 
-def _open(path: Path, scenario: str | None) -> tuple[PapyrusResource, list[UmlObject]]:
-    resource = PapyrusResource(path)
+def _open(
+    path: Path, scenario: str | None, content: bytes | None = None
+) -> tuple[PapyrusResource, list[UmlObject]]:
+    resource = PapyrusResource(path, content)
     resource.load()
     problems = Problems()
     return resource, _activities(resource, Applications(resource, problems), problems, scenario)
