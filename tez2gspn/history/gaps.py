@@ -3,7 +3,7 @@
 import numpy as np
 
 from tez2gspn.history.run import Run
-from tez2gspn.support.errors import Problems, listed
+from tez2gspn.support.errors import Problems
 
 _SETTINGS = {
     "protobuf": "copy app_data too, and keep it beside dag_data",
@@ -12,20 +12,11 @@ _SETTINGS = {
 
 
 def check(run: Run, problems: Problems) -> None:
-    vertices = run.vertices.values()
-    is_empty = all(vertex.parallelism and not len(vertex.tasks.winner) for vertex in vertices)
-    if vertices and is_empty and run.status == "SUCCEEDED":
-        fault = "the DAG succeeded with no task, so there is nothing to model"
-        raise run.source.error(fault, "import a run whose input was not empty")
-    if run.format == "Timeline" and vertices:
+    if run.format == "Timeline" and run.vertices:
         _check_entities(run, problems)
     if run.format in _SETTINGS and not run.settings:
         fault = "its settings are missing, so defaults stand in for them"
         problems.warn(run.source, fault, _SETTINGS[run.format])
-    masters = sorted({m for vertex in vertices for m in np.unique(vertex.attempts.master).tolist()})
-    if len(masters) > 1:
-        fault = f"the application master was restarted (its attempts {listed(map(str, masters))})"
-        problems.warn(run.source, fault, "the measured time has the restart, and the model has not")
 
 
 def _check_entities(run: Run, problems: Problems) -> None:
