@@ -11,7 +11,15 @@ from pathlib import Path
 from tez2gspn.metamodels import expressions
 from tez2gspn.metamodels.expressions import Expression, ExpressionError, Form, Settings, Value
 from tez2gspn.support import limits
-from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, quoted, suggest
+from tez2gspn.support.errors import (
+    NOWHERE,
+    Problems,
+    Source,
+    Tez2GspnError,
+    option,
+    quoted,
+    suggest,
+)
 from tez2gspn.support.reading import read_text
 
 _DECLARATION = re.compile(
@@ -57,15 +65,21 @@ def declared(entries: Iterable[Value], problems: Problems) -> dict[str, Value]:
 
 
 def given(values: Mapping[str, object], source: Source = NOWHERE) -> dict[str, Value]:
-    """Settings from a command line or a program."""
-    names = {key: key.strip().removeprefix("$") for key in values}
-    return {
-        name: Value(str(values[key]).strip(), f"${name}", source) for key, name in names.items()
-    }
+    """Settings from a command line or a program. The names in a table `a` become `a.NAME`."""
+    return {name: Value(str(value).strip(), f"${name}", source) for name, value in _flat(values)}
+
+
+def _flat(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in table.items():
+        name = prefix + str(key).strip().removeprefix("$").replace(".$", ".")
+        if isinstance(value, Mapping):
+            yield from _flat(value, f"{name}.")
+        else:
+            yield name, value
 
 
 def read_parameters(path: Path) -> dict[str, Value]:
-    """A flat TOML file. Decimals are kept as written, so that 0.1 is exactly a tenth."""
+    """A TOML file. Decimals are kept as written, so that 0.1 is exactly a tenth."""
     # TOML allows neither `$` nor non-ASCII letters in a bare key; a variable's name has both.
     key = re.compile(r"^[ \t]*\$?(\w+)(?=[ \t]*=)", re.MULTILINE)
     lines = read_text(path).splitlines()
@@ -79,19 +93,29 @@ def read_parameters(path: Path) -> dict[str, Value]:
         comma = re.search(r"\d,\d", "".join(lines[line - 1 : line]))
         remedy = expressions.DECIMAL_COMMA if comma else "write each variable once, as name = 4"
         raise Source(str(path), line).error(f"not TOML ({reason.lower()})", remedy) from None
-    heads = [re.match(r"""[\s\["'$]*(\w*)""", line) for line in lines]
-    line_of = {head[1]: number for number, head in enumerate(heads, 1) if head}
+    line_of = _lines_of(lines)
     settings: dict[str, Value] = {}
-    for name, value in table.items():
-        source = Source(str(path), line_of.get(name.removeprefix("$")))
+    for name, value in _flat(table):
+        source = Source(str(path), line_of.get(name) or line_of.get(name.rpartition(".")[0], 1))
         if not isinstance(value, int | Decimal | str):
-            raise source.error(
-                f"{name} is not a number", "a parameter file is flat, with lines such as n1 = 4"
-            )
-        if name.removeprefix("$") in settings:
+            raise source.error(f"{name} is not a number", "write lines such as n1 = 4")
+        if name in settings:
             raise source.error(f"{name} is given twice", "keep one")
         settings |= given({name: value}, source)
     return settings
+
+
+def _lines_of(lines: list[str]) -> dict[str, int]:
+    """Where each key of a TOML file stands, which `tomllib` does not tell."""
+    found, table = {}, ""
+    for number, line in enumerate(lines, 1):
+        head = re.sub(r"""["'$]""", "", re.split(r"[=\]#]", line)[0]).strip()
+        if head.startswith("["):
+            table = head.strip("[ ")
+            found[table] = number
+        else:
+            found[f"{table}.{head}" if table else head] = number
+    return found
 
 
 def layered(*layers: Settings) -> dict[str, Value]:
@@ -107,7 +131,12 @@ def as_number(value: Fraction) -> float:
 def require_known(settings: Settings, known: Iterable[str]) -> None:
     problems, known = Problems(), dict.fromkeys(known)
     for name, value in settings.items():
-        if name not in known:
+        if "." in name and name not in known:
+            remedy = (
+                f"a parameter file is flat, and a name plain, without {option('together', True)}"
+            )
+            problems.error(value.source, f"{name} is a setting of a mix of jobs", remedy)
+        elif name not in known:
             problems.error(value.source, f"no variable is named {name}", suggest(name, known))
     problems.raise_any()
 

@@ -14,10 +14,9 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.report import parameters
-from tez2gspn.studies.loading import Loaded, find_models, open_model
+from tez2gspn.studies.loading import LackingValuesError, Loaded, find_models, open_model
 from tez2gspn.support import files
 from tez2gspn.support.errors import Source, Tez2GspnError
-from tez2gspn.transforms.from_uml.to_job import MissingValuesError
 from tez2gspn.transforms.to_net.assembly import to_net
 
 
@@ -26,8 +25,8 @@ def asking_for_values(loaded: Loaded) -> Iterator[None]:
     """Turn the lack of values into a list of them, with the command to type next."""
     try:
         yield
-    except MissingValuesError as error:
-        raise Tez2GspnError(*parameters.missing(error, loaded)) from None
+    except LackingValuesError as error:
+        raise Tez2GspnError(*parameters.missing(error)) from None
 
 
 def report_failure(path: Path, error: Tez2GspnError, as_json: bool) -> None:

@@ -3,72 +3,109 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.report.figures import counted
-from tez2gspn.studies.loading import Loaded
+from tez2gspn.studies.loading import LackingValuesError, Loaded
+from tez2gspn.studies.mixes.loading import LoadedMix
+from tez2gspn.support.errors import Source, listed
 from tez2gspn.support.names import printable
-from tez2gspn.transforms.from_uml.to_job import Evaluation, MissingValuesError, Overrides
+from tez2gspn.transforms.from_uml.to_job import Evaluation, Overrides
 
+_UNUSED = "; needs no value as the model stands"
 _USUAL_UNITS = {"hostDemand": "s", "cntxtSwT": "s"} | dict.fromkeys(
     ("memory", "taskMemory", "amMemory", "memSize"), "MB"
 )
 
 
-def template(loaded: Loaded) -> Iterator[str]:
-    model, sidecar = loaded.model, loaded.path.with_suffix(".params.toml")
-    evaluation = Evaluation(model, loaded.beside, Overrides())
-    evaluation.job()
-    outputs = {output.name for output in evaluation.outputs}
-    needed = {*evaluation.scope.values, *evaluation.scope.missing}
-    settings = variables.layered(model.declared, loaded.beside)
-    uses: dict[str, list[Value]] = {}
-    edges = [edge for flow in model.flows for edge in flow.edges]
-    tagged = (model.scenario, *model.hosts, *model.vertices, *edges)
-    values = [value for one in tagged for same in one.tags.values() for value in same]
-    for value in (*values, *model.workloads, *settings.values()):
-        for name in dict.fromkeys(variables.names_in(value.text)):
-            uses.setdefault(name, []).append(value)
-
-    yield printable(f'# Variables of {loaded.path.name}. Put a number in place of each "".')
-    yield printable(
-        f"# Saved as {sidecar.name} beside the model, this file is read without --params."
+def template(loaded: Loaded | LoadedMix) -> Iterator[str]:
+    """The lines of a parameter file."""
+    if isinstance(loaded, LoadedMix):
+        return map(printable, _of_a_mix(loaded))
+    sidecar = loaded.path.with_suffix(".params.toml")
+    head = (
+        f'# Variables of {loaded.path.name}. Put a number in place of each "".',
+        f"# Saved as {sidecar.name} beside the model, this file is read without --params.",
     )
-    for name in (name for name in uses if name not in outputs):
-        text = settings[name].text if name in settings else ""
+    return map(printable, (*head, *_variables(loaded, Overrides())))
+
+
+def _variables(loaded: Loaded, overrides: Overrides, but: Container[str] = ()) -> Iterator[str]:
+    evaluation = Evaluation(loaded.model, loaded.beside, overrides)
+    evaluation.job()
+    if overrides.in_mix:
+        evaluation.queues()
+    outputs = {output.name for output in evaluation.outputs}
+    needed, values = {*evaluation.scope.values, *evaluation.scope.missing}, loaded.values
+    for name, uses in loaded.uses.items():
+        if name in outputs or name in but:
+            continue
+        text = values[name].text if name in values else ""
         is_number = re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?", text, re.ASCII)
-        key = name if name.isascii() else f'"{name}"'
-        entry = f"{key} = {text if is_number else json.dumps(text, ensure_ascii=False)}"
-        unused = "" if name in needed else "; needs no value as the model stands"
+        entry = f"{_key(name)} = {text if is_number else json.dumps(text, ensure_ascii=False)}"
+        follows = bool(variables.names_in(text))
+        remark = "; follows from other variables unless it is set" if follows else ""
         yield ""
-        yield printable(f"# {_places(uses[name])}{unused}")
-        yield entry
+        yield f"# {_places(uses)}{remark if name in needed or follows else _UNUSED}"
+        yield f"# {entry}" if follows else entry
 
 
-def missing(error: MissingValuesError, loaded: Loaded) -> list[str]:
+def _of_a_mix(loaded: LoadedMix) -> Iterator[str]:
+    yield f'# Settings of {listed(loaded.classes)} together. Put a number in place of each "".'
+    yield "# Give this file with --params. A name above the first table goes to every class."
+    first, *others = loaded.classes.values()
+    # Classes that are drawn in one file share its hosts and queues, and so their variables.
+    common = [
+        name
+        for name in first.uses
+        if others and all(other.path == first.path and name in other.uses for other in others)
+    ]
+    yield from _variables(first, Overrides(in_mix=True), but=first.uses.keys() - common)
+    for name, member in loaded.classes.items():
+        yield from ("", f"[{_key(name)}]", "# Users and a think time, an arrival rate, or a start.")
+        examples = {"users": "4", "think": '"60s"', "arrival-rate": "0.01", "start": '"0s"'}
+        examples["queue"] = json.dumps(member.drawn_queue, ensure_ascii=False)
+        yield from (f"# {key} = {text}" for key, text in examples.items() if key not in member.uses)
+        yield from _variables(member, Overrides(in_mix=True), but=common)
+    for queue in loaded.queue_names({}):
+        yield from ("", f"# [queue.{_key(queue)}]", "# Shares are in percent of the cluster.")
+        yield from ("# capacity = 50", "# maximum = 100", '# ordering = "fifo"', "# jobs = 4")
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name, ensure_ascii=False)
+
+
+def missing(error: LackingValuesError) -> list[str]:
     """The variables that have no value, where each is used, and what to type next."""
     uses, width = error.uses, max(map(len, error.uses))
     first = next(iter(uses.values()))[0].source
-    model = shlex.quote(str(loaded.path))
-    sidecar = loaded.path.with_suffix(".params.toml")
     lines: list[str]
     if len(uses) == 1:
         lines = [first.says(f"${next(iter(uses))} has no value", "give it one")]
     else:
-        fault = f"{len(uses)} variables have no value"
-        lines = [loaded.model.scenario.source.says(fault, "give each a value")]
+        source = Source(", ".join(map(str, error.models)))
+        lines = [source.says(f"{len(uses)} variables have no value", "give each a value")]
     lines += [f"  ${name:<{width}}  {_places(values)}" for name, values in uses.items()]
-    if len(uses) <= 3:
-        sets = " ".join(f"--set {name}=NUMBER" for name in uses)
-        lines += ["Next:", f"  tez2gspn {model} {sets}"]
-    elif sidecar.exists():
-        lines += [f"Next: put their values in {sidecar}, and run this command again."]
-    else:
-        command = f"  tez2gspn params {model} > {shlex.quote(str(sidecar))}"
-        lines += ["Next: write a parameter file, fill it in, and run this command again.", command]
-    return [*error.others, *lines]
+    return [*error.others, *lines, *_next_step(error)]
+
+
+def _next_step(error: LackingValuesError) -> list[str]:
+    names, models = list(error.uses), shlex.join(map(str, error.models))
+    sets = " ".join(f"--set {shlex.quote(f'{name}=NUMBER')}" for name in names)
+    write = "Next: write a parameter file, fill it in, and run this command again"
+    if error.together:
+        if len(names) <= 3:
+            return [f"Next: add {sets}"]
+        return [f"{write} with --params.", f"  tez2gspn params {models} --together > mix.toml"]
+    sidecar = error.models[0].with_suffix(".params.toml")
+    if len(names) <= 3:
+        return ["Next:", f"  tez2gspn {models} {sets}"]
+    if sidecar.exists():
+        return [f"Next: put their values in {sidecar}, and run this command again."]
+    return [f"{write}.", f"  tez2gspn params {models} > {shlex.quote(str(sidecar))}"]
 
 
 def _places(uses: list[Value]) -> str:

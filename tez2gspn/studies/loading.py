@@ -2,18 +2,36 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from tez2gspn.formats import registry
-from tez2gspn.history.readers.recognizing import looks_like_a_log
-from tez2gspn.metamodels.expressions import Settings
-from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.expressions import Settings, Value
+from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.support.errors import Source, listed
+from tez2gspn.support.errors import Source, Tez2GspnError, listed
 from tez2gspn.transforms.from_uml.model import Model, read_model
-from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
+from tez2gspn.transforms.from_uml.to_job import MissingValuesError, Overrides, to_job
+
+
+class LackingValuesError(MissingValuesError):
+    """Variables with no value, in the files `models`, which may have been run `together`."""
+
+    def __init__(
+        self,
+        uses: dict[str, list[Value]],
+        others: tuple[str, ...],
+        models: list[Path],
+        together: bool = False,
+    ) -> None:
+        super().__init__(uses, others)
+        self.models, self.together = models, together
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.uses, self.others, self.models, self.together)
 
 
 @dataclass(frozen=True)
@@ -24,8 +42,43 @@ class Loaded:
     model: Model
     beside: Settings
 
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path]
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """What the model and the file beside it give its variables."""
+        return variables.layered(self.model.declared, self.beside)
+
+    @property
+    def drawn_queue(self) -> str:
+        return next((v.text for v in self.model.scenario.tags.get("queue", ())), DEFAULT_QUEUE)
+
+    @cached_property
+    def uses(self) -> dict[str, list[Value]]:
+        """Each variable that the activity can depend on, with the places that name it."""
+        model, values = self.model, self.values
+        edges = [edge for flow in model.flows for edge in flow.edges]
+        tagged = (model.scenario, *model.hosts, *model.vertices, *edges, *model.queues)
+        places = [value for one in tagged for same in one.tags.values() for value in same]
+        places += model.workloads
+        uses: dict[str, list[Value]] = {}
+        for place in places:  # it grows by the values of the variables that are found
+            for name in dict.fromkeys(variables.names_in(place.text)):
+                if name not in uses and name in values:
+                    places.append(values[name])
+                uses.setdefault(name, []).append(place)
+        return uses
+
+    def require_known(self, settings: Settings) -> None:
+        variables.require_known(settings, self.model.variable_names)
+
     def job(self, settings: Settings, overrides: Overrides) -> Job:
-        return to_job(self.model, variables.layered(self.beside, settings), overrides)
+        try:
+            return to_job(self.model, variables.layered(self.beside, settings), overrides)
+        except MissingValuesError as error:
+            raise LackingValuesError(error.uses, error.others, self.paths) from None
 
 
 def open_model(path: Path, scenario: str | None = None) -> Loaded:
@@ -33,15 +86,31 @@ def open_model(path: Path, scenario: str | None = None) -> Loaded:
     if others:
         fault = f"its folder also holds {listed(map(str, others), 3)}"
         raise Source(str(path)).error(fault, "name one model")
-    if registry.is_net(path) and path.suffix.lower() != ".xml":
-        command = f"tez2gspn solve {shlex.quote(str(path))}"
-        raise Source(str(path)).error("this is a net, not a model", f"type: {command}")
-    _refuse_a_log(path)
-    model = read_model(path, scenario)
-    sidecar = path.with_suffix(".params.toml")
-    beside = variables.read_parameters(sidecar) if os.path.isfile(sidecar) else {}
+    with expecting_a_model(path):
+        model = read_model(path, scenario)
+    beside = parameters_beside(path)
     variables.require_known(beside, model.variable_names)
     return Loaded(path, model, beside)
+
+
+@contextmanager
+def expecting_a_model(path: Path) -> Iterator[None]:
+    """Where a file cannot be read as a model, say so if it is a net or a log."""
+    try:
+        yield
+    except Tez2GspnError:
+        from tez2gspn.formats import registry
+
+        if registry.is_net(path) and path.suffix.lower() != ".xml":
+            remedy = f"type: tez2gspn solve {shlex.quote(str(path))}"
+            raise Source(str(path)).error("this is a net, not a model", remedy) from None
+        _refuse_a_log(path)
+        raise
+
+
+def parameters_beside(path: Path) -> Settings:
+    sidecar = path.with_suffix(".params.toml")
+    return variables.read_parameters(sidecar) if os.path.isfile(sidecar) else {}
 
 
 def settings_from(params: Path | None, values: Settings) -> Settings:
@@ -68,6 +137,8 @@ def find_models(paths: Iterable[Path]) -> list[Path]:
 
 
 def _refuse_a_log(path: Path) -> None:
+    from tez2gspn.history.readers.recognizing import looks_like_a_log
+
     if looks_like_a_log(path):
         command = f"tez2gspn import {shlex.quote(str(path))}"
         raise Source(str(path)).error("this looks like a log, not a model", f"type: {command}")

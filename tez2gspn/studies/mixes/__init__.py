@@ -1,0 +1,1 @@
+"""From model files, settings and YARN's queue file to a `Mix`."""

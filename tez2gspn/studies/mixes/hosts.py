@@ -1,0 +1,95 @@
+"""Finds the values that give a host one size in all the classes of a mix."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, combinations, islice
+
+from tez2gspn.metamodels.cluster import Host
+from tez2gspn.metamodels.expressions import Settings
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import HostsDifferError
+from tez2gspn.profiles.vsl import variables
+from tez2gspn.studies.loading import Loaded
+from tez2gspn.support.errors import Tez2GspnError, option
+from tez2gspn.transforms.from_uml.to_job import Overrides
+
+_TRIALS = 64
+_Own = Mapping[str, tuple[Settings, Overrides]]
+
+
+def with_remedy(
+    error: HostsDifferError, classes: Mapping[str, Loaded], jobs: Mapping[str, Job], own: _Own
+) -> Tez2GspnError:
+    """The error, with settings that were tried and do settle it."""
+    sharing = {name: job for name, job in jobs.items() if _host(job, error.host)}
+    for leader in sharing:
+        changes: dict[str, float] = {}
+        for name, job in sharing.items():
+            found = _matching(classes[name], own[name], job, jobs[leader], error.host)
+            if found is None:
+                break
+            for key, value in found.items():
+                for_all = all(
+                    key in other.variables and f"{each}.{key}" not in _typed(own[each][0])
+                    for each, other in sharing.items()
+                )
+                bare = for_all and jobs[leader].variables[key] == value
+                changes[key if bare else f"{name}.{key}"] = variables.as_number(value)
+        else:
+            typed = {shlex.quote(key): value for key, value in changes.items()}
+            remedy = f"for the size that it has in {leader}, add {option('values', typed)}"
+            return error.place.error(error.fault, remedy)
+    remedy = "give it the same resMult, memSize and nodes in each model, or make them variables"
+    return error.place.error(error.fault, remedy)
+
+
+def _typed(settings: Settings) -> list[str]:
+    return [value.tag.removeprefix("$") for value in settings.values()]
+
+
+def _host(job: Job, name: str) -> Host | None:
+    return next((host for host in job.cluster.hosts if host.name == name), None)
+
+
+def _size(job: Job, name: str) -> dict[str, float | None]:
+    host = _host(job, name)
+    assert host
+    return {"nodes": host.nodes or 1, "memSize": host.memory, "resMult": host.cores}
+
+
+def _matching(
+    member: Loaded, own: tuple[Settings, Overrides], job: Job, leader: Job, host: str
+) -> dict[str, Fraction] | None:
+    """The fewest changes to the member's variables that give it the leader's host."""
+    (settings, overrides), wanted = own, _size(leader, host)
+    candidates = [
+        (name, value)
+        for name, value in dict.fromkeys(_candidates(member, settings, leader, host))
+        if name in job.variables and job.variables[name] != value
+    ]
+    trials = chain.from_iterable(combinations(candidates, n) for n in range(len(candidates) + 1))
+    for trial in map(dict, islice(trials, _TRIALS)):
+        with suppress(Tez2GspnError):
+            changed = member.job({**settings, **variables.given(trial)}, overrides)
+            if _size(changed, host) == wanted:
+                return trial
+    return None
+
+
+def _candidates(
+    member: Loaded, settings: Settings, leader: Job, host: str
+) -> Iterator[tuple[str, Fraction]]:
+    """A variable in a tag of the host's size may take the leader's value of it, or of the tag."""
+    tags = next(each.tags for each in member.model.hosts if each.name == host)
+    values, sizes = variables.layered(member.values, settings), _size(leader, host)
+    for tag in (*sizes, "slots"):
+        names = [name for value in tags.get(tag, ()) for name in variables.names_in(value.text)]
+        for name in names:  # it grows by those that a variable follows from
+            sources = variables.names_in(values[name].text) if name in values else []
+            names += [each for each in sources if each not in names]
+            if not sources and name in leader.variables:
+                yield name, leader.variables[name]
+            if not sources and sizes.get(tag):
+                yield name, Fraction(str(sizes[tag]))

@@ -1,0 +1,203 @@
+"""Models that are to run together, and the `Mix` that they are with given settings."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from tez2gspn.metamodels.expressions import Settings, Value
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import HostsDifferError, Mix
+from tez2gspn.profiles.vsl import variables
+from tez2gspn.studies.loading import (
+    LackingValuesError,
+    Loaded,
+    expecting_a_model,
+    find_models,
+    parameters_beside,
+)
+from tez2gspn.studies.mixes import classes, hosts, queues, unmodelled
+from tez2gspn.studies.mixes.capacity_scheduler import Scheduler, read_scheduler
+from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, suggest
+from tez2gspn.transforms.from_uml.model import read_models
+from tez2gspn.transforms.from_uml.to_job import MissingValuesError, Overrides, to_queues
+
+
+@dataclass(frozen=True)
+class LoadedMix:
+    """The classes by name, the tables of the parameter files beside them, and YARN's queues.
+
+    A setting is named `CLASS.NAME`, `queue.QUEUE.NAME`, or `NAME` for every class that has it.
+    """
+
+    classes: Mapping[str, Loaded]
+    beside: Settings
+    scheduler: Scheduler | None = None
+
+    @property
+    def models(self) -> list[Path]:
+        return list(dict.fromkeys(member.path for member in self.classes.values()))
+
+    @property
+    def path(self) -> Path:
+        return self.models[0]
+
+    @property
+    def paths(self) -> list[Path]:
+        """Its input files."""
+        return [*self.models, *([self.scheduler.path] if self.scheduler else [])]
+
+    @cached_property
+    def variable_names(self) -> dict[str, tuple[str, ...]]:
+        """By class. One that shares its file has only those that it can depend on."""
+        in_file = Counter(member.path for member in self.classes.values())
+        return {
+            name: tuple(member.uses) if in_file[member.path] > 1 else member.model.variable_names
+            for name, member in self.classes.items()
+        }
+
+    def queue_names(self, settings: Settings) -> list[str]:
+        """The queues that a file has, or that a class is submitted to."""
+        if self.scheduler:
+            return self.scheduler.names
+        drawn = [queue.name for member in self.classes.values() for queue in member.model.queues]
+        chosen = (
+            self._split(name, settings, Overrides())[1].queue or member.drawn_queue
+            for name, member in self.classes.items()
+        )
+        return list(dict.fromkeys([*drawn, *chosen]))
+
+    def names(self, settings: Settings) -> list[str]:
+        """All that can be set."""
+        own = {name: (*known, *classes.OPTIONS) for name, known in self.variable_names.items()}
+        return [
+            *dict.fromkeys(key for keys in own.values() for key in keys),
+            *(f"{name}.{key}" for name, keys in own.items() for key in keys),
+            *(f"queue.{q}.{key}" for q in self.queue_names(settings) for key in queues.SETTINGS),
+        ]
+
+    def require_known(self, settings: Settings) -> None:
+        problems, known = Problems(), self.names(settings)
+        for key, value in settings.items():
+            owner, dot, name = key.rpartition(".")
+            if owner not in self.classes and owner.startswith("queue.") and self.scheduler:
+                owner = f"queue.{self.scheduler.leaf(owner.removeprefix('queue.'))}"
+            if {owner + dot + name, owner + dot + name.replace("_", "-")}.isdisjoint(known):
+                problems.error(value.source, *self._unknown(owner, name, known))
+        problems.raise_any()
+
+    def mix(self, settings: Settings, overrides: Overrides) -> Mix:
+        """`overrides` hold for each class whose settings say nothing else."""
+        settings, overrides = {**self.beside, **settings}, replace(overrides, in_mix=True)
+        own = {name: self._split(name, settings, overrides) for name in self.classes}
+        jobs = self._jobs(own)
+        drawn = [
+            queue
+            for name, member in self.classes.items()
+            if member.model.queues and not self.scheduler
+            for queue in to_queues(member.model, variables.layered(member.beside, own[name][0]))
+        ]
+        changes = {
+            (owner.removeprefix("queue."), name.replace("_", "-")): value
+            for key, value in variables.layered(settings).items()
+            for owner, _, name in [key.rpartition(".")]
+            if owner.startswith("queue.") and owner not in self.classes
+        }
+        jobs, settled, warnings = queues.settle(jobs, drawn, self.scheduler, changes)
+        source = Source(str(self.scheduler.path)) if self.scheduler else NOWHERE
+        try:
+            mix = Mix(jobs, settled, warnings, source)
+        except HostsDifferError as error:
+            raise hosts.with_remedy(error, self.classes, jobs, own) from None
+        if self.scheduler and (more := list(unmodelled.warnings(self.scheduler, mix))):
+            return Mix(jobs, settled, [*warnings, *more], source)
+        return mix
+
+    def _jobs(self, own: Mapping[str, tuple[Settings, Overrides]]) -> dict[str, Job]:
+        """The job of each class, or else the problems of all of them."""
+        jobs, problems, missing = {}, Problems(), dict[str, list[Value]]()
+        for name, member in self.classes.items():
+            try:
+                jobs[name] = member.job(*own[name])
+            except MissingValuesError as error:
+                problems.add_errors(error.others)
+                for key, uses in error.uses.items():
+                    alone = sum(key in known for known in self.variable_names.values()) == 1
+                    shared = len(self.models) == 1 and not alone
+                    missing[key if shared else f"{name}.{key}"] = uses
+            except Tez2GspnError as error:
+                problems.add_errors(error.args)
+        if missing:
+            raise LackingValuesError(missing, tuple(problems.errors), self.models, together=True)
+        problems.raise_any()
+        return jobs
+
+    def _split(
+        self, name: str, settings: Settings, overrides: Overrides
+    ) -> tuple[Settings, Overrides]:
+        """A class's variables and options.
+
+        What is typed wins over what a file says, and then `CLASS.NAME` over `NAME`.
+        """
+        known, values, result = self.variable_names[name], dict[str, Value](), overrides
+        for from_file in (True, False):
+            if not from_file:
+                result = classes.with_options(result, name, _as_settings(overrides))
+            for owner in ("", name):
+                layer = dict(_owned({**self.beside, **settings}, owner, from_file))
+                options = {k: v for k, v in layer.items() if classes.is_option(k, v.text, known)}
+                values |= {k: v for k, v in layer.items() if k in known and k not in options}
+                result = classes.with_options(result, name, options)
+        return values, result
+
+    def _unknown(self, owner: str, name: str, known: list[str]) -> tuple[str, str]:
+        within = [key.rpartition(".")[2] for key in known if key.rpartition(".")[0] == owner]
+        if not owner:
+            return f"no variable is named {name}", suggest(name, within)
+        if within:
+            return f"{owner} has nothing named {name}", suggest(name, within)
+        owners = dict.fromkeys(filter(None, (key.rpartition(".")[0] for key in known)))
+        if f"queue.{owner}" in owners:
+            return f"no class is named {owner}", f"did you mean queue.{owner}.{name}?"
+        if not owner.startswith("queue."):
+            return f"no class is named {owner}", suggest(owner, self.classes)
+        names = [each.removeprefix("queue.") for each in owners if each not in self.classes]
+        queue = owner.removeprefix("queue.")
+        where = "no leaf queue is named" if self.scheduler else "no class is in a queue named"
+        return f"{where} {queue}", suggest(queue, names)
+
+
+def _owned(settings: Settings, owner: str, from_file: bool) -> Iterator[tuple[str, Value]]:
+    for key, value in settings.items():
+        head, _, name = key.rpartition(".")
+        if head == owner and value.text and (value.source.line is not None) == from_file:
+            yield name, value
+
+
+def _as_settings(overrides: Overrides) -> Settings:
+    given = {key: getattr(overrides, key.replace("-", "_")) for key in classes.OPTIONS}
+    return variables.given({key: value for key, value in given.items() if value is not None})
+
+
+def open_mix(
+    paths: Iterable[Path], scenario: str | None = None, queue_file: Path | None = None
+) -> LoadedMix:
+    """Each activity of each model as a class. `queue_file` is a capacity-scheduler.xml."""
+    members, tables, problems = list[Loaded](), dict[str, Value](), Problems()
+    for path in find_models(paths):
+        with problems.noted():
+            with expecting_a_model(path):
+                models = read_models(path, scenario)
+            beside = parameters_beside(path)
+            flat = {key: value for key, value in beside.items() if "." not in key}
+            variables.require_known(flat, models[0].variable_names)
+            tables |= {key: value for key, value in beside.items() if key not in flat}
+            members += [Loaded(path, model, flat) for model in models]
+    problems.raise_any()
+    if not members:
+        raise NOWHERE.error("a mix needs a model", "name one or more")
+    scheduler = read_scheduler(queue_file) if queue_file else None
+    loaded = LoadedMix(classes.named(members), tables, scheduler)
+    loaded.require_known(tables)
+    return loaded
