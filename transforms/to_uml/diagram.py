@@ -10,7 +10,9 @@ from tez2gspn.support.templating import templates
 
 DI = (
     b'<?xml version="1.0" encoding="UTF-8"?>\n'
-    b'<xmi:XMI xmi:version="2.0" xmlns:xmi="http://www.omg.org/XMI"/>\n'
+    b'<architecture:ArchitectureDescription xmi:version="2.0" xmlns:xmi="http://www.omg.org/XMI"'
+    b' xmlns:architecture="http://www.eclipse.org/papyrus/infra/core/architecture"'
+    b' contextId="org.eclipse.papyrus.infra.services.edit.TypeContext"/>\n'
 )
 _COLUMN, _ROW = 200, 80
 
@@ -38,8 +40,9 @@ def notation(model: UmlObject, ids: Mapping[UmlObject, str], model_file: str) ->
         bounds[partition] = 90, top, width, height
         top += height + 20
     terminals = [node for node in activity.node if not uml.is_a(node, "Action")]
-    for node, x in zip(terminals, (30, width + 130), strict=True):
-        bounds[node] = x, top // 2, 20, 20
+    for kind, x in ("InitialNode", 30), ("FinalNode", width + 130):
+        alike = [node for node in terminals if uml.is_a(node, kind)]
+        bounds |= {node: (x, top * n // (len(alike) + 1), 20, 20) for n, node in enumerate(alike, 1)}
     bounds[activity] = 0, 0, width + 200, top + 60
     bounds |= {device: (40 + 260 * n, 40, 220, 110) for n, device in enumerate(devices)}
 

@@ -1,6 +1,6 @@
 """The way back: a Tez application, given as the text of its tags, becomes a Papyrus project."""
 
-from collections import defaultdict
+from tez2gspn.metamodels.application import Terminal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,11 @@ Tags = Mapping[str, str | Sequence[str]]
 
 @dataclass(frozen=True)
 class Sketch:
-    """Vertices are (host, tags) by name, with producers before their consumers."""
+    """Vertices are (host, tags) by name, with producers before their consumers.
+
+    A vertex whose host has no name runs on unlimited cores. `workload` is the pattern of a
+    GaWorkloadEvent. Where no initial and final nodes are given, one of each is drawn.
+    """
 
     name: str
     comment: str
@@ -25,6 +29,9 @@ class Sketch:
     hosts: Mapping[str, Tags]
     vertices: Mapping[str, tuple[str, Tags]]
     edges: Mapping[tuple[str, str], Tags]
+    workload: str = ""
+    initial_nodes: Sequence[Terminal] = ()
+    final_nodes: Sequence[Terminal] = ()
 
 
 def project_files(
@@ -67,7 +74,12 @@ def _objects(sketch: Sketch) -> tuple[UmlObject, list[UmlObject]]:
     model.packagedElement.append(activity)
     apply(tez.CONTEXT, activity, {"context": sketch.context})
     apply(tez.SCENARIO, activity, sketch.scenario)
+    if sketch.workload:
+        apply(tez.WORKLOAD, activity, {"pattern": sketch.workload})
     partitions = {}
+    if not sketch.hosts:
+        partitions[""] = uml.create("ActivityPartition", name="unlimited cores")
+        activity.group.append(partitions[""])
     for name, tags in sketch.hosts.items():
         of_cluster = {tag: text for tag, text in tags.items() if tag in tez.CLUSTER.spellings}
         own = {tag: text for tag, text in tags.items() if tag not in of_cluster}
@@ -78,26 +90,25 @@ def _objects(sketch: Sketch) -> tuple[UmlObject, list[UmlObject]]:
         model.packagedElement.append(device)
         activity.group.append(partitions[name])
 
-    initial, final = (
-        uml.create("InitialNode", name="initial"),
-        uml.create("ActivityFinalNode", name="final"),
-    )
     actions = {}
     for name, (host, tags) in sketch.vertices.items():
         actions[name] = action = apply(tez.VERTEX, uml.create("OpaqueAction", name=name), tags)
         action.inPartition.append(partitions[host])
         partitions[host].node.append(action)
-    activity.node.extend([initial, *actions.values(), final])
-
-    ends = defaultdict(set)
     for (producer, consumer), tags in sketch.edges.items():
         flow = uml.create("ControlFlow", source=actions[producer], target=actions[consumer])
         activity.edge.append(apply(tez.EDGE, flow, tags))
-        ends[producer].add("out")
-        ends[consumer].add("in")
-    for name, action in actions.items():
-        if "in" not in ends[name]:
-            activity.edge.append(uml.create("ControlFlow", source=initial, target=action))
-        if "out" not in ends[name]:
-            activity.edge.append(uml.create("ControlFlow", source=action, target=final))
+
+    producers, consumers = ({ends[side] for ends in sketch.edges} for side in (0, 1))
+    roots = Terminal("initial", tuple(name for name in actions if name not in consumers))
+    sinks = Terminal("final", tuple(name for name in actions if name not in producers))
+    for terminal in sketch.initial_nodes or [roots]:
+        activity.node.append(node := uml.create("InitialNode", name=terminal.name))
+        for name in terminal.vertices:
+            activity.edge.append(uml.create("ControlFlow", source=node, target=actions[name]))
+    activity.node.extend(actions.values())
+    for terminal in sketch.final_nodes or [sinks]:
+        activity.node.append(node := uml.create("ActivityFinalNode", name=terminal.name))
+        for name in terminal.vertices:
+            activity.edge.append(uml.create("ControlFlow", source=actions[name], target=node))
     return model, applications
