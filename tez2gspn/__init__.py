@@ -10,12 +10,15 @@ from importlib import import_module
 TYPE_CHECKING = False  # type checkers know this name, and `typing` is slow to import
 if TYPE_CHECKING:
     from tez2gspn.api.logs import import_log as import_log
-    from tez2gspn.api.nets import load as load
+    from tez2gspn.api.models import check as check
+    from tez2gspn.api.models import load as load
+    from tez2gspn.api.models import params as params
+    from tez2gspn.api.models import save as save
     from tez2gspn.api.nets import read as read
-    from tez2gspn.api.nets import solve as solve
     from tez2gspn.api.nets import to_snakes as to_snakes
     from tez2gspn.api.nets import transform as transform
     from tez2gspn.api.nets import write as write
+    from tez2gspn.api.runs import solve as solve
     from tez2gspn.metamodels.application import Edge as Edge
     from tez2gspn.metamodels.application import Vertex as Vertex
     from tez2gspn.metamodels.cluster import Container as Container
@@ -39,7 +42,9 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api.logs": "import_log",
-    "api.nets": "load read solve to_snakes transform write",
+    "api.models": "check load params save",
+    "api.nets": "read to_snakes transform write",
+    "api.runs": "solve",
     "metamodels.application": "Edge Vertex",
     "metamodels.cluster": "Container Host Queue",
     "metamodels.distributions": "Deterministic Exponential Gamma Normal Triangular Uniform",

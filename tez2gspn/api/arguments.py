@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -122,6 +123,13 @@ def as_deadlines(
             raise wrong("deadline", time, "give a time above 0")
         deadlines.append(Deadline(seconds, percentile, quantities.name(job, "a class", True)))
     return tuple(deadlines)
+
+
+def options_in(keywords: Mapping[str, Any], progress: Progress | None = None) -> Options:
+    """The options of solving, with the deadlines, among a call's keywords."""
+    given = {name: keywords[name] for name in _OF_OPTIONS if name in keywords}
+    deadlines = as_deadlines(keywords.get("deadline"))
+    return replace(as_options(**given, progress=progress), deadlines=deadlines)
 
 
 def as_price(price: float | None) -> float | None:

@@ -1,84 +1,118 @@
-"""The functions of the public API. Each raises `Tez2GspnError` on bad input."""
+"""Petri nets: making them from jobs, and reading and writing their files."""
 
-from collections.abc import Mapping
-from os import PathLike
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from tez2gspn.formats import registry
+from tez2gspn.api import arguments
+from tez2gspn.api.arguments import File, Values
+from tez2gspn.formats import greatspn, registry
+from tez2gspn.formats.registry import FORMATS as FORMATS
+from tez2gspn.formats.registry import is_net as is_net
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.solvers import engines
-from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.result import Result
-from tez2gspn.studies.loading import open_model, settings_from
-from tez2gspn.support.files import write_whole
-from tez2gspn.transforms.from_uml.to_job import Overrides
-from tez2gspn.transforms.to_net.assembly import to_net
+from tez2gspn.solvers.engines import Problem
+from tez2gspn.support.errors import Source, option
+from tez2gspn.support.files import Outputs, head_of, write_whole
+
+_BY_SUFFIX = {".pnpro": "pnpro", ".net": "greatspn", ".dot": "dot"}
 
 
-def load(
-    path: str | PathLike[str],
-    values: Mapping[str, object] | None = None,
-    *,
-    params: str | PathLike[str] | None = None,
-    scenario: str | None = None,
-    cv: float | None = None,
-    with_am: bool = False,
-    users: int | None = None,
-    think: float | None = None,
-    arrival_rate: float | None = None,
-) -> Job:
-    """Read a Papyrus model. `values` win over the TOML file `params`; times are in seconds."""
-    loaded = open_model(Path(path), scenario)
-    settings = settings_from(Path(params) if params else None, variables.given(values or {}))
-    variables.require_known(settings, loaded.model.variable_names)
-    return loaded.job(settings, Overrides(cv, with_am, users, think, arrival_rate))
+def transform(job: Job | Mix, *, unfold: bool = False) -> Net:
+    """Make the Petri net of a job or a mix.
 
-
-def transform(job: Job, *, unfold: bool = False) -> Net:
-    """Apply the patterns P1 to P10. `unfold` keeps a lane for each task of a one-to-one edge."""
-    return to_net(job, unfold)
-
-
-def solve(
-    subject: Job | Net,
-    engine: str = "sim",
-    *,
-    precision: float = Options.precision,
-    runs: int | None = None,
-    max_seconds: float = Options.max_seconds,
-    seed: int = Options.seed,
-    threads: int | None = None,
-    max_states: int = Options.max_states,
-) -> Result:
-    """Solve with `sim`, `exact` or, for a job, `fluid`.
-
-    A job's result has its output variables; a net's has every place and transition.
+    Args:
+        job: A `Job` or a `Mix`.
+        unfold: Keep a lane for each task of a one-to-one edge, even where that changes no result.
     """
-    is_net = isinstance(subject, Net)
-    options = Options(precision, runs, max_seconds, seed, threads, max_states, every_node=is_net)
-    return engines.solve(engines.Problem(subject), engine, options)
+    if not isinstance(job, Job | Mix):
+        raise arguments.wrong("job", job, "give a Job or a Mix, such as load returns")
+    return problem_of(job, unfold).net
 
 
-def write(net: Net, path: str | PathLike[str], to: str = "pnml") -> tuple[str, ...]:
-    """Write the net in a format of `tez2gspn convert`, and return any warnings."""
-    files, warnings = registry.render(net, to, Path(path))
-    write_whole(files)
-    return warnings
+def write(net: Net | Job | Mix, path: File, to: str | None = None) -> tuple[str, ...]:
+    """Write a net to a file, and return any warnings. A model or an input is never replaced.
+
+    Args:
+        net: A `Net`, or the job or mix whose net is meant.
+        path: The file.
+        to: "pnml", "dice", "pipe", "line", "pnpro", "greatspn" or "dot". By default the suffixes
+            .pnpro, .net and .dot say which, and any other is PNML.
+    """
+    net, path = problem_of(net, name="net").net, arguments.as_path(path)
+    to, outputs = format_for(path, arguments.as_text(to, "to")), Outputs([net.source.file])
+    return export(net, to, outputs.claim(main_file(path, to)), outputs).warnings
 
 
-def read(path: str | PathLike[str], values: Mapping[str, object] | None = None) -> Net:
-    """Read a net file, ours or another tool's. `values` fill its templates and constants."""
-    settings = variables.given(values or {})
-    net, names = registry.read(Path(path), settings)
+def read(
+    path: File, values: Values | None = None, *, params: File | None = None, net: str | None = None
+) -> Net:
+    """Read a net file, ours or another tool's.
+
+    Args:
+        path: A PNML, PNPRO or GreatSPN .net file.
+        values: Values of its templates and constants, by name.
+        params: A TOML file of such values. `values` win over it.
+        net: The name of the net, where the file has several.
+    """
+    settings = arguments.as_settings(values, params)
+    found, names = registry.read(arguments.as_path(path), settings, arguments.as_text(net, "net"))
     variables.require_known(settings, names)
-    return net
+    return found
 
 
 def to_snakes(net: Net) -> Any:
-    """The net without times or priorities, as a `snakes.nets.PetriNet` with the same ids."""
+    """The net without times or priorities, as a `snakes.nets.PetriNet` with the same ids.
+
+    Args:
+        net: A `Net`.
+    """
     from tez2gspn.formats import snakes
 
-    return snakes.to_snakes(net)
+    return snakes.to_snakes(problem_of(net, name="net").net)
+
+
+def problem_of(subject: object, unfold: object = False, name: str = "subject") -> Problem:
+    if not isinstance(subject, Job | Mix | Net):
+        raise arguments.wrong(name, subject, "give a Job, a Mix or a Net, as load and read return")
+    if (unfold := arguments.as_flag(unfold, "unfold")) and isinstance(subject, Net):
+        fault = f"{option('unfold')} changes a model, not a net"
+        raise subject.source.error(fault, "give the model instead")
+    return Problem(subject, unfold)
+
+
+def format_for(path: File | None, to: str | None) -> str:
+    return to if to is not None else _BY_SUFFIX.get(Path(path or "").suffix.lower(), "pnml")
+
+
+def main_file(path: Path, to: str) -> Path:
+    """GreatSPN's files share a name, which may be given with any of their suffixes or with none."""
+    if to != "greatspn" or not path.name:
+        return path
+    return path.with_name(
+        f"{path.stem if path.suffix.lower() in greatspn.SUFFIXES else path.name}.net"
+    )
+
+
+class Exported(NamedTuple):
+    files: list[Path]
+    warnings: tuple[str, ...]
+
+
+def export(net: Net, to: str, main: Path, outputs: Outputs) -> Exported:
+    """Write the file `main`, which has been claimed, and those that its format has beside it."""
+    files, warnings = registry.render(net, to, main)
+    for path, content in list(files.items())[1:]:
+        is_stale = path.suffix == ".dis" and greatspn.wrote_distributions(main)
+        if content is not None:
+            is_same = head_of(path, len(content) + 1) == content
+            outputs.claim(path, chosen=is_stale or is_same, owner=str(main))
+        elif not is_stale:
+            del files[path]
+            if os.path.isfile(path):
+                fault = "tez2gspn did not write this file, and leaves it, but it would be read with"
+                warnings += (Source(str(path)).says(f"{fault} {main.name}", "move it"),)
+    write_whole(files)
+    return Exported([path for path, content in files.items() if content is not None], warnings)

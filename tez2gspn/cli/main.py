@@ -45,6 +45,7 @@ class Commands(click.Group):
             return None
         module, name = _COMMANDS[cmd_name][0].split(":")
         command: click.Command = getattr(import_module(f"tez2gspn.cli.{module}"), name)
+        command.params.sort(key=import_module("tez2gspn.cli.options").place_in_help)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

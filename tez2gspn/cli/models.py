@@ -1,79 +1,65 @@
 """The commands on models: `run`, `check` and `params`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from tez2gspn.api import arguments, models, nets, runs
+from tez2gspn.api.batch import Batch, Entry
+from tez2gspn.api.commands import Predictions
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import Batch, require_replaceable
-from tez2gspn.formats import registry
-from tez2gspn.report import parameters, terminal, wording
-from tez2gspn.report.records import net_size, record
+from tez2gspn.cli.batch import each
+from tez2gspn.report import records, wording
 from tez2gspn.report.run import Run
-from tez2gspn.solvers.engines import Problem, solve
-from tez2gspn.studies.loading import open_model
-from tez2gspn.support.errors import Tez2GspnError
 from tez2gspn.support.files import write_whole
-from tez2gspn.transforms.to_net.assembly import to_net
 
 
 @click.command()
 @options.models
 @options.of_model
+@options.of_mix
 @options.of_engine
+@options.deadline
+@options.price
 @options.output
 @click.option("--no-pnml", is_flag=True, help="Write no net.")
-@options.html
+@click.option("--html", metavar="FILE", help=options.HTML_HELP)
 @options.as_json
 def run(
-    paths: tuple[Path, ...], output: str | None, no_pnml: bool, html: Path | None, **given: Any
+    paths: tuple[Path, ...],
+    output: str | None,
+    no_pnml: bool,
+    html: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Predict response time, throughput and utilization.
 
-    This is the default command. MODEL is a .uml file from Papyrus, or a folder to search.
-    Its net is written as PNML.
+    This is the default command. MODEL is a .uml file from import or from Papyrus, or a folder to
+    search. Its Petri net is written beside it, as PNML.
     """
     if output and no_pnml:
         raise click.UsageError("-o and --no-pnml contradict each other")
-    common = options.common(given)
-    batch = Batch(paths, common)
+    wanted = options.keywords(given)
+    batch, unfold = Batch(paths, options.reading(wanted)), wanted["unfold"]
+    predictions = Predictions(batch, output, no_pnml, html, unfold)
 
-    def predict(path: Path) -> None:
-        job, net, written, warnings = batch.job(path), None, None, []
-        problem = Problem(job, common.unfold)
-        try:
-            if common.engine != "fluid" or not no_pnml:
-                net = problem.net
-            if net and not no_pnml:
-                target = batch.destination(path, output, ".pnml")
-                require_replaceable(target, [path], chosen=bool(output))
-                write_whole(registry.render(net, "pnml", target)[0])
-                written = target
-        except Tez2GspnError as error:
-            # Nobody asked for this file, so the lack of it does not stand in the way of results.
-            if output or (net is None and common.engine != "fluid"):
-                raise
-            warnings = [f"{error} (no net was written)"]
+    def predict(entry: Entry) -> None:
+        case = entry.case()
+        console.warn(told := case.subject.warnings)
         with console.progress() as progress:
-            result = solve(problem, common.engine, replace(common.options, progress=progress))
-        result = replace(result, warnings=(*result.warnings, *warnings))
-        console.warn(result.warnings[len(job.warnings) :])
-        solved = Run(path, result, job, net, written)
-        if html:
-            from tez2gspn.api.exhibits import exhibits
-            from tez2gspn.report.html.pages import run_page
+            solving = arguments.options_in(wanted, progress)
+            solved = predictions.run(entry, case, wanted["engine"], solving, wanted["price"])
+        console.warn(solved.result.warnings[len(told) :])
+        if page := predictions.pages.get(entry):
+            with console.progress() as progress:
+                runs.write_report(solved, page, arguments.options_in(wanted, progress), unfold)
+            console.note(f"Wrote {page}.")
+        present(solved, as_json, gap=entry is not batch.entries[-1])
 
-            page = batch.destination(path, str(html), ".html")
-            require_replaceable(page, filter(None, [path, written]), chosen=True)
-            write_page(
-                page, lambda: run_page(solved, exhibits(solved, common.options), common.options)
-            )
-        present(solved, common, gap=path != batch.paths[-1])
-
-    batch.each(predict)
+    each(batch, predict, as_json)
 
 
 def write_page(path: Path, render: Callable[[], str]) -> None:
@@ -83,37 +69,52 @@ def write_page(path: Path, render: Callable[[], str]) -> None:
     console.note(f"Wrote {path}.")
 
 
-def present(run: Run, common: options.Common, gap: bool = False) -> None:
-    if common.as_json:
-        console.emit(record(run))
+def present(run: Run, as_json: bool, gap: bool = False) -> None:
+    if as_json:
+        console.emit(records.record(run))
     else:
+        from tez2gspn.report import terminal
+
         console.show([*terminal.report(run), *[""] * gap])
 
 
 @click.command()
 @options.models
 @options.of_model
+@options.of_mix
 @options.as_json
-def check(paths: tuple[Path, ...], **given: Any) -> None:
+def check(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """List every problem of a model at once, without solving it."""
-    common = options.common(given)
-    batch = Batch(paths, common)
+    wanted = options.keywords(given)
+    batch = Batch(paths, options.reading(wanted))
 
-    def examine(path: Path) -> None:
-        job = batch.job(path)
-        net = to_net(job, common.unfold)
-        if common.as_json:
-            found = {"variables": job.variables, "net": net_size(net), "warnings": job.warnings}
-            console.emit({"model": str(path), "scenario": job.name, **found})
+    def examine(entry: Entry) -> None:
+        subject = entry.case().model
+        console.warn(subject.warnings)
+        net = nets.transform(subject, unfold=wanted["unfold"])
+        if as_json:
+            console.emit(
+                {
+                    "model": str(entry.label),
+                    "scenario": subject.name,
+                    "variables": records.variables_of(subject),
+                    "net": records.net_size(net),
+                    "warnings": subject.warnings,
+                }
+            )
         else:
-            console.say(f"{path}: {job.name} is ready to run ({wording.size_of(job)})")
+            size = wording.size_of(subject)
+            console.say(f"{entry.label}: {subject.name} is ready to run ({size})")
 
-    batch.each(examine)
+    each(batch, examine, as_json)
 
 
 @click.command()
-@options.model
+@options.models
 @options.scenario
-def params(path: Path, scenario: str | None) -> None:
+@options.of_mix
+def params(paths: tuple[Path, ...], **given: Any) -> None:
     """Print a model's variables as a TOML file to fill in."""
-    click.echo("\n".join(parameters.template(open_model(path, scenario))))
+    if len(paths) > 1 and not given["together"]:
+        raise click.UsageError("give one model, or add --together")
+    click.echo(models.params(paths, **options.keywords(given)), nl=False)

@@ -1,89 +1,93 @@
 """The commands on nets: `convert` and `solve`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from tez2gspn.api import arguments, nets, runs
+from tez2gspn.api.batch import Batch, Entry
+from tez2gspn.api.commands import Conversions
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import Batch, require_replaceable
+from tez2gspn.cli.batch import each
 from tez2gspn.cli.models import present
-from tez2gspn.formats import registry
 from tez2gspn.report.records import net_size
-from tez2gspn.report.run import Run
-from tez2gspn.solvers import engines
-from tez2gspn.support.errors import Source
-from tez2gspn.support.files import is_ours, write_whole
-from tez2gspn.transforms.from_uml.to_job import Overrides
 
 _WHICH_FORMAT = (
     "Other tools take no timing or inhibitor arcs from plain PNML: use --to pnpro for Storm and "
     "GreatSPN's editor, greatspn for its simulators, pipe for PIPE, line for LINE."
 )
+_net = click.option("--net", metavar="NAME", help="The net, where a file has several.")
 
 
 @click.command()
 @options.models
-@click.option("--to", type=click.Choice(list(registry.FORMATS)), default="pnml", show_default=True,
-              help="The format to write.")  # fmt: skip
+@click.option("--to", type=click.Choice(list(nets.FORMATS)),
+              help="The format.  [default: by the suffix of -o, or pnml]")  # fmt: skip
 @options.output
 @options.of_model
+@options.of_mix
+@_net
 @options.as_json
-def convert(paths: tuple[Path, ...], to: str, output: str | None, **given: Any) -> None:
+def convert(
+    paths: tuple[Path, ...], to: str | None, output: str | None, as_json: bool, **given: Any
+) -> None:
     """Write nets for other tools.
 
     MODEL is a .uml file, a folder to search, or a net file. Storm and GreatSPN's editor read
     pnpro, GreatSPN's simulators greatspn, PIPE pipe, LINE line, and Graphviz dot.
     """
-    common = options.common(given)
-    batch = Batch(paths, common, registry.is_net)
+    wanted = options.keywords(given)
+    batch = Batch(paths, options.reading(wanted), nets.is_net)
+    conversions = Conversions(batch, output, to)
 
-    def work(path: Path) -> None:
-        net, job = batch.net(path)
-        if not job and (common.overrides != Overrides() or common.unfold):
-            fault = "--cv, --unfold, --with-am and workloads change a model, not a net"
-            raise Source(str(path)).error(fault, "convert the model instead")
-        destination = batch.destination(path, output, registry.FORMATS[to].suffix)
-        files, warnings = registry.render(net, to, destination)
-        main, *_ = written = [target for target, content in files.items() if content is not None]
-        for target in files:
-            require_replaceable(target, [path], chosen=bool(output) or is_ours(main))
-        write_whole(files)
-        console.warn(warnings := (*net.warnings, *warnings))
-        if common.as_json:
-            warnings = (*(job.warnings if job else ()), *warnings)
-            wrote = {"net": {"file": str(main), **net_size(net)}, "files": list(map(str, written))}
-            console.emit({"model": str(path), **wrote, "warnings": warnings})
+    def work(entry: Entry) -> None:
+        subject = entry.case().subject
+        console.warn(subject.warnings)
+        net = nets.problem_of(subject, wanted["unfold"]).net
+        files, warnings = conversions.write(entry, net)
+        console.warn(warnings)
+        if as_json:
+            wrote = {"net": {"file": str(files[0]), **net_size(net)}, "files": [*map(str, files)]}
+            warnings = *subject.warnings, *warnings
+            console.emit({"model": str(entry.label), **wrote, "warnings": warnings})
         else:
-            console.say(f"{path}: wrote {', '.join(map(str, written))}")
-        if to == "pnml" and path == batch.paths[-1]:
+            console.say(f"{entry.label}: wrote {', '.join(map(str, files))}")
+        if conversions.to == "pnml" and entry is batch.entries[-1]:
             console.note(_WHICH_FORMAT)
 
-    batch.each(work)
+    each(batch, work, as_json)
 
 
 @click.command()
 @click.argument("paths", metavar="NET...", nargs=-1, required=True,
                 type=click.Path(path_type=Path, dir_okay=False))  # fmt: skip
+@_net
 @options.values
-@options.of_engine
+@options.engine("exact for another tool's net with few states, or else sim")
+@options.of_simulation
+@options.max_states
+@options.deadline
 @options.as_json
-def solve(paths: tuple[Path, ...], **given: Any) -> None:
+def solve(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Solve a net file, ours or another tool's.
 
     NET is PNML (ISO, DICE, LINE or PIPE), PNPRO, or GreatSPN's .net. --set fills its templates
     and constants. The answer is each place's mean tokens and each transition's throughput.
+    Giving --runs, --seed or --precision asks for a simulation.
     """
-    common = options.common(given)
-    batch = Batch(paths, common, is_net=lambda _: True)
+    wanted, source = options.keywords(given), click.get_current_context().get_parameter_source
+    typed = {k: v for k, v in wanted.items() if source(k) is not ParameterSource.DEFAULT}
+    engine = runs.engine_for(*map(typed.get, ("engine", "runs", "seed", "precision")))
+    batch = Batch(paths, options.reading(wanted), is_net=lambda _: True)
 
-    def work(path: Path) -> None:
-        net, _ = batch.net(path)
+    def work(entry: Entry) -> None:
+        case = entry.case()
         with console.progress() as progress:
-            wanted = replace(common.options, progress=progress, every_node=True)
-            result = engines.solve(engines.Problem(net), common.engine, wanted)
-        console.warn(result.warnings)
-        present(Run(path, result, net=net), common, gap=path != batch.paths[-1])
+            solving = arguments.options_in(wanted, progress)
+            solved = runs.predict(case, nets.problem_of(case.subject), engine, solving)
+        console.warn(solved.result.warnings)
+        present(solved, as_json, gap=entry is not batch.entries[-1])
 
-    batch.each(work)
+    each(batch, work, as_json)

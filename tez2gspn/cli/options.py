@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from tez2gspn.api import arguments
-from tez2gspn.metamodels import expressions
+from tez2gspn.api.arguments import ENGINES, Options
+from tez2gspn.api.inputs import Reading
 from tez2gspn.metamodels.expressions import Settings
-from tez2gspn.metamodels.units import seconds_in
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.solvers.options import ENGINES, Options
 from tez2gspn.studies.loading import settings_from
 from tez2gspn.support.errors import Source, Tez2GspnError
 from tez2gspn.transforms.from_uml.to_job import Overrides
@@ -25,15 +25,17 @@ PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wro
 
 def _time(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     try:
-        return None if text is None else float(seconds_in(text))
-    except expressions.ExpressionError as error:
-        raise click.BadParameter(f"{error.fault}; {error.remedy}") from None
+        return None if text is None else arguments.as_seconds(text, option.name or "")
+    except Tez2GspnError as error:
+        raise click.UsageError(str(error)) from None
 
 
 def assignments(
     context: click.Context, option: click.Parameter, texts: tuple[str, ...]
 ) -> dict[str, str]:
-    matches = [re.fullmatch(r"\s*\$?([\w-]+)\s*=\s*(\S.*)", text, re.DOTALL) for text in texts]
+    matches = [
+        re.fullmatch(r"\s*\$?([^=\s][^=]*?)\s*=\s*(\S.*)", text, re.DOTALL) for text in texts
+    ]
     if None in matches:
         raise click.BadParameter(f"{texts[matches.index(None)]!r} is not NAME=VALUE")
     return {match[1]: match[2] for match in matches if match}
@@ -57,7 +59,8 @@ models = click.argument("paths", metavar="MODEL...", nargs=-1, required=True, ty
 model = click.argument("path", metavar="MODEL", type=PATH)
 scenario = option("--scenario", metavar="NAME", help="The activity, where a file has several.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
-html = option("--html", metavar="FILE", type=PATH, help="Write a report to look at.")
+HTML_HELP = "Write a report to look at."
+html = option("--html", metavar="FILE", type=PATH, help=HTML_HELP)
 output = option("-o", "--output", metavar="PATH",
                 help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
 values = together(
@@ -86,15 +89,16 @@ of_simulation = together(
            help="The same seed gives the same numbers."),
     option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]"),
 )  # fmt: skip
-of_engine = together(
-    option("--engine", type=click.Choice(ENGINES), default="sim", show_default=True,
-           help="Simulation, the Markov chain, or waves of fixed times."),
-    of_simulation,
-    option("--max-states", type=int, metavar="N", default=Options.max_states, show_default=True,
-           help="The most states that the exact engine explores."),
-)  # fmt: skip
+max_states = option("--max-states", type=int, metavar="N", default=Options.max_states,
+                    show_default=True, help="The most states that exact explores.")  # fmt: skip
 
 
+def engine(default: str) -> Callable[[_F], _F]:
+    text = f"Simulation, the Markov chain, or waves of fixed times.  [default: {default}]"
+    return option("--engine", type=click.Choice(ENGINES), default="sim", help=text)
+
+
+of_engine = together(engine("sim"), of_simulation, max_states)
 of_mix = together(
     option("--together", is_flag=True, help="Run the models side by side, on one cluster."),
     option("--queues", metavar="FILE", type=PATH,
@@ -130,6 +134,23 @@ def keywords(given: dict[str, Any]) -> dict[str, Any]:
     except Tez2GspnError as error:
         raise click.UsageError(str(error)) from None
     return wanted
+
+
+def reading(wanted: dict[str, Any]) -> Reading:
+    names = signature(Reading.of).parameters
+    return Reading.of(**{name: value for name, value in wanted.items() if name in names})
+
+
+# The order of shared options in --help, after those of the command itself.
+_ORDER = (
+    *("sets", "params", "deadline", "price", "html", "as_json", "output", "no_pnml"),
+    *("users", "think", "arrival_rate", "together", "queues", "cv", "with_am", "scenario"),
+    *("engine", "precision", "runs", "max_seconds", "seed", "threads", "max_states", "unfold"),
+)
+
+
+def place_in_help(parameter: click.Parameter) -> int:
+    return _ORDER.index(parameter.name) if parameter.name in _ORDER else -1
 
 
 @dataclass(frozen=True)

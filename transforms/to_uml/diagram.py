@@ -42,7 +42,9 @@ def notation(model: UmlObject, ids: Mapping[UmlObject, str], model_file: str) ->
     terminals = [node for node in activity.node if not uml.is_a(node, "Action")]
     for kind, x in ("InitialNode", 30), ("FinalNode", width + 130):
         alike = [node for node in terminals if uml.is_a(node, kind)]
-        bounds |= {node: (x, top * n // (len(alike) + 1), 20, 20) for n, node in enumerate(alike, 1)}
+        bounds |= {
+            node: (x, top * n // (len(alike) + 1), 20, 20) for n, node in enumerate(alike, 1)
+        }
     bounds[activity] = 0, 0, width + 200, top + 60
     bounds |= {device: (40 + 260 * n, 40, 220, 110) for n, device in enumerate(devices)}
 

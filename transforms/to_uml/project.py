@@ -1,10 +1,10 @@
 """The way back: a Tez application, given as the text of its tags, becomes a Papyrus project."""
 
-from tez2gspn.metamodels.application import Terminal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tez2gspn.metamodels.application import Terminal
 from tez2gspn.metamodels.uml import subset as uml
 from tez2gspn.metamodels.uml.subset import UmlObject
 from tez2gspn.metamodels.uml.xmi_writer import AppliedProfile, XmiWriter
