@@ -1,15 +1,19 @@
-"""What `run` and `convert` do with each input of a batch.
+"""What `run`, `check` and `convert` do with each input of a batch.
 
-Making one of these claims the outputs of every input, so nothing is written before all is planned.
+The outputs of every input are claimed first, so nothing is written before all is planned.
 """
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tez2gspn.api import nets, runs
 from tez2gspn.api.batch import Batch, Entry
 from tez2gspn.api.inputs import Case
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
+from tez2gspn.report import records
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.options import Options
 from tez2gspn.support.errors import Tez2GspnError
@@ -54,6 +58,19 @@ class Predictions:
         run = runs.predict(case, problem, engine, options, price)
         result = replace(run.result, warnings=(*run.result.warnings, *warnings))
         return replace(run, result=result, net=net, net_file=written)
+
+
+def checked(entry: Entry, subject: Job | Mix, net: Net) -> dict[str, Any]:
+    """The JSON of a model that can run."""
+    return {
+        "model": str(entry.label),
+        "scenario": subject.name,
+        "variables": records.variables_of(subject)
+        if isinstance(subject, Mix)
+        else subject.variables,
+        "net": records.net_size(net),
+        "warnings": subject.warnings,
+    }
 
 
 class Conversions:

@@ -1,7 +1,6 @@
 """The files that a call is given, opened: models, models that run together, and nets."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -13,10 +12,10 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.report import parameters, trust
-from tez2gspn.studies.loading import Loaded
+from tez2gspn.studies.loading import LackingValuesError, Loaded
 from tez2gspn.studies.mixes.loading import LoadedMix
 from tez2gspn.support.errors import Tez2GspnError, option
-from tez2gspn.transforms.from_uml.to_job import MissingValuesError, Overrides
+from tez2gspn.transforms.from_uml.to_job import Overrides
 
 
 @dataclass(frozen=True)
@@ -75,20 +74,9 @@ class Case:
         return self.subject
 
 
-class ValuesNeededError(Tez2GspnError):
-    """Variables that have no value. `listing` tells of them in a table, with what to type next."""
-
-    listing: tuple[str, ...]
-
-
-@contextmanager
-def asking_for_values(loaded: Loaded | LoadedMix) -> Iterator[None]:
-    try:
-        yield
-    except MissingValuesError as missing:
-        error = ValuesNeededError(*missing.args)
-        error.listing = tuple(parameters.missing(missing, loaded))
-        raise error from None
+def for_a_terminal(error: Tez2GspnError) -> Sequence[str]:
+    """The error's messages. Variables with no value become a table, with what to type next."""
+    return parameters.missing(error) if isinstance(error, LackingValuesError) else error.args
 
 
 def case_of(opened: Loaded | LoadedMix | Net, reading: Reading, label: Path | str) -> Case:
@@ -100,33 +88,24 @@ def case_of(opened: Loaded | LoadedMix | Net, reading: Reading, label: Path | st
             raise opened.source.error(fault, "give the model instead")
         return Case(opened, label)
     subject: Job | Mix
-    settings = reading.settings
-    with asking_for_values(opened):
-        if isinstance(opened, Loaded):
-            subject = opened.job(settings, reading.overrides)
-            found = {
-                "": trust.assess(opened.model.declared, {**opened.beside, **settings}, subject)
-            }
-        else:
-            subject = opened.mix(settings, reading.overrides)
-            found = {
-                name: trust.assess(
-                    member.model.declared,
-                    {**member.beside, **_of_class(name, {**opened.beside, **settings})},
-                    subject.jobs[name],
-                    in_mix=True,
-                )
-                for name, member in opened.classes.items()
-            }
+    settings, overrides = reading.settings, reading.overrides
+    if isinstance(opened, Loaded):
+        subject = opened.job(settings, overrides)
+        found = {"": trust.assess(opened.model.declared, {**opened.beside, **settings}, subject)}
+    else:
+        subject = opened.mix(settings, overrides)
+        found = {
+            name: trust.assess(
+                member.model.declared,
+                {**member.beside, **opened._split(name, settings, overrides)[0]},
+                subject.jobs[name],
+            )
+            for name, member in opened.classes.items()
+        }
     trusted = {name: each for name, each in found.items() if each}
     if doubts := [warning for each in trusted.values() for warning in each.warnings]:
         subject = _warned(subject, doubts)
     return Case(subject, label, trusted)
-
-
-def _of_class(name: str, settings: Settings) -> Settings:
-    parts = ((*key.rpartition("."), value) for key, value in settings.items())
-    return {key: value for owner, _, key, value in parts if owner in ("", name)}
 
 
 def _warned(subject: Job | Mix, warnings: list[str]) -> Job | Mix:

@@ -7,15 +7,14 @@ from pathlib import Path
 import click
 
 from tez2gspn.api.batch import Batch, Entry
-from tez2gspn.api.inputs import ValuesNeededError
-from tez2gspn.api.inputs import asking_for_values as asking_for_values
+from tez2gspn.api.inputs import for_a_terminal
 from tez2gspn.cli import console
 from tez2gspn.support.errors import Tez2GspnError
 from tez2gspn.support.files import Outputs
 
 
 def report_failure(label: Path | str, error: Tez2GspnError, as_json: bool) -> None:
-    messages = error.listing if isinstance(error, ValuesNeededError) else error.args
+    messages = for_a_terminal(error)
     console.fail(messages)
     if as_json:
         console.emit({"model": str(label), "error": "\n".join(messages)})

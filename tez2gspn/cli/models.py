@@ -8,7 +8,7 @@ import click
 
 from tez2gspn.api import arguments, models, nets, runs
 from tez2gspn.api.batch import Batch, Entry
-from tez2gspn.api.commands import Predictions
+from tez2gspn.api.commands import Predictions, checked
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import each
 from tez2gspn.report import records, wording
@@ -93,15 +93,7 @@ def check(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         console.warn(subject.warnings)
         net = nets.transform(subject, unfold=wanted["unfold"])
         if as_json:
-            console.emit(
-                {
-                    "model": str(entry.label),
-                    "scenario": subject.name,
-                    "variables": records.variables_of(subject),
-                    "net": records.net_size(net),
-                    "warnings": subject.warnings,
-                }
-            )
+            console.emit(checked(entry, subject, net))
         else:
             size = wording.size_of(subject)
             console.say(f"{entry.label}: {subject.name} is ready to run ({size})")

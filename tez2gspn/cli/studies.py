@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import alone, asking_for_values, require_replaceable
+from tez2gspn.cli.batch import alone, require_replaceable
 from tez2gspn.cli.models import write_page
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.report import sizing as sizing_report
@@ -85,7 +85,7 @@ def sweep(
         left = [point for point in study.points() if point not in rows]
         told: dict[str, None] = {}
         outcomes = solve_points(study, left, scheduler, console.progress)
-        with asking_for_values(study.loaded), closing(outcomes):
+        with closing(outcomes):
             for outcome in outcomes:
                 rows[outcome.point] = row_of(outcome)
                 if journal:
@@ -142,7 +142,7 @@ def size(
         study = _study(path, vary, common, html)
         if len(study.axes) > 1:
             raise Source(str(path)).error("it declares several ranges", "choose one with --vary")
-        with asking_for_values(study.loaded), console.progress() as progress:
+        with console.progress() as progress:
             watched = replace(study, options=replace(study.options, progress=progress))
             found = sizing.size(watched, deadline, percentile, largest)
         console.warn(found.warnings)

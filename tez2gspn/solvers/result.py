@@ -96,6 +96,7 @@ class JobResult(_Percentiles):
     on_time: Measure | None = None
     alone: Measure | None = None
     slowdown: Measure | None = None
+    cost: Measure | None = None
     _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
 
 
@@ -104,7 +105,8 @@ class Result(_Percentiles):
     """The measures of a job, of a mix, or of a net's places (mean tokens) and transitions.
 
     A mix has `jobs` by class, `queues`, and a `makespan` where each class runs once. `on_time` is
-    the chance of meeting a deadline. `measures` has whatever else the net declares.
+    the chance of meeting a deadline, and `cost` that of one job. `measures` has whatever else the
+    net declares.
     """
 
     engine: str
@@ -130,6 +132,7 @@ class Result(_Percentiles):
     makespan: Measure | None = None
     on_time: Measure | None = None
     measures: Mapping[str, Measure] = field(default_factory=dict)
+    cost: Measure | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each measure, with its `mean` and `half_width`, as a DataFrame takes them."""
