@@ -19,28 +19,47 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 @dataclass(frozen=True)
 class Unit:
+    """`digits` is the most that a measure is shown with, however precise it is."""
+
     name: str
     size: float = 1.0
+    digits: int = 5
 
     def plain(self, value: float, digits: int = 3) -> str:
         return f"{number(value / self.size, digits)} {self.name}".rstrip()
 
     def rounded(self, value: float) -> str:
-        """For a column in which a thousandth of the unit is as good as nothing."""
-        return self.plain(round(value / self.size, 3) * self.size)
+        """For a column in which a hundredth of the unit is as good as nothing."""
+        return self.plain(round(value / self.size, 2) * self.size)
 
-    def measure(self, m: Measure, digits: int = 5) -> str:
-        mean, width = m.mean / self.size, m.half_width / self.size
-        if not width > 0:
+    def whole(self, value: float) -> str:
+        return f"{value / self.size:,.0f} {self.name}".rstrip()
+
+    def within(self, value: float, error: float) -> str:
+        """To the first digit that an `error`, as a share of the value, leaves in doubt."""
+        doubt = abs(value / self.size) * max(error, 1e-3)
+        return self.plain(round(value / self.size, -_place(doubt)) * self.size, 4)
+
+    def measure(self, m: Measure, digits: int | None = None) -> str:
+        """With its interval, unless that is too small to show in the last digit."""
+        mean, width, digits = m.mean / self.size, m.half_width / self.size, digits or self.digits
+        if not (0 < width < math.inf and 2 * width >= 10.0 ** (_place(mean) + 1 - digits)):
             return self.plain(m.mean, digits)
-        decimals = max(0, 1 - math.floor(math.log10(width)))
+        # An interval that begins with a 1 gets a second digit.
+        decimals = max(0, min(-_place(width / 1.95), digits - 1 - _place(mean)))
         if decimals > 8:
             return f"{mean:.4g} ± {width:.2g} {self.name}".rstrip()
         return f"{mean:,.{decimals}f} ± {width:,.{decimals}f} {self.name}".rstrip()
 
 
+def _place(value: float) -> int:
+    """The power of ten of the first digit."""
+    return math.floor(math.log10(abs(value))) if value else 0
+
+
 PLAIN = Unit("")
-PERCENT = Unit("%", 0.01)
+PERCENT = Unit("%", 0.01, digits=3)
+TIMES = Unit("×")  # noqa: RUF001 - it is the sign that is meant
 
 
 def time_unit(seconds: float) -> Unit:

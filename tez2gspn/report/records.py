@@ -79,13 +79,15 @@ def _of_class(run: Run, name: str) -> dict[str, Any]:
 
 def _measures(run: Run, name: str, always: Sequence[str]) -> dict[str, Any]:
     """Those of the whole result, or of the class `name`. What is empty is left out."""
-    measured = run.result.jobs[name] if name else run.result
+    measured = run.measured(name)
     entries = {
         field.name: value
         for field in fields(measured)
         if not field.name.startswith("_") and field.name != "on_time"
         if (value := getattr(measured, field.name)) or field.name in always
     }
+    if elapsed := run.elapsed(name):
+        entries["elapsed"] = elapsed
     if cost := run.cost(name):
         entries["cost"] = cost
     if verdict := run.verdict(name):

@@ -9,8 +9,9 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers import costs
+from tez2gspn.solvers.elapsed import Elapsed, split
 from tez2gspn.solvers.options import Deadline
-from tez2gspn.solvers.result import Measure, Result
+from tez2gspn.solvers.result import JobResult, Measure, Result
 from tez2gspn.support.errors import option
 
 if TYPE_CHECKING:
@@ -78,8 +79,34 @@ class Run:
     @property
     def notes(self) -> list[str]:
         own = notes_on(self.subject, self.result.engine) if self.subject else []
-        trust = [note for trust in self.trust.values() for note in trust.notes]
-        return list(dict.fromkeys([*own, *trust, *self.remarks]))
+        if self.is_mostly_queueing:
+            own.append(
+                "Most of this time is spent waiting for earlier jobs, which run one at a time "
+                f"here. If your cluster runs jobs side by side, add {option('together', True)}."
+            )
+        for name, trust in self.trust.items():
+            for note in trust.notes:
+                is_common = all(note in other.notes for other in self.trust.values())
+                own.append(note if is_common else f"{name}: {note}")
+        return list(dict.fromkeys([*own, *self.remarks]))
+
+    @property
+    def is_mostly_queueing(self) -> bool:
+        """Whether jobs that run one at a time wait for longer than they run."""
+        queueing, response = self.result.queueing_time, self.result.response_time
+        return bool(self.job and queueing and response and queueing.mean > response.mean / 2)
+
+    def job_of(self, name: str = "") -> Job | None:
+        """The job, or the class `name`."""
+        return self.mix.jobs.get(name) if self.mix else self.job
+
+    def measured(self, name: str = "") -> Result | JobResult:
+        """The measures of the job, or of the class `name`."""
+        return self.result.jobs[name] if name else self.result
+
+    def elapsed(self, name: str = "") -> Elapsed | None:
+        job, measured = self.job_of(name), self.measured(name)
+        return split(job, measured) if job and measured.vertices else None
 
     def cost(self, name: str = "") -> Measure | None:
         """The cost of one job, or of one of the class `name`."""
@@ -89,8 +116,7 @@ class Run:
 
     def verdict(self, name: str = "") -> Verdict | None:
         """On the job's deadline, or on that of the class `name`."""
-        job = self.mix.jobs.get(name) if self.mix else self.job
-        measured = self.result.jobs[name] if name else self.result
+        job, measured = self.job_of(name), self.measured(name)
         by_class = {deadline.job: deadline for deadline in self.deadlines}
         asked = by_class.get(name, by_class.get(""))
         deadline = asked or (Deadline(job.deadline) if job and job.deadline else None)

@@ -4,28 +4,35 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from tez2gspn.metamodels.measures import PHASES
-from tez2gspn.report import wording
+from tez2gspn.report import grids, wording
 from tez2gspn.report.figures import PERCENT, PLAIN, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
 
-_MOST_VERTICES = 14
+_MOST_VERTICES, _OF_A_LARGE_JOB = 14, 8
 _MOST_HOSTS = 8
+
+_Part = list[RenderableType]
 
 
 def report(run: Run) -> Iterator[RenderableType]:
     result, net = run.result, run.net
     nodes = net and wording.size_of_net(net)
+    where = f"{run.path}: " if run.path else ""
     if run.job:
-        yield line(f"{run.path}: {run.job.name} ({wording.size_of(run.job)})", "bold")
+        yield line(f"{where}{run.job.name} ({wording.size_of(run.job)})", "bold")
+    elif run.mix:
+        yield line(f"{run.mix.name} ({wording.size_of(run.mix)})", "bold")
     elif net:
-        yield line(f"{run.path}: {net.name} ({nodes})", "bold")
+        yield line(f"{where}{net.name} ({nodes})", "bold")
     for part in (
         _nodes(result),
         _deadlock(result),
         _headline(run),
+        *(_mix(run) if result.jobs else ()),
+        _elapsed(run),
+        [table(*grids.queues(run))] if result.queues else [],
         _hosts(result),
         _vertices(result),
     ):
@@ -38,7 +45,7 @@ def report(run: Run) -> Iterator[RenderableType]:
         yield line(f"Wrote {run.net_file} ({nodes}).", "dim")
 
 
-def _headline(run: Run) -> list[RenderableType]:
+def _headline(run: Run) -> _Part:
     result, response = run.result, run.result.response_time
     if not (response and result.throughput):
         return []
@@ -51,6 +58,8 @@ def _headline(run: Run) -> list[RenderableType]:
         low, high = (unit.plain(bound, 4) for bound in result.bounds)
         rows.append(("Bounds on one job", f"{low} to {high}, for fixed task times only"))
     rows.append(("Throughput", rate_unit(result.throughput.mean).measure(result.throughput)))
+    if cost := wording.cost(run):
+        rows.append(("Cost of one job", cost))
     if verdict := wording.verdict(run):
         rows.append(("Deadline", verdict))
     if result.outputs:
@@ -59,55 +68,52 @@ def _headline(run: Run) -> list[RenderableType]:
     return [table(("", ""), rows, left=(0, 1), bold=(0,))]
 
 
-def _hosts(result: Result) -> list[RenderableType]:
-    hosts = list(result.hosts.items())
-    shown = (
-        sorted(hosts, key=lambda h: -h[1].utilization.mean) if len(hosts) > _MOST_HOSTS else hosts
-    )
-    rows = [
-        (name, *(PERCENT.measure(m, 4) if m else "" for m in (h.utilization, h.busy, h.memory)))
-        for name, h in shown[:_MOST_HOSTS]
-    ]
-    memory = "Memory" if any(h.memory for _, h in hosts) else ""
-    parts: list[RenderableType] = [table(("Host", "Utilization", "Busy", memory), rows)]
-    return [*parts, *_more(len(hosts) - len(rows))] if rows else []
+def _mix(run: Run) -> Iterator[_Part]:
+    yield [table(*grids.times(run.result))]
+    yield [line(sentence) for sentence in wording.outcomes(run)]
+    yield [table(*grids.loads(run), left=(0, 1, 2) if run.mix else (0,))]
 
 
-def _vertices(result: Result) -> list[RenderableType]:
+def _hosts(result: Result) -> _Part:
+    grid = grids.hosts(result, _MOST_HOSTS)
+    return [table(*grid), *_more(len(result.hosts) - len(grid.rows))] if grid.rows else []
+
+
+def _vertices(result: Result) -> _Part:
     if not result.vertices:
         return []
-    vertices, critical = result.vertices, set(result.critical_path)
-    unit = time_unit(max(v.end.mean for v in vertices.values()))
-    shown = wording.weightiest(result, _MOST_VERTICES)
-    seconds = wording.task_seconds(result)
-    phases = [phase for phase in PHASES if seconds[phase] > 1e-9 * sum(seconds.values())]
-    rows = [
-        (
-            f"{'*' if name in critical else ' '} {name}",
-            f"{v.tasks:,}",
-            *(
-                unit.rounded(m.mean)
-                for m in (v.start, v.end, *(v.phases[phase] for phase in phases))
-            ),
-        )
-        for name, v in vertices.items()
-        if name in shown
-    ]
-    headings = ("Vertex, by rank", "Tasks", "Start", "End", *(p.capitalize() for p in phases))
+    most = _MOST_VERTICES if len(result.vertices) <= _MOST_VERTICES else _OF_A_LARGE_JOB
+    headings, rows = grids.vertices(result, most)
+    marks = dict.fromkeys(result.critical_path, "*")
     return [
-        table(headings, rows),
-        *_more(len(vertices) - len(rows)),
-        line(),
+        table(headings, ([f"{marks.get(name, ' ')} {name}", *rest] for name, *rest in rows)),
+        *_more(len(result.vertices) - len(rows)),
         line(f"* Critical path: {wording.path_of(result)}"),
         line(f"A task's time: {wording.split_of_time(result)}"),
     ]
 
 
-def _more(hidden: int) -> list[RenderableType]:
-    return [line(f"  and {hidden:,} more, which --json lists", "dim")] if hidden else []
+def _elapsed(run: Run) -> _Part:
+    if run.job:
+        unit = time_unit(sum(part.seconds for part in wording.parts_of_time(run)))
+        rows = [
+            (part.name, unit.rounded(part.seconds), PERCENT.whole(part.share))
+            for part in wording.parts_of_time(run, most=4)
+        ]
+        return [table(("Where the time goes", "", ""), rows, bold=(0,))]
+    rows_by_class = [
+        (name, ", ".join(f"{PERCENT.whole(p.share)} {p.name}" for p in parts))
+        for name in (run.mix.jobs if run.mix else ())
+        for parts in [wording.parts_of_time(run, name, most=3)]
+    ]
+    return [table(("Class", "Where the time goes"), rows_by_class, left=(0, 1))] * bool(run.mix)
 
 
-def _nodes(result: Result) -> list[RenderableType]:
+def _more(hidden: int) -> _Part:
+    return [line(f"  and {hidden:,} more, which the JSON lists", "dim")] if hidden else []
+
+
+def _nodes(result: Result) -> _Part:
     if not result.places:
         return []
     places, rates = (
@@ -118,7 +124,7 @@ def _nodes(result: Result) -> list[RenderableType]:
     return [tokens, line(), table(("Transition", "Throughput"), rates, left=(0, 1))]
 
 
-def _deadlock(result: Result) -> list[RenderableType]:
+def _deadlock(result: Result) -> _Part:
     if not result.deadlock:
         return []
     if time := result.deadlock.time:

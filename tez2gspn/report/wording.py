@@ -1,12 +1,16 @@
 """The sentences that the terminal report and the HTML page share."""
 
+import math
+from typing import NamedTuple
+
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.measures import PHASES
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
-from tez2gspn.metamodels.workload import Closed, Open
+from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import JobResult, Measure, Result
 
 PHASE_NAMES = dict(
     zip(PHASES, ("waiting for a container", "preparing", "idle", "working"), strict=True)
@@ -39,7 +43,7 @@ def size_of_net(net: Net) -> str:
     return f"{counted(len(net.places), 'place')}, {counted(len(net.transitions), 'transition')}"
 
 
-def tail(result: Result) -> str:
+def tail(result: Result | JobResult) -> str:
     r = result.response_time
     if not (r and r.p50 and r.p95 and r.p99 and r.p99 > r.p50):
         return ""
@@ -47,7 +51,7 @@ def tail(result: Result) -> str:
     return f"p50 {unit.plain(r.p50)}, p95 {unit.plain(r.p95)}, p99 {unit.plain(r.p99)}"
 
 
-def weightiest(result: Result, most: int) -> list[str]:
+def weightiest(result: Result | JobResult, most: int) -> list[str]:
     """The vertices to show, in rank order: those of the critical path, then the longest."""
     vertices, critical = result.vertices, set(result.critical_path)
     by_weight = sorted(
@@ -57,15 +61,27 @@ def weightiest(result: Result, most: int) -> list[str]:
     return [name for name in vertices if name in shown]
 
 
-def size_of(job: Job) -> str:
-    tasks = counted(sum(v.tasks for v in job.vertices), "task")
-    text = f"{counted(len(job.vertices), 'vertex', 'vertices')}, {tasks}"
-    if isinstance(job.workload, Closed):
-        think = time_unit(job.workload.think or 1).plain(job.workload.think)
-        return f"{text}; {counted(job.workload.users, 'user')} who think for {think}"
-    if isinstance(job.workload, Open):
-        return f"{text}; {rate_unit(job.workload.rate).plain(job.workload.rate)} arrive"
-    return text
+def size_of(subject: Job | Mix) -> str:
+    if isinstance(subject, Mix):
+        classes = counted(len(subject.jobs), "class", "classes")
+        cores = counted(sum(host.total_cores or 0 for host in subject.hosts.values()), "core")
+        return f"{classes} of jobs in {counted(len(subject.in_use), 'queue')}, on {cores}"
+    tasks = counted(sum(v.tasks for v in subject.vertices), "task")
+    text = f"{counted(len(subject.vertices), 'vertex', 'vertices')}, {tasks}"
+    return f"{text}; {workload(subject)}" if subject.workload else text
+
+
+def workload(job: Job) -> str:
+    match job.workload:
+        case Closed(users, think):
+            thinking = f" who think{'s' * (users == 1)} for {time_unit(think).plain(think)}"
+            return counted(users, "user") + thinking * bool(think)
+        case Open(rate):
+            return f"{rate_unit(rate).plain(rate)} arrive"
+        case Once(start):
+            return f"once, at {time_unit(start or 1).plain(start)}"
+        case None:
+            return "one job after another"
 
 
 def method(run: Run, timed: bool = True) -> str:
@@ -75,28 +91,100 @@ def method(run: Run, timed: bool = True) -> str:
         return f"Solved exactly over {counted(result.states or 0, 'state')}{took}."
     if result.engine == "fluid":
         return f"Solved in waves{took}, with every time fixed at its mean."
-    noun = "job" if result.response_time else "run" if result.deadlock else "timed firing"
+    noun = (
+        "job"
+        if result.response_time or result.jobs
+        else "run"
+        if result.deadlock
+        else "timed firing"
+    )
     intervals = "; ± is a 95 % interval" if (result.runs or 0) > 1 else ""
     return f"Simulated {counted(result.runs or 0, noun)}{took}{intervals}."
 
 
-def verdict(run: Run) -> str | None:
-    response = run.result.response_time
-    if run.meets_deadline is None or not (run.job and run.job.deadline and response):
+def verdict(run: Run, name: str = "") -> str | None:
+    """On the job's deadline, or on that of the class `name`."""
+    if not (found := run.verdict(name)):
         return None
-    close = abs(response.mean - run.job.deadline) < response.half_width
-    text = f"{time_unit(run.job.deadline).plain(run.job.deadline, 4)} is "
-    return text + ("met" if run.meets_deadline else "missed") + ", but within the interval" * close
+    seconds, percentile = found.deadline.seconds, found.deadline.percentile
+    text = f"{time_unit(seconds).plain(seconds, 4)} is {'met' if found.met else 'missed'}"
+    if percentile or found.probability:
+        text += f" at p{percentile:g}" if percentile else " on average"
+    if abs(found.time.mean - seconds) < found.time.half_width:
+        text += ", but within the interval"
+    if found.probability:
+        text += f"; {chance(found.probability)} of jobs end in time"
+    return text
 
 
-def task_seconds(result: Result) -> dict[str, float]:
+def chance(probability: Measure) -> str:
+    """Never 0 or 100 %, where a simulation has only failed to see an exception."""
+    mean, width = probability.mean, probability.half_width
+    if width > 0 and mean < 0.0005:
+        return f"under {math.ceil(1000 * (mean + width)) / 10:g} %"
+    if width > 0 and mean >= 0.9995:
+        return f"over {math.floor(1000 * (mean - width)) / 10:g} %"
+    return PERCENT.measure(probability)
+
+
+def outcomes(run: Run) -> list[str]:
+    """When a mix ends, and which of its deadlines are met."""
+    span = run.result.makespan
+    ends = [f"All jobs have ended after {time_unit(span.mean).measure(span)}."] if span else []
+    return ends + [
+        f"The deadline of {name}: {text}."
+        for name in run.result.jobs
+        if (text := verdict(run, name))
+    ]
+
+
+def cost(run: Run) -> str | None:
+    found = run.cost()
+    return found and f"{number(found.mean, 3)}, at {number(run.price or 0)} for a node-hour"
+
+
+class Part(NamedTuple):
+    """A part of the response time, which is a vertex's or some other."""
+
+    name: str
+    seconds: float
+    share: float
+    is_vertex: bool
+
+
+def parts_of_time(run: Run, name: str = "", most: int = 10) -> list[Part]:
+    """Where the job's time goes, the largest part first. Small ones are gathered in the last."""
+    if not (elapsed := run.elapsed(name)):
+        return []
+    others = {
+        "queueing": elapsed.queueing,
+        "start-up": elapsed.startup,
+        "waiting": elapsed.waiting,
+        "closing": elapsed.closing,
+    }
+    total = sum(others.values()) + sum(elapsed.vertices.values())
+    parts = [
+        Part(label, seconds, seconds / total, kind is not others)
+        for kind in (elapsed.vertices, others)
+        for label, seconds in kind.items()
+        if seconds > 1e-9 * total
+    ]
+    parts.sort(key=lambda part: -part.seconds)
+    shown = [part for part in parts[:most] if part.share >= 0.005] or parts[:1]
+    if len(parts) - len(shown) <= 1:
+        return parts
+    rest = sum(part.seconds for part in parts[len(shown) :])
+    return [*shown, Part("the rest", rest, rest / total, False)]
+
+
+def task_seconds(result: Result | JobResult) -> dict[str, float]:
     return {
         phase: sum(v.tasks * v.phases[phase].mean for v in result.vertices.values())
         for phase in PHASES
     }
 
 
-def split_of_time(result: Result) -> str:
+def split_of_time(result: Result | JobResult) -> str:
     seconds = task_seconds(result)
     total = sum(seconds.values()) or 1
     parts = sorted(seconds.items(), key=lambda part: -part[1])
@@ -107,7 +195,7 @@ def split_of_time(result: Result) -> str:
     )
 
 
-def path_of(result: Result) -> str:
+def path_of(result: Result | JobResult) -> str:
     path = list(result.critical_path)
     if len(path) > 8:
         path[4:-3] = [f"({len(path) - 7} more)"]

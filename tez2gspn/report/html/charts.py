@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from tez2gspn.report.html.rendering import short
+from tez2gspn.solvers.rewards import Floats
 
 INK, FAINT, RULE, PAPER = "#010101", "#020202", "#030303", "#040404"
 _THEMED = {INK: "var(--ink)", FAINT: "var(--faint)", RULE: "var(--rule)", PAPER: "var(--paper)"}
@@ -23,6 +25,7 @@ PHASE_COLOURS = {
     "idle": "#d9604c",
     "working": "#3a86d4",
 }
+SPARE_COLOUR = "#7cc4a8"
 SERIES = ("#3a86d4", "#e08a1e", "#2fa37a", "#d9604c", "#9a72d0", "#3fb4c9", "#c96fa8", "#8d9631")
 WIDE, HALF = 10.4, 4.7  # inches
 
@@ -63,6 +66,25 @@ def style() -> Iterator[None]:
 
 def chart(width: float, height: float = 2.9) -> Any:
     return Figure((width, height), layout="constrained").subplots()
+
+
+def band(axes: Any, times: Floats, base: Floats, heights: Floats, colour: str) -> Floats:
+    """Stack `heights` on `base`, and return the top. Only the corners are drawn."""
+    top = base + heights
+    if len(used := np.flatnonzero(heights)):
+        inner = np.arange(used[0] + 1, used[-1] + 1)
+        moved = (top[inner] != top[inner - 1]) | (base[inner] != base[inner - 1])
+        corners = np.append(used[0], inner[moved])
+        edges = times[np.append(corners, used[-1] + 1)]
+        axes.stairs(
+            top[corners],
+            edges,
+            baseline=base[corners],
+            fill=True,
+            color=colour,
+            linewidth=0,
+        )
+    return top
 
 
 def svg(axes: Any, title: str, key: Mapping[str, str] | None = None) -> Markup:

@@ -1,6 +1,7 @@
-"""Lays out a job's DAG, with each vertex shaded by its share of the time spent in containers."""
+"""Lays out a job's DAG, with each vertex shaded by its part of the response time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
@@ -9,14 +10,15 @@ from markupsafe import Markup
 
 from tez2gspn.metamodels.application import Edge
 from tez2gspn.metamodels.job import Job
-from tez2gspn.metamodels.measures import PHASES
-from tez2gspn.report.figures import PERCENT, counted
+from tez2gspn.report.figures import PERCENT, counted, time_unit
 from tez2gspn.report.html.rendering import render
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import JobResult, Result
 
 WIDTH, HEIGHT = 164, 54
 _GAP, _LANE = 14, 6  # between vertices, and for an edge that passes between them
 _MOST_LANES = 2_000
+_SCREENS = {"wide": 1_000, "narrow": 400}  # pixels
+_MOST_SIDEWAYS = 5, 8  # the layers, and the vertices in one, of a DAG that runs left to right
 
 _Slot = str | tuple[Edge, int]
 
@@ -25,33 +27,55 @@ _Slot = str | tuple[Edge, int]
 class _Box:
     name: str
     detail: str
-    x: float
-    y: float
     shade: float
     split: dict[str, float]
     critical: bool
 
 
-def draw(job: Job, result: Result) -> Markup:
-    layers, routes = _layers(job)
-    broadest = max(sum(isinstance(slot, str) for slot in layer) for layer in layers)
-    downwards = len(layers) > 5 and broadest < len(layers)
-    along, across = (HEIGHT, WIDTH) if downwards else (WIDTH, HEIGHT)
-    step = along + (34 if downwards else 52)
+def draw(job: Job, result: Result | JobResult, seconds: Mapping[str, float]) -> Markup:
+    """A drawing for each width of screen. `seconds` has each vertex's part of the time."""
+    assert result.response_time
+    total, critical = result.response_time.mean, result.critical_path
+    unit, most, boxes = time_unit(total), max(seconds.values()) or 1, []
+    for name, v in result.vertices.items():
+        life, share = sum(m.mean for m in v.phases.values()) or 1, seconds[name] / total
+        part = f": {unit.rounded(seconds[name])}, {PERCENT.whole(share)}" * (share >= 0.005)
+        split = {phase: m.mean / life for phase, m in v.phases.items()}
+        detail = counted(v.tasks, "task") + part
+        boxes.append(_Box(name, detail, seconds[name] / most, split, name in critical))
+    common = {"boxes": boxes, "steps": set(pairwise(critical)), "width": WIDTH, "height": HEIGHT}
+    return Markup().join(
+        render("dag.svg", screen=screen, **common, **_layout(job, room))
+        for screen, room in _SCREENS.items()
+    )
+
+
+def _layout(job: Job, room: int) -> dict[str, object]:
+    """The drawing's size, each vertex's corner and each edge's path, within `room` pixels."""
+    depths = Counter(job.depth.values())
+    most_layers, most_in_one = _MOST_SIDEWAYS
+    sideways = room > 800 and len(depths) <= most_layers and max(depths.values()) <= most_in_one
+    level = _levels(job, len(job.vertices) if sideways else room // (WIDTH + _GAP))
+    layers, routes = _layers(job, level)
+    along, across = (WIDTH, HEIGHT) if sideways else (HEIGHT, WIDTH)
+    step = along + (46 if sideways else 34)
     offsets: dict[_Slot, float] = {}
+    half = 0.0
     for layer in layers:
-        sizes = [across + _GAP if isinstance(slot, str) else _LANE for slot in layer]
-        edge_of_slot = -sum(sizes) / 2
+        vertices = sum(isinstance(slot, str) for slot in layer)
+        left = room - vertices * (across + _GAP)
+        lane = _LANE if sideways else min(_LANE, left / (len(layer) - vertices or 1))
+        sizes = [across + _GAP if isinstance(slot, str) else lane for slot in layer]
+        edge_of_slot, half = -sum(sizes) / 2, max(half, sum(sizes) / 2)
         for slot, size in zip(layer, sizes, strict=True):
             offsets[slot], edge_of_slot = edge_of_slot + size / 2, edge_of_slot + size
-    half = max(map(abs, offsets.values())) + across / 2 + 4
 
     def point(distance: float, offset: float) -> tuple[float, float]:
-        x, y = round(distance + 4, 1), round(offset + half, 1)
-        return (y, x) if downwards else (x, y)
+        x, y = round(distance + 4), round(offset + half)
+        return (x, y) if sideways else (y, x)
 
     def path(edge: Edge) -> str:
-        stops = [(job.depth[s] if isinstance(s, str) else s[1], offsets[s]) for s in routes[edge]]
+        stops = [(level[s] if isinstance(s, str) else s[1], offsets[s]) for s in routes[edge]]
         parts = []
         for (first, a), (second, b) in pairwise(stops):
             start, end = first * step + along, second * step
@@ -59,49 +83,47 @@ def draw(job: Job, result: Result) -> Markup:
             parts.append("{} C{} {} {}".format(*("{:g},{:g}".format(*point(*p)) for p in bends)))
         return "M" + " L".join(parts)
 
-    held = {
-        name: v.tasks * sum(v.phases[phase].mean for phase in PHASES[1:])
-        for name, v in result.vertices.items()
+    return {
+        "size": point((len(layers) - 1) * step + along + 4, half),
+        "corners": {v: point(level[v] * step, offsets[v] - across / 2) for v in level},
+        "edges": [(edge, path(edge)) for edge in routes],
     }
-    total, most, critical = sum(held.values()) or 1, max(held.values()) or 1, result.critical_path
-    boxes = []
-    for name, v in result.vertices.items():
-        life = sum(m.mean for m in v.phases.values()) or 1
-        boxes.append(
-            _Box(
-                name,
-                f"{counted(v.tasks, 'task')}, {PERCENT.plain(held[name] / total, 2)} of time",
-                *point(job.depth[name] * step, offsets[name] - across / 2),
-                shade=held[name] / most,
-                split={phase: m.mean / life for phase, m in v.phases.items()},
-                critical=name in critical,
-            )
-        )
-    steps = set(pairwise(critical))
-    edges = [(path(e), e.movement.value, (e.producer, e.consumer) in steps) for e in routes]
-    canvas = point((len(layers) - 1) * step + along + 4, half)
-    return render("dag.svg", size=canvas, boxes=boxes, edges=edges, width=WIDTH, height=HEIGHT)
 
 
-def _layers(job: Job) -> tuple[list[list[_Slot]], dict[Edge, list[_Slot]]]:
+def _levels(job: Job, most: int) -> dict[str, int]:
+    """Each vertex's layer: the last one before its consumers that has fewer than `most`."""
+    height: dict[str, int] = {}
+    filled: Counter[int] = Counter()
+    for v in reversed(job.vertices):
+        free = max((height[edge.consumer] + 1 for edge in job.outgoing[v.name]), default=0)
+        while filled[free] == most:
+            free += 1
+        height[v.name] = free
+        filled[free] += 1
+    return {v.name: len(filled) - 1 - height[v.name] for v in job.vertices}
+
+
+def _layers(
+    job: Job, level: Mapping[str, int]
+) -> tuple[list[list[_Slot]], dict[Edge, list[_Slot]]]:
     """Sugiyama's method: a long edge gets a slot in each layer that it passes, and a layer is
-    sorted by the mean position of what feeds it."""
-    layers: list[list[_Slot]] = [[] for _ in range(max(job.depth.values()) + 1)]
-    for name, depth in job.depth.items():
-        layers[depth].append(name)
-    routes, feeds, lanes = {}, defaultdict(list), 0
+    sorted by the mean position of what it feeds."""
+    layers: list[list[_Slot]] = [[] for _ in range(max(level.values()) + 1)]
+    for name, number in level.items():
+        layers[number].append(name)
+    routes, fed, lanes = {}, defaultdict(list), 0
     for edge in job.edges:
-        passed = range(job.depth[edge.producer] + 1, job.depth[edge.consumer])
+        passed = range(level[edge.producer] + 1, level[edge.consumer])
         lanes += len(passed)
-        slots = [(edge, depth) for depth in passed] if lanes <= _MOST_LANES else []
+        slots = [(edge, number) for number in passed] if lanes <= _MOST_LANES else []
         for slot in slots:
             layers[slot[1]].append(slot)
         route: list[_Slot] = [edge.producer, *slots, edge.consumer]
         routes[edge] = route
         for before, after in pairwise(route):
-            feeds[after].append(before)
+            fed[before].append(after)
     position: dict[_Slot, float] = {}
-    for layer in layers:
-        layer.sort(key=lambda slot: fmean([position[s] for s in feeds[slot]] or [0]))
+    for layer in reversed(layers):
+        layer.sort(key=lambda slot: fmean([position[s] for s in fed[slot]] or [0]))
         position |= {slot: (number + 0.5) / len(layer) for number, slot in enumerate(layer)}
     return layers, routes

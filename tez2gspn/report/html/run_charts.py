@@ -1,20 +1,31 @@
 """The charts of one run."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
+from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report.figures import Unit, time_unit
-from tez2gspn.report.html.charts import FAINT, HALF, INK, PHASE_COLOURS, WIDE, chart, svg
+from tez2gspn.report.html.charts import (
+    FAINT,
+    HALF,
+    INK,
+    PHASE_COLOURS,
+    SERIES,
+    SPARE_COLOUR,
+    WIDE,
+    band,
+    chart,
+    svg,
+)
 from tez2gspn.report.html.rendering import short
+from tez2gspn.report.wording import PHASE_NAMES
 from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.result import Result
-from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim.timeline import Timeline
 
 _HELD = PHASES[:0:-1]  # working at the bottom of a stack
@@ -29,28 +40,47 @@ def timeline(run: Timeline, names: Sequence[str], critical: Sequence[str]) -> Ma
         tasks = run.tasks[name]
         held, waiting = sum(tasks[phase] for phase in _HELD), tasks["waiting"]
         base = np.full(len(waiting), -float(row))
-        _band(axes, times, base, -0.25 * waiting / (waiting.max() or 1), "waiting")
+        band(axes, times, base, -0.25 * waiting / (waiting.max() or 1), PHASE_COLOURS["waiting"])
         for phase in _HELD:
-            base = _band(axes, times, base, 0.6 * tasks[phase] / (np.max(held) or 1), phase)
-    axes.set_yticks(-np.arange(len(names)), [short(name) for name in names], va="bottom", color=INK)
+            heights = 0.6 * tasks[phase] / (np.max(held) or 1)
+            base = band(axes, times, base, heights, PHASE_COLOURS[phase])
+    axes.set_yticks(
+        -np.arange(len(names)), [short(name, 18) for name in names], va="bottom", color=INK
+    )
     for name, label in zip(names, axes.get_yticklabels(), strict=True):
         label.set_fontweight("bold" if name in critical else "normal")
     axes.set(xlim=(0, times[-1]), ylim=(0.6 - len(names), 0.75), xlabel=_since_start(unit))
-    return svg(axes, "Timeline of a typical run, by vertex")
+    key = {name: PHASE_COLOURS[phase] for phase, name in PHASE_NAMES.items()}
+    return svg(axes, "Timeline of a typical run, by vertex", key)
 
 
 def cores(run: Timeline, job: Job, host: Host) -> Markup:
+    """The cores that the job's containers hold, below the most that they can."""
     unit = time_unit(run.times[-1])
     times, axes = run.times / unit.size, chart(HALF)
-    base = np.zeros(len(times) - 1)
+    base, vertices = np.zeros(len(times) - 1), [v for v in job.vertices if v.host == host]
+    key = {}
     for phase in _HELD:
-        used = sum(v.cores * run.tasks[v.name][phase] for v in job.vertices if v.host == host)
-        base = _band(axes, times, base, np.zeros_like(base) + used, phase)
-    if host.free_cores:
-        axes.axhline(host.free_cores, color=FAINT, linestyle="--", linewidth=1)
+        used = np.sum([v.cores * run.tasks[v.name][phase] for v in vertices], axis=0)
+        base = band(axes, times, base, used, PHASE_COLOURS[phase])
+        key |= {PHASE_NAMES[phase]: PHASE_COLOURS[phase]} if used.any() else {}
+    if host.total_cores:
+        held = host.total_cores * run.rewards["hosts", host.name, "utilization"]
+        if (spares := (held - host.reserved_cores - base).round(3).clip(0)).any():
+            band(axes, times, base, spares, key.setdefault("kept for reuse", SPARE_COLOUR))
+        axes.axhline(_usable_cores(host, vertices), color=FAINT, linestyle="--", linewidth=1)
     axes.set(xlim=(0, times[-1]), ylim=(0, None), xlabel=_since_start(unit))
     axes.set_ylabel(f"cores of {short(host.name)}" if host.name else "cores")
-    return svg(axes, "Cores in use over time")
+    return svg(axes, "Cores in use over time", key)
+
+
+def _usable_cores(host: Host, vertices: Sequence[Vertex]) -> int:
+    """Where containers have one size, memory and the nodes' size can leave cores unusable."""
+    cores = host.free_cores or 0
+    size, *others = {host.size(v.container) for v in vertices}
+    by_memory = host.free_memory and host.free_memory // size.memory
+    counts = filter(None, (cores // size.cores, by_memory, host.slots(size)))
+    return cores if others else min(counts) * size.cores
 
 
 def distribution(histogram: Histogram, deadline: float | None) -> Markup:
@@ -79,32 +109,13 @@ def distribution(histogram: Histogram, deadline: float | None) -> Markup:
 def staircase(fluid: Result, names: Sequence[str]) -> Markup:
     end = max(v.end.mean for v in fluid.vertices.values())
     unit, axes = time_unit(end), chart(WIDE, 2.6)
-    for name in names:
+    key = dict(zip(names, SERIES, strict=False))
+    for name, colour in key.items():
         steps = fluid.remaining[name]
         times, left = np.array([*steps[:: len(steps) // 400 + 1], steps[-1], (end, 0)]).T
-        axes.step(times / unit.size, left, where="post")
-    axes.legend(axes.lines, map(short, names), loc="upper left", bbox_to_anchor=(1, 1))
+        axes.step(times / unit.size, left, where="post", color=colour)
     axes.set(xlim=(0, None), ylim=(0, None), xlabel=_since_start(unit), ylabel="tasks left")
-    return svg(axes, "Remaining tasks in the fluid model")
-
-
-def _band(axes: Any, times: Floats, base: Floats, heights: Floats, phase: str) -> Floats:
-    """Stack `heights` on `base`, and return the top. Only the corners are drawn."""
-    top = base + heights
-    if len(used := np.flatnonzero(heights)):
-        inner = np.arange(used[0] + 1, used[-1] + 1)
-        moved = (top[inner] != top[inner - 1]) | (base[inner] != base[inner - 1])
-        corners = np.append(used[0], inner[moved])
-        edges = times[np.append(corners, used[-1] + 1)]
-        axes.stairs(
-            top[corners],
-            edges,
-            baseline=base[corners],
-            fill=True,
-            color=PHASE_COLOURS[phase],
-            linewidth=0,
-        )
-    return top
+    return svg(axes, "Remaining tasks in the fluid model", key)
 
 
 def _since_start(unit: Unit) -> str:

@@ -1,0 +1,110 @@
+"""The tables of a run, as text that the terminal and the page both show."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
+
+from tez2gspn.metamodels.measures import PHASES
+from tez2gspn.report import wording
+from tez2gspn.report.figures import PERCENT, PLAIN, TIMES, rate_unit, time_unit
+from tez2gspn.report.run import Run
+from tez2gspn.solvers.result import JobResult, Measure, Result
+
+_Row = TypeVar("_Row")
+
+
+class Grid(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def _grid(
+    heading: str, rows: Mapping[str, _Row], columns: Mapping[str, Callable[[_Row], str | None]]
+) -> Grid:
+    """A column that is empty all the way down is left out."""
+    cells = {name: [cell(row) or "" for row in rows.values()] for name, cell in columns.items()}
+    cells = {heading: list(rows)} | {name: column for name, column in cells.items() if any(column)}
+    return Grid(list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
+
+
+def _share(measure: Measure | None) -> str | None:
+    return measure and PERCENT.measure(measure)
+
+
+def times(result: Result) -> Grid:
+    """How long the jobs of each class take."""
+
+    def time(job: JobResult, seconds: float | None) -> str | None:
+        return None if seconds is None else time_unit(job.response_time.mean).rounded(seconds)
+
+    def tail(name: str) -> Callable[[JobResult], str | None]:
+        return lambda job: time(job, getattr(job.response_time, name)) if varies else None
+
+    varies = any(wording.tail(job) for job in result.jobs.values())
+    columns: dict[str, Callable[[JobResult], str | None]] = {
+        "Response time": lambda job: time_unit(job.response_time.mean).measure(job.response_time),
+        **{name: tail(name) for name in ("p50", "p95", "p99")},
+        "Queueing": lambda job: time(job, job.queueing_time.mean),
+        "Alone": lambda job: job.alone and time(job, job.alone.mean),
+        "Slowdown": lambda job: job.slowdown and TIMES.plain(job.slowdown.mean, 2),
+    }
+    return _grid("Class", result.jobs, columns)
+
+
+def loads(run: Run) -> Grid:
+    """What each class asks of the cluster, and what it gets."""
+    jobs, classes = run.result.jobs, run.mix.jobs if run.mix else {}
+    rate = rate_unit(min(job.throughput.mean for job in jobs.values()))
+    repeats = not run.result.makespan
+    columns: dict[str, Callable[[str], str | None]] = {
+        "Queue": lambda name: classes[name].queue if classes else None,
+        "Workload": lambda name: wording.workload(classes[name]) if classes else None,
+        "Throughput": lambda name: rate.plain(jobs[name].throughput.mean) if repeats else None,
+        "Holds": lambda name: (held := jobs[name].utilization) and PERCENT.plain(held.mean, 2),
+        "A job costs": lambda name: (cost := run.cost(name)) and PLAIN.plain(cost.mean),
+    }
+    return _grid("Class", {name: name for name in jobs}, columns)
+
+
+def queues(run: Run) -> Grid:
+    columns: dict[str, Callable[[str], str | None]] = {
+        "Utilization": lambda name: _share(run.result.queues[name].utilization)
+    }
+    if run.mix:
+        queue = {queue.name: queue for queue in run.mix.in_use}
+        columns |= {
+            "Capacity": lambda name: PERCENT.plain(float(queue[name].capacity or 0) / 100),
+            "Maximum": lambda name: PERCENT.plain(float(queue[name].maximum) / 100),
+            "Ordering": lambda name: queue[name].ordering,
+            "Jobs at once": lambda name: f"{queue[name].jobs:,}",
+        }
+    return _grid("Queue", {name: name for name in run.result.queues}, columns)
+
+
+def hosts(result: Result, most: int) -> Grid:
+    """Of too many hosts, the fullest."""
+    shown = list(result.hosts.items())
+    if len(shown) > most:
+        shown = sorted(shown, key=lambda host: -host[1].utilization.mean)[:most]
+    return _grid(
+        "Host",
+        dict(shown),
+        {
+            "Utilization": lambda host: _share(host.utilization),
+            "Busy": lambda host: _share(host.busy),
+            "Memory": lambda host: _share(host.memory),
+        },
+    )
+
+
+def vertices(result: Result | JobResult, most: int) -> Grid:
+    """Each vertex's start and end, and the time that one task spends in each phase."""
+    unit = time_unit(max(v.end.mean for v in result.vertices.values()))
+    seconds = wording.task_seconds(result)
+    phases = [phase for phase in PHASES if seconds[phase] > 1e-9 * sum(seconds.values())]
+    rows = [
+        [name, f"{v.tasks:,}"]
+        + [unit.rounded(m.mean) for m in (v.start, v.end, *(v.phases[p] for p in phases))]
+        for name in wording.weightiest(result, most)
+        for v in [result.vertices[name]]
+    ]
+    return Grid(["Vertex, by rank", "Tasks", "Start", "End", *map(str.capitalize, phases)], rows)
