@@ -84,7 +84,7 @@ def test_names_stay_text_and_the_page_works_offline_in_both_themes(cli, save, br
     assert len(inks) == 2
     if command != "sweep":
         assert set(NAMES[2:]) <= set(page.locator(".chart text").all_text_contents())
-        assert page.locator(".dag .vertex title").all_text_contents() == [
+        assert page.locator(".dag.wide .vertex title").all_text_contents() == [
             NAMES[n] for n in (0, 2, 1, 3)
         ]
     page.emulate_media(media="print")
@@ -100,7 +100,7 @@ def test_the_page_has_the_runs_figures_and_every_node_and_is_the_same_each_time(
     assert Path("page.html").read_bytes() == first
     page = html.fromstring(first)
     assert page.xpath("//div[@class='card']/b/text()")[0] == time
-    assert page.xpath("//g[@class='vertex critical']/title/text()") == record["critical_path"]
+    assert page.xpath("//svg[@class='dag wide']/g[@class='vertex critical']/title/text()") == record["critical_path"]
     drawn = page.xpath("//svg[@class='net']/g[@class!='port']")
     assert len(drawn) == record["net"]["places"] + record["net"]["transitions"]
 
@@ -122,7 +122,7 @@ def test_200_vertices_stay_readable_and_under_3_mb(cli, save, browser):
     cli(save(draw(vertices, edges, 64)), "--html", "page.html", "--runs", 50)
     assert Path("page.html").stat().st_size < 3e6
     boxes = opened(browser, "page.html").eval_on_selector_all(
-        ".dag .name", "all => all.map(e => e.getBoundingClientRect().toJSON())"
+        ".dag.wide .name", "all => all.map(e => e.getBoundingClientRect().toJSON())"
     )
     assert len(boxes) == 200
     assert min(box["height"] for box in boxes) >= 9

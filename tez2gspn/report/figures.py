@@ -33,7 +33,8 @@ class Unit:
         return self.plain(round(value / self.size, 2) * self.size)
 
     def whole(self, value: float) -> str:
-        return f"{value / self.size:,.0f} {self.name}".rstrip()
+        amount = value / self.size
+        return f"{'<1' if 1e-6 < amount <= 0.5 else f'{amount:,.0f}'} {self.name}".rstrip()
 
     def within(self, value: float, error: float) -> str:
         """To the first digit that an `error`, as a share of the value, leaves in doubt."""
@@ -66,6 +67,12 @@ def time_unit(seconds: float) -> Unit:
     if seconds < 1:
         return Unit("ms", 1e-3)
     return Unit("s") if seconds < 1000 else Unit("min", 60) if seconds < 10800 else Unit("h", 3600)
+
+
+def part_of(seconds: float, whole: float) -> str:
+    """A time beside a longer one: in that one's unit, unless it is less than one of those."""
+    unit = time_unit(whole)
+    return (time_unit(max(seconds, 1)) if 1 < unit.size > seconds else unit).rounded(seconds)
 
 
 def rate_unit(per_second: float) -> Unit:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report import wording
-from tez2gspn.report.figures import PERCENT, PLAIN, TIMES, rate_unit, time_unit
+from tez2gspn.report.figures import PERCENT, PLAIN, TIMES, part_of, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.result import JobResult, Measure, Result
 
@@ -34,7 +34,7 @@ def times(result: Result) -> Grid:
     """How long the jobs of each class take."""
 
     def time(job: JobResult, seconds: float | None) -> str | None:
-        return None if seconds is None else time_unit(job.response_time.mean).rounded(seconds)
+        return None if seconds is None else part_of(seconds, job.response_time.mean)
 
     def tail(name: str) -> Callable[[JobResult], str | None]:
         return lambda job: time(job, getattr(job.response_time, name)) if varies else None
@@ -98,12 +98,12 @@ def hosts(result: Result, most: int) -> Grid:
 
 def vertices(result: Result | JobResult, most: int) -> Grid:
     """Each vertex's start and end, and the time that one task spends in each phase."""
-    unit = time_unit(max(v.end.mean for v in result.vertices.values()))
+    end = max(v.end.mean for v in result.vertices.values())
     seconds = wording.task_seconds(result)
     phases = [phase for phase in PHASES if seconds[phase] > 1e-9 * sum(seconds.values())]
     rows = [
         [name, f"{v.tasks:,}"]
-        + [unit.rounded(m.mean) for m in (v.start, v.end, *(v.phases[p] for p in phases))]
+        + [part_of(m.mean, end) for m in (v.start, v.end, *(v.phases[p] for p in phases))]
         for name in wording.weightiest(result, most)
         for v in [result.vertices[name]]
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 
 from tez2gspn.report import grids, wording
-from tez2gspn.report.figures import PERCENT, PLAIN, number, rate_unit, time_unit
+from tez2gspn.report.figures import PERCENT, PLAIN, number, part_of, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
@@ -94,10 +94,9 @@ def _vertices(result: Result) -> _Part:
 
 
 def _elapsed(run: Run) -> _Part:
-    if run.job:
-        unit = time_unit(sum(part.seconds for part in wording.parts_of_time(run)))
+    if run.job and (response := run.result.response_time):
         rows = [
-            (part.name, unit.rounded(part.seconds), PERCENT.whole(part.share))
+            (part.name, part_of(part.seconds, response.mean), PERCENT.whole(part.share))
             for part in wording.parts_of_time(run, most=4)
         ]
         return [table(("Where the time goes", "", ""), rows, bold=(0,))]

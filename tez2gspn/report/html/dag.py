@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from tez2gspn.metamodels.application import Edge
 from tez2gspn.metamodels.job import Job
-from tez2gspn.report.figures import PERCENT, counted, time_unit
+from tez2gspn.report.figures import PERCENT, counted, part_of
 from tez2gspn.report.html.rendering import render
 from tez2gspn.solvers.result import JobResult, Result
 
@@ -36,10 +36,10 @@ def draw(job: Job, result: Result | JobResult, seconds: Mapping[str, float]) -> 
     """A drawing for each width of screen. `seconds` has each vertex's part of the time."""
     assert result.response_time
     total, critical = result.response_time.mean, result.critical_path
-    unit, most, boxes = time_unit(total), max(seconds.values()) or 1, []
+    most, boxes = max(seconds.values()) or 1, []
     for name, v in result.vertices.items():
         life, share = sum(m.mean for m in v.phases.values()) or 1, seconds[name] / total
-        part = f": {unit.rounded(seconds[name])}, {PERCENT.whole(share)}" * (share >= 0.005)
+        part = f": {part_of(seconds[name], total)}, {PERCENT.whole(share)}" * (share >= 0.005)
         split = {phase: m.mean / life for phase, m in v.phases.items()}
         detail = counted(v.tasks, "task") + part
         boxes.append(_Box(name, detail, seconds[name] / most, split, name in critical))
