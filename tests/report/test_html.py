@@ -100,7 +100,10 @@ def test_the_page_has_the_runs_figures_and_every_node_and_is_the_same_each_time(
     assert Path("page.html").read_bytes() == first
     page = html.fromstring(first)
     assert page.xpath("//div[@class='card']/b/text()")[0] == time
-    assert page.xpath("//svg[@class='dag wide']/g[@class='vertex critical']/title/text()") == record["critical_path"]
+    assert (
+        page.xpath("//svg[@class='dag wide']/g[@class='vertex critical']/title/text()")
+        == record["critical_path"]
+    )
     drawn = page.xpath("//svg[@class='net']/g[@class!='port']")
     assert len(drawn) == record["net"]["places"] + record["net"]["transitions"]
 

@@ -48,7 +48,7 @@ def answer(run: Run) -> str:
     largest = wording.parts_of_time(run)[0]
     what = f"goes to {largest.name}" if largest.is_vertex else _OTHER_PARTS[largest.name]
     text = f"A job takes {_time(run)}, and {PERCENT.whole(largest.share)} of that {what}."
-    return f"{text} The deadline of {verdict}." if (verdict := wording.verdict(run)) else text
+    return f"{text} The deadline of {said}." if (said := wording.verdict(run)) else text
 
 
 def _time(run: Run, name: str = "") -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report import wording
-from tez2gspn.report.figures import PERCENT, PLAIN, TIMES, part_of, rate_unit, time_unit
+from tez2gspn.report.figures import PERCENT, PLAIN, TIMES, Unit, part_of, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.result import JobResult, Measure, Result
 
@@ -27,7 +27,11 @@ def _grid(
 
 
 def _share(measure: Measure | None) -> str | None:
-    return measure and PERCENT.measure(measure)
+    return PERCENT.measure(measure) if measure else None
+
+
+def _mean(unit: Unit, measure: Measure | None, digits: int) -> str | None:
+    return unit.plain(measure.mean, digits) if measure else None
 
 
 def times(result: Result) -> Grid:
@@ -44,8 +48,8 @@ def times(result: Result) -> Grid:
         "Response time": lambda job: time_unit(job.response_time.mean).measure(job.response_time),
         **{name: tail(name) for name in ("p50", "p95", "p99")},
         "Queueing": lambda job: time(job, job.queueing_time.mean),
-        "Alone": lambda job: job.alone and time(job, job.alone.mean),
-        "Slowdown": lambda job: job.slowdown and TIMES.plain(job.slowdown.mean, 2),
+        "Alone": lambda job: time(job, job.alone.mean) if job.alone else None,
+        "Slowdown": lambda job: _mean(TIMES, job.slowdown, 2),
     }
     return _grid("Class", result.jobs, columns)
 
@@ -59,8 +63,8 @@ def loads(run: Run) -> Grid:
         "Queue": lambda name: classes[name].queue if classes else None,
         "Workload": lambda name: wording.workload(classes[name]) if classes else None,
         "Throughput": lambda name: rate.plain(jobs[name].throughput.mean) if repeats else None,
-        "Holds": lambda name: (held := jobs[name].utilization) and PERCENT.plain(held.mean, 2),
-        "A job costs": lambda name: (cost := run.cost(name)) and PLAIN.plain(cost.mean),
+        "Holds": lambda name: _mean(PERCENT, jobs[name].utilization, 2),
+        "A job costs": lambda name: _mean(PLAIN, run.cost(name), 3),
     }
     return _grid("Class", {name: name for name in jobs}, columns)
 

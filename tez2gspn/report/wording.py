@@ -139,8 +139,9 @@ def outcomes(run: Run) -> list[str]:
 
 
 def cost(run: Run) -> str | None:
-    found = run.cost()
-    return found and f"{number(found.mean, 3)}, at {number(run.price or 0)} for a node-hour"
+    if not (found := run.cost()):
+        return None
+    return f"{number(found.mean, 3)}, at {number(run.price or 0)} for a node-hour"
 
 
 class Part(NamedTuple):

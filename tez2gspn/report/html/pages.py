@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 from tez2gspn.metamodels.job import Job
@@ -91,7 +92,11 @@ def _changes(run: Run) -> Iterator[tuple[str, str, str]]:
     for name, trust in run.trust.items():
         counts = {f"{vertex}_tasks": pair for vertex, pair in trust.counts.items()}
         for variable, (logged, now) in counts.items():
-            yield f"{name}.{variable}" if name else variable, spelt(logged), spelt(now)
+            yield (
+                f"{name}.{variable}" if name else variable,
+                spelt(Fraction(logged)),
+                spelt(Fraction(now)),
+            )
 
 
 def _boxes(net: Net, mix: Mix | None) -> list[tuple[str, list[str], Any]]:

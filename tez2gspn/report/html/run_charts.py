@@ -44,9 +44,7 @@ def timeline(run: Timeline, names: Sequence[str], critical: Sequence[str]) -> Ma
         for phase in _HELD:
             heights = 0.6 * tasks[phase] / (np.max(held) or 1)
             base = band(axes, times, base, heights, PHASE_COLOURS[phase])
-    axes.set_yticks(
-        -np.arange(len(names)), [short(name, 18) for name in names], va="bottom", color=INK
-    )
+    axes.set_yticks(-np.arange(len(names)), [short(name) for name in names], va="bottom", color=INK)
     for name, label in zip(names, axes.get_yticklabels(), strict=True):
         label.set_fontweight("bold" if name in critical else "normal")
     axes.set(xlim=(0, times[-1]), ylim=(0.6 - len(names), 0.75), xlabel=_since_start(unit))
@@ -59,7 +57,7 @@ def cores(run: Timeline, job: Job, host: Host) -> Markup:
     unit = time_unit(run.times[-1])
     times, axes = run.times / unit.size, chart(HALF)
     base, vertices = np.zeros(len(times) - 1), [v for v in job.vertices if v.host == host]
-    key = {}
+    key: dict[str, str] = {}
     for phase in _HELD:
         used = np.sum([v.cores * run.tasks[v.name][phase] for v in vertices], axis=0)
         base = band(axes, times, base, used, PHASE_COLOURS[phase])
