@@ -42,7 +42,8 @@ class Costs:
 
 def costs(run: Observed) -> Costs:
     a, beat = run.attempts, settings.heartbeat(run.run)
-    since, first = _since(run)
+    since, opening = _since(run)
+    first = a.cold & opening
     later = a.cold & ~first
     warm = len(np.unique(a.container[a.granted < 0])) > run.slots / 2
 
@@ -65,9 +66,10 @@ def costs(run: Observed) -> Costs:
     origin = float(known(a.asked).min()) if len(known(a.asked)) else 0.0
     startup = max(origin + mean(gaps[first]) + extra - mean(launches), 0)
     warm_up = usual * a.cold + extra * first
+    handovers = np.maximum(known(gaps[~a.cold & ~opening]), 0)
     if warm:  # the model starts no container, so the few that were started keep their own times
-        startup, warm_up = origin, np.zeros(len(since))
-    handovers = np.maximum(known(gaps[~a.cold]), 0)
+        waking = median(gaps[opening & ~a.cold]) - median(handovers)
+        startup, warm_up = origin + max(waking, 0), np.zeros(len(since))
     return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued, warm)
 
 
@@ -81,7 +83,8 @@ def _since(run: Observed) -> tuple[Floats, NDArray[np.bool_]]:
     room = np.empty(len(order))
     room[order] = np.roll(a.end[order], 1)
     room[firsts] = freed(a.start[firsts], a.end[lasts], _most_containers(run))
-    first = a.cold & np.isneginf(room) & ~(a.asked > a.start[a.cold].min(initial=np.inf))
+    earliest = np.where(a.cold, a.start[a.cold].min(initial=np.inf), a.start.min())
+    first = np.isneginf(room) & ~(a.asked > earliest)
     return np.maximum(a.asked, np.minimum(room, a.start)), first
 
 
@@ -104,8 +107,8 @@ def _warm_ups(
 ) -> tuple[float, float]:
     """How much longer a container's first task takes, and how much longer yet in the first wave.
 
-    Where no warm task shows the former, it is taken as a part of what it can be: less than the
-    shortest cold task, and of the order of a JVM's start.
+    The former is expected to be a part of what it can be: less than the shortest cold task, and of
+    the order of a JVM's start. Warm tasks correct that, as far as they are many and even.
     """
     a = run.attempts
     shortest = (a.end - a.start)[_kept(run) & a.cold].min(initial=np.inf)
@@ -113,8 +116,9 @@ def _warm_ups(
     if not np.isfinite(boot):
         return 0.0, 0.0
     measured, error = _excess(run, later, ~a.cold)
-    usual = measured if measured > 2 * error else min(boot, shortest) * _WARM_UP[run.run.is_hive]
-    usual = max(min(usual, measured + 2 * error, shortest, _WARM_UP_LIMIT * boot), 0)
+    expected = min(boot, shortest) * _WARM_UP[run.run.is_hive]
+    usual = expected + (measured - expected) * expected**2 / (expected**2 + error**2)
+    usual = max(min(usual, shortest, _WARM_UP_LIMIT * boot), 0)
 
     rest = later if later.sum() > (~a.cold).sum() else ~a.cold
     measured, error = _excess(run, first, rest)

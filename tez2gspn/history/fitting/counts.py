@@ -78,7 +78,10 @@ class Counts:
         raw = run.vertices[name].raw_splits
         if count < wanted and not raw > count:  # there were too few splits to group
             return f"min({_in_proportion(count)}, {groups})"
-        groups = groups if count == wanted else f"ceil({count}/{wanted}*{groups})"
+        if count > wanted:  # groups are not quite full, and what is left over makes one more
+            groups = f"ceil({count - 1}/{wanted}*{groups})+1"
+        elif count < wanted:
+            groups = f"ceil({count}/{wanted}*{groups})"
         return f"min({_in_proportion(int(raw))}, {groups})" if raw >= count else groups
 
     def _reducers(self, count: int, size: int) -> str:
