@@ -1,5 +1,11 @@
-"""Writes docs/accuracy.md and its plot: python validation/accuracy.py HIVE_LOGS"""
+"""Writes docs/accuracy.md, its plot, and the errors that reports quote.
 
+    python validation/accuracy.py FOLDER
+
+FOLDER holds hive-logs and mapreduce-logs, which docs/accuracy.md describes.
+"""
+
+import json
 import statistics
 import sys
 from pathlib import Path
@@ -9,6 +15,11 @@ import matplotlib as mpl
 import predictions
 from dags import GENERAL
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+from predictions import mean_error
+from sets import catalogue, hive, local, sharing
+
+from tez2gspn.report import trust
 
 DOCS = predictions.HERE.parent / "docs"
 
@@ -17,10 +28,13 @@ def percent(share):
     return f"{100 * share:.1f} %"
 
 
+def bias(points):
+    return statistics.fmean(point.error for point in points)
+
+
 def figures(points):
     """The count, and the mean absolute, the largest and the mean signed error."""
-    errors = [point.error for point in points]
-    shares = statistics.fmean(map(abs, errors)), max(map(abs, errors)), statistics.fmean(errors)
+    shares = mean_error(points), max(abs(point.error) for point in points), bias(points)
     return " | ".join([str(len(points)), *map(percent, shares)])
 
 
@@ -28,45 +42,79 @@ def plot(panels):
     mpl.rcParams.update({"svg.hashsalt": "tez2gspn", "svg.fonttype": "none", "font.size": 9})
     figure = Figure((10, 3.6), layout="constrained")
     for axes, (title, sets) in zip(figure.subplots(1, 3), panels.items(), strict=True):
-        top = 1.08 * max(max(p.measured, p.predicted) for some in sets.values() for p in some)
-        axes.fill_between([0, top], [0, 0.9 * top], [0, 1.1 * top], color="0.92", label="± 10 %")
-        for (label, some), marker in zip(sets.items(), "o+", strict=False):
+        times = [time for some in sets.values() for p in some for time in (p.measured, p.predicted)]
+        ends = 0.8 * min(times), 1.25 * max(times)
+        band = [[part * end for end in ends] for part in (0.9, 1.1)]
+        axes.fill_between(ends, *band, color="0.92", label="± 10 %")
+        for (label, some), marker in zip(sets.items(), "o+x^", strict=False):
             xs, ys = zip(*((p.measured, p.predicted) for p in some), strict=True)
-            axes.plot(xs, ys, marker, markersize=4.5, alpha=0.75, label=label)
-        axes.set(title=title, xlim=(0, top), ylim=(0, top), aspect=1)
+            axes.loglog(xs, ys, marker, markersize=4.5, alpha=0.75, label=label)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_ticks([20, 50, 100, 200, 500])
+            axis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        axes.set(title=title, xlim=ends, ylim=ends, aspect=1)
         axes.set(xlabel="measured, s", ylabel="predicted, s")
         axes.legend(frameon=False, loc="upper left")
     figure.savefig(DOCS / "figures" / "accuracy.svg", metadata={"Date": None, "Creator": None})
 
 
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(f"{__doc__}\nHIVE_LOGS is the folder of logs that docs/accuracy.md describes.")
-    own, others = predictions.hive(Path(sys.argv[1]))
-    sets = {
-        "own": own,
-        "others": others,
-        "exponential": predictions.hive(Path(sys.argv[1]), cv=1)[0],
-        "tez": predictions.real_tez(),
-        "fluid": predictions.mapreduce("fluid"),
-        "simulated": predictions.mapreduce("sim", cv=0.25),
-    }
-    plot(
-        {
-            "Hive on Tez": {"the run itself": own, "the mean of other runs": others},
-            "Tez, on other slot counts": {f"{len(GENERAL)} DAGs": sets["tez"]},
-            "MapReduce": {"fluid": sets["fluid"], "sim --cv 0.25": sets["simulated"]},
+def write_errors(sets):
+    errors = {
+        name: {
+            "error": round(mean_error(points), 6),
+            "factor": max(point.factor for point in points),
         }
-    )
+        for name, points in sets.items()
+    }
+    trust.FIGURES.write_text(json.dumps(errors, indent=2) + "\n", encoding="utf-8")
+
+
+def write_page(sets, folder):
     text = (predictions.HERE / "accuracy.md.jinja").read_text(encoding="utf-8")
-    page = jinja2.Template(
-        text, undefined=jinja2.StrictUndefined, keep_trailing_newline=True
-    ).render(
+    template = jinja2.Template(text, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+    page = template.render(
         **sets,
-        costs=predictions.departures(),
-        worst=max(sets["tez"], key=lambda point: abs(point.error)),
+        repeats=hive.repeats(folder / "hive-logs"),
+        exponential=hive.repeats(folder / "hive-logs", cv=1).own,
+        users_held=sharing.users_replayed(held=5),
+        costs=local.departures(),
         dags=len(GENERAL),
+        precision=predictions.PRECISION,
         figures=figures,
         percent=percent,
+        bias=bias,
+        mean_error=mean_error,
     )
     (DOCS / "accuracy.md").write_text(page, encoding="utf-8")
+
+
+def main(folder):
+    sets = {name: measure() for name, measure in catalogue.IN_THE_REPOSITORY.items()}
+    sets |= {name: measure(folder / at) for name, (at, measure) in catalogue.FROM_ELSEWHERE.items()}
+    write_errors(sets)
+    write_page(sets, folder)
+    plot(
+        {
+            "Real queries on real clusters": {
+                "Hive, another run": sets["hive_others"],
+                "Hive, reuse on or off": sets["hive_reuse"],
+                "MapReduce, other reducers": sets["jhist_from_one"],
+            },
+            "One job of sleeping tasks": {
+                "other slots": sets["sessions"],
+                "other task counts": sets["task_counts"],
+                "other failure rates": sets["failure_rates"],
+            },
+            "Several jobs of sleeping tasks": {
+                "two at once": sets["together"],
+                "users, each job": sets["users_replayed"],
+                "users, each class": sets["users_thinking"],
+            },
+        }
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))

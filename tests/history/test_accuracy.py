@@ -1,5 +1,6 @@
-"""Predictions against real runs, held to the targets of docs/accuracy.md."""
+"""Predictions against real runs, held to the figures and targets of docs/accuracy.md."""
 
+import json
 import math
 import statistics
 from fractions import Fraction
@@ -7,30 +8,59 @@ from fractions import Fraction
 import predictions
 import pytest
 from dags import GENERAL, OO, SG
-from support import shared
+from predictions import mean_error
+from sets import catalogue, hive, local, sharing
+from support import ROOT, shared
+
+from tez2gspn.report import trust
+
+PUBLISHED = {name: one["error"] for name, one in json.loads(trust.FIGURES.read_bytes()).items()}
+NOISE = 0.002  # of the simulation, which would be more than a fifth of the smallest errors
+TARGETS = {
+    "hive_others": 0.035,
+    "hive_reuse": 0.06,
+    "jhist_own": 0.05,
+    "jhist_from_two": 0.06,
+    "jhist_from_one": 0.15,
+    "hard_cases": 0.06,
+    "word_count": 0.08,
+    "local_slots": 0.08,
+    "together": 0.06,
+}
 
 
-@pytest.fixture(autouse=True)
-def _quickly(monkeypatch):
-    monkeypatch.setattr(predictions, "PRECISION", 0.01)
+def check(name, points):
+    allowed = max(1.2 * PUBLISHED[name], PUBLISHED[name] + NOISE)
+    assert mean_error(points) <= min(allowed, TARGETS.get(name, allowed))
 
 
-def mean_error(points):
-    return statistics.fmean(abs(point.error) for point in points)
+@pytest.mark.parametrize("name", catalogue.IN_THE_REPOSITORY)
+def test_no_error_has_grown_by_a_fifth(name):
+    check(name, catalogue.IN_THE_REPOSITORY[name]())
 
 
-def test_hive_runs_from_their_own_log_and_from_another():
-    own, others = predictions.hive(shared("hive-logs"))
-    assert len(own) == 32
-    assert mean_error(own) <= 0.06
-    assert max(abs(point.error) for point in own) <= 0.20
-    assert mean_error(others) <= 0.07
+@pytest.mark.parametrize("name", catalogue.FROM_ELSEWHERE)
+def test_no_error_on_real_queries_has_grown_by_a_fifth(name):
+    folder, measure = catalogue.FROM_ELSEWHERE[name]
+    check(name, measure(shared(folder)))
 
 
-def test_real_tez_on_other_slot_counts():
-    points = predictions.real_tez()
-    assert len({point.group for point in points}) >= 10
-    assert mean_error(points) <= 0.08
+def test_no_job_that_shared_the_cluster_is_far_off():
+    assert [abs(point.error) <= 0.15 for point in sharing.together()] == [True] * 12
+
+
+def test_the_95th_percentile_covers_other_runs_and_is_not_slack():
+    repeats = hive.repeats(shared("hive-logs"))
+    assert 0.02 <= repeats.above_p95 <= 0.10
+    assert statistics.fmean(point.error for point in repeats.p95) <= 0.10
+    assert [abs(point.error) <= 0.20 for point in repeats.own] == [True] * 32
+
+
+def test_reports_quote_the_figures_of_the_page():
+    page = (ROOT / "docs" / "accuracy.md").read_text(encoding="utf-8")
+    assert PUBLISHED.keys() == catalogue.IN_THE_REPOSITORY.keys() | catalogue.FROM_ELSEWHERE.keys()
+    for name in PUBLISHED.keys() - {"hive_counts"}:  # which the page splits in two
+        assert f"| {100 * PUBLISHED[name]:.1f} % |" in page, name
 
 
 def releases(dag, run, name, nudge):
@@ -55,7 +85,7 @@ def releases(dag, run, name, nudge):
 @pytest.mark.parametrize("dag", GENERAL, ids=lambda dag: dag.name)
 def test_tez_releases_each_task_when_the_semantics_say(dag):
     for slots in dag.slots:
-        run = predictions.observed(f"{dag.name}-{slots}").vertices
+        run = local.observed(f"{dag.name}-{slots}").vertices
         for name, tasks in run.items():
             # Tez's 32-bit floats can round a fraction up.
             exact, rounded = (releases(dag, run, name, nudge) for nudge in (0, Fraction(1, 10**6)))
@@ -67,5 +97,5 @@ def test_tez_releases_each_task_when_the_semantics_say(dag):
     ("name", "fractions"), [("barrier", (1, 1)), ("join", (0.5, 0.8)), ("slow-start", (0.25, 0.75))]
 )
 def test_a_slow_start_that_the_log_does_not_state_is_found(name, fractions):
-    consumer = predictions.job_from(predictions.LOGS / f"{name}-6.txt.gz").vertices[-1]
+    consumer = predictions.job_from(local.LOGS / f"{name}-6.txt.gz").vertices[-1]
     assert (float(consumer.min_fraction), float(consumer.max_fraction)) == fractions

@@ -9,7 +9,8 @@ from tez2gspn.history import settings
 from tez2gspn.history.fitting import containers, release
 from tez2gspn.history.fitting.cluster import Cluster
 from tez2gspn.history.fitting.counts import Counts
-from tez2gspn.history.fitting.draft import Draft, fixed, known, mean, number
+from tez2gspn.history.fitting.draft import Draft, fixed, known, number
+from tez2gspn.history.fitting.failures import Failures
 from tez2gspn.history.fitting.holds import Hold, holds
 from tez2gspn.history.fitting.overheads import Overheads
 from tez2gspn.history.fitting.work import Work
@@ -22,15 +23,19 @@ _HOST = "cluster"
 _MOVEMENTS = {"ONE_TO_ONE": "OneToOne", "BROADCAST": "Broadcast", "SCATTER_GATHER": "ScatterGather"}
 
 
-def fit(runs: Sequence[Observed]) -> tuple[Sketch, list[str]]:
-    """The sketch, and notes on what it assumes. It has the first run's cluster, counts and data."""
+def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sketch, list[str]]:
+    """The sketch, and notes on what it assumes. It has the first run's cluster, counts and data.
+
+    `others` are runs of any job, which may show more of that cluster.
+    """
     first, draft, names = runs[0], Draft(), Names()
     prefixes = {name: names.unique(identifier(name)) for name in first.vertices}
     costs, held = [containers.costs(run) for run in runs], holds(runs)
-    cluster = Cluster(runs, draft)
+    cluster = Cluster(runs, others, draft)
     draft.declare("data", 1)
     overheads = Overheads(runs, costs, draft)
     counts, work = Counts(first, cluster.slots, prefixes, draft), Work(runs, costs, draft)
+    failures = Failures(runs, overheads.relaunch, draft)
     slow_starts = release.slow_starts(runs, held, draft)
     waits = {(hold.behind, name): "BROADCAST" for name, hold in held.items() if hold.behind}
     edges = waits | first.edges
@@ -45,11 +50,11 @@ def fit(runs: Sequence[Observed]) -> tuple[Sketch, list[str]]:
             **slow_starts.get(name, {}),
             **({"releaseDelay": fixed(held[name].delay)} if name in held else {}),
             **_cap(first, name, cluster, draft),
-            **_failures(runs, name, overheads.unpaid_launch),
+            **failures.vertex(name, f"${prefixes[name]}_work/{tasks}"),
         }
     scenario = {**cluster.scenario(), **overheads.scenario()}
     scenario["runVariation"] = number(work.run_variation())
-    _declare_memory_used(runs, draft)
+    _declare_facts(runs, draft)
 
     notes = [*draft.notes, *counts.notes(), *_notes_on_edges(first, held)]
     origin = f"Imported from {listed(run.run.id for run in runs)}."
@@ -77,23 +82,16 @@ def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
     )
 
 
-def _failures(runs: Sequence[Observed], name: str, unpaid_launch: float) -> Tags:
-    failed = np.concatenate([run.vertices[name].failures for run in runs])
-    if not len(failed):
-        return {}
-    attempts = len(failed) + sum(run.counts[name] for run in runs)
-    return {
-        "failureProbability": f"{len(failed)}/{attempts}",
-        "failureTime": fixed(mean(failed) + unpaid_launch),
-    }
-
-
-def _declare_memory_used(runs: Sequence[Observed], draft: Draft) -> None:
-    """No tag uses it: it lets a report warn of a container that is too small."""
+def _declare_facts(runs: Sequence[Observed], draft: Draft) -> None:
+    """No tag uses these. They tell a report what to warn of, and advice which settings to name."""
+    first = runs[0].run
+    if first.framework == "mapreduce" or first.is_hive:
+        draft.declare("mapreduce" if first.framework == "mapreduce" else "hive", 1)
+    if cores := settings.whole(first, "yarn.nodemanager.resource.cpu-vcores", default=0):
+        draft.declare("node_cores", cores)
     vertices = [vertex for run in runs for vertex in run.run.vertices.values()]
-    if most := max(
-        known(v.attempts.counters.physical_memory_bytes).max(initial=0) for v in vertices
-    ):
+    used = (known(v.attempts.counters.physical_memory_bytes).max(initial=0) for v in vertices)
+    if most := max(used):
         draft.declare("memory_used", np.ceil(most / 2**20))
 
 

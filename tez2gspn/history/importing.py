@@ -24,7 +24,8 @@ from tez2gspn.transforms.to_uml.project import Sketch, project_files
 class Imported:
     """The sketch of one job's model, and the runs that it was fitted to.
 
-    `measured` and the vertices' `ends` are means over the runs on the model's slots.
+    `measured` and the vertices' `ends` are means over the runs with the model's slots, task counts
+    and reuse.
     """
 
     sketch: Sketch
@@ -84,9 +85,10 @@ def import_jobs(
         for run, own in _usable(logged, partial, problems, source):
             by_job.setdefault(jobs.identity(run), []).append((run, own))
         found: list[Imported] = []
+        everyone = [run for warned in by_job.values() for run, _ in warned]
         for warned in by_job.values():
             with _passing_over(problems):
-                found.append(_pooled(warned))
+                found.append(_pooled(warned, everyone))
         if not found:
             raise source.error("no job here can be modelled", "see the warnings above")
     return found
@@ -113,10 +115,12 @@ def _usable(
     return usable
 
 
-def _pooled(warned: Sequence[tuple[Observed, Problems]]) -> Imported:
+def _pooled(
+    warned: Sequence[tuple[Observed, Problems]], others: Sequence[Observed] = ()
+) -> Imported:
     runs = [run for run, _ in warned]
-    sketch, notes = fit(runs)
-    alike = [run for run in runs if run.slots == runs[0].slots]
+    sketch, notes = fit(runs, others)
+    alike = [run for run in runs if run.is_like(runs[0])]
     times = [seconds for run in alike if (seconds := _measured(run))]
     warnings = [warning for _, problems in warned for warning in problems.warnings]
     if differences := list(jobs.differences(runs)):

@@ -89,6 +89,12 @@ class Observed:
         return (self.slots, self.counts, self.reused) == (other.slots, other.counts, other.reused)
 
     @property
+    def lost_work(self) -> bool:
+        """Whether it had attempts that a model leaves out, or a second master."""
+        attempts = [vertex.attempts for vertex in self.run.vertices.values()]
+        return any(np.isin(a.outcome, [*_LEFT_OUT]).any() or (a.master > 1).any() for a in attempts)
+
+    @property
     def last_end(self) -> float:
         return max(float(np.nanmax(tasks.end)) for tasks in self.vertices.values())
 
@@ -115,7 +121,8 @@ def observe(run: Run, partial: bool, problems: Problems) -> Observed:
     attempts = attempts._replace(cold=_first_in_a_new_container(attempts))
     taken = np.fmin(np.where(attempts.cold, attempts.granted, np.nan), attempts.start)
     slots = max(peak(taken, attempts.end, attempts.memory) // int(attempts.memory.max()), 1)
-    was_full = bool((freed(attempts.start, attempts.end, slots) > attempts.asked).any())
+    asked = np.fmax(attempts.asked, -np.inf)
+    was_full = bool((freed(attempts.start, attempts.end, slots) > asked).any())
     return Observed(run, vertices, edges, attempts, slots, was_full)
 
 
@@ -166,6 +173,8 @@ def _tasks(
         asked = np.maximum(asked, freed(start[ran], until[ran], cap))
     asked[a.master[ran] > 1] = np.nan  # it also waited for the new master
     launched = np.append(run.containers.launched, np.nan)[a.container]
+    if run.format == "protobuf":  # it drops what a session's containers did between its DAGs
+        launched[np.isnan(launched) & (a.container >= 0)] = -np.inf
     granted = a.start if run.framework == "mapreduce" else launched
     memory = np.full(len(start), settings.container(run, vertex.name).rounded)
     columns = granted - run.start, start, until, a.container, a.node, memory, ran

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from tez2gspn.history.fitting import containers
 from tez2gspn.history.importing import Imported
 from tez2gspn.metamodels.job import Job
 from tez2gspn.report.figures import counted, time_unit
@@ -36,7 +37,10 @@ def mismatches(imported: Imported, result: Result, model: Path) -> list[str]:
         fault = f"the predicted end of {listed(far, 5)} is off by {limit} of the job's time"
     else:
         return []
-    return [Source(str(model)).says(fault, "trust its what-ifs less")]
+    remedy = "trust its what-ifs less"
+    if any(run.lost_work or containers.costs(run).queued for run in imported.runs):
+        remedy = "the run had waits or lost attempts that the model leaves out"
+    return [Source(str(model)).says(fault, remedy)]
 
 
 def predicted(result: Result) -> float:

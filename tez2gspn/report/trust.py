@@ -3,32 +3,39 @@
 The model's own values are those of the logged run, so a question is whatever differs from them.
 """
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cache
+from pathlib import Path
 
 from tez2gspn.metamodels.expressions import Settings, Variable
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles.vsl.variables import Scope, names_in
 from tez2gspn.support.errors import Problems, Tez2GspnError, listed
 
-
-class Kind(NamedTuple):
-    """A kind of question, and the mean absolute error that `docs/accuracy.md` measures for it."""
-
-    words: str
-    error: float
-
-
-KINDS = {
-    "same": Kind("another run of the same job", 0.03),
-    "slots": Kind("other slot counts, with tasks that sleep", 0.03),
-    "reuse": Kind("turning reuse on or off", 0.06),
-    "tasks": Kind("another task count", 0.15),
-    "data": Kind("more data", 0.08),
+# Each kind of question, with the sets of `accuracy.json` that measure it.
+_KINDS = {
+    "same": ("another run of the same job", "hive_others"),
+    "slots": ("other slot counts, with tasks that sleep", "sessions", "local_slots"),
+    "reuse": ("turning reuse on or off", "hive_reuse"),
+    "tasks": (
+        "another task count, where one run only bounds a task's fixed cost",
+        "jhist_from_one",
+    ),
+    "known tasks": ("another task count", "jhist_from_two", "task_counts"),
+    "data": ("twice or half the data, in two tests", "word_count_both_ways"),
+    "failures": ("another failure rate, with tasks that sleep", "failure_rates"),
+    "mix": (
+        "jobs that share a cluster, with tasks that sleep",
+        "together",
+        "users_thinking",
+        "users_replayed",
+    ),
 }
-_FAR = {"slots": 4, "data": 8, "tasks": 86}  # the largest factor that each error was measured on
+_SIZING = {"split_min", "split_max", "split_waves", "bytes_per_reducer", "max_reducers"}
+FIGURES = Path(__file__).with_name("accuracy.json")  # written by validation/accuracy.py
 _CLUSTER = ("nodes", "node_memory", "container_memory")
 
 Values = Mapping[str, Fraction]
@@ -38,13 +45,15 @@ Values = Mapping[str, Fraction]
 class Trust:
     """`error` is the largest mean error, as a share, of the kinds of question that were asked.
 
-    `counts` has the logged and the new task count of each vertex whose count changed.
+    `counts` has the logged and the new task count of each vertex whose count changed. `changes` has
+    both values of each variable that the user changed, and of `slots` if that followed.
     """
 
     error: float
     counts: dict[str, tuple[int, int]]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    changes: dict[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
 
 
 def is_imported(declared: Settings) -> bool:
@@ -56,7 +65,7 @@ def follows_others(name: str, declared: Settings) -> bool:
     return name in declared and bool(names_in(declared[name].text))
 
 
-def assess(declared: Settings, given: Settings, job: Job) -> Trust | None:
+def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) -> Trust | None:
     """None for a drawn model. `declared` are the model's own variables, and `given` the user's."""
     if not is_imported(declared):
         return None
@@ -67,8 +76,8 @@ def assess(declared: Settings, given: Settings, job: Job) -> Trust | None:
         for name in now
         if name in changed and name.endswith("_tasks")
     }
-    kinds = [KINDS[kind] for kind in _kinds(changed, given)] or [KINDS["same"]]
-    errors = ", and ".join(f"{100 * kind.error:.2g} % for {kind.words}" for kind in kinds)
+    kinds = [*_kinds(changed, given, declared), *["mix"] * in_mix] or ["same"]
+    errors = ", and ".join(map(_quoted, kinds))
     notes = [
         f"Any ± is only the simulation's noise. Against real runs, imported models are off on "
         f"average by {errors}."
@@ -76,9 +85,34 @@ def assess(declared: Settings, given: Settings, job: Job) -> Trust | None:
     if counts:
         changes = (f"{name} from {old:,} to {new:,}" for name, (old, new) in counts.items())
         notes.append(f"Task counts that differ from the logged run's: {listed(changes)}.")
-    faults = [*_overruled(declared, given), *_beyond(logged, now, changed)]
-    warnings = tuple(job.source.says(fault, remedy) for fault, remedy in faults)
-    return Trust(max(kind.error for kind in kinds), counts, tuple(notes), warnings)
+    faults = [*_overruled(declared, given), *_misfits(logged, now), *_too_far(logged, now, given)]
+    if in_mix and now.get("share", 1) < 1:
+        fault = f"the job keeps to {float(now['share']):.0%} of the slots, as its logged run did"
+        faults.append((fault, "set share to 1 to leave that to the queues"))
+    return Trust(
+        max(_worst(kind, "error") for kind in kinds),
+        counts,
+        tuple(notes),
+        tuple(job.source.says(fault, remedy) for fault, remedy in faults),
+        {n: (logged[n], now[n]) for n in now if n in changed and (n in given or n == "slots")},
+    )
+
+
+@cache
+def _figures() -> dict[str, dict[str, float]]:
+    return dict(json.loads(FIGURES.read_bytes()))
+
+
+def _worst(kind: str, figure: str) -> float:
+    """The largest mean `error` of a kind's sets, or the largest `factor` that they changed by."""
+    return max(_figures()[name][figure] for name in _KINDS[kind][1:])
+
+
+def _quoted(kind: str) -> str:
+    words, *sets = _KINDS[kind]
+    errors = sorted(_figures()[name]["error"] for name in sets)
+    ends = dict.fromkeys(f"{100 * error:.1f}" for error in (errors[0], errors[-1]))
+    return f"{' to '.join(ends)} % for {words}"
 
 
 def _values(declared: Settings) -> Values:
@@ -91,7 +125,7 @@ def _values(declared: Settings) -> Values:
     return scope.values
 
 
-def _kinds(changed: set[str], given: Settings) -> Iterator[str]:
+def _kinds(changed: set[str], given: Settings, declared: Settings) -> Iterator[str]:
     asked = changed & given.keys()
     if "slots" in changed:
         yield "slots"
@@ -99,9 +133,11 @@ def _kinds(changed: set[str], given: Settings) -> Iterator[str]:
         yield "reuse"
     if "data" in changed or any(name.endswith("_work") for name in asked):
         yield "data"
-    sizing = {"split_min", "split_max", "split_waves", "bytes_per_reducer", "max_reducers"}
-    if asked & sizing or any(name.endswith("_tasks") for name in asked):
-        yield "tasks"
+    if "failure_rate" in changed:
+        yield "failures"
+    if counts := [n for n in (changed if asked & _SIZING else asked) if n.endswith("_tasks")]:
+        is_known = all(f"{n.removesuffix('_tasks')}_fixed_known" in declared for n in counts)
+        yield "known tasks" if is_known else "tasks"
 
 
 def _overruled(declared: Settings, given: Settings) -> Iterator[tuple[str, str]]:
@@ -111,9 +147,9 @@ def _overruled(declared: Settings, given: Settings) -> Iterator[tuple[str, str]]
         yield fault, "set one or the other"
 
 
-def _beyond(logged: Values, now: Values, changed: set[str]) -> Iterator[tuple[str, str]]:
-    if "container_memory" in changed and now["container_memory"] < logged["container_memory"]:
-        size, used = float(now["container_memory"]), float(logged.get("memory_used", 0))
+def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
+    size, used = float(now.get("container_memory", 0)), float(logged.get("memory_used", 0))
+    if 0 < size < logged.get("container_memory", 0):
         if size < used:
             fault = (
                 f"the logged tasks used up to {used:,.0f} MB, and a container has {size:,.0f} MB"
@@ -122,10 +158,15 @@ def _beyond(logged: Values, now: Values, changed: set[str]) -> Iterator[tuple[st
         elif not used:
             fault = "containers are smaller than in the log, which does not say what tasks used"
             yield fault, "check that they fit, since the model knows no spills"
-    if "reuse" in changed and now["reuse"] and "early_slots" in logged:
+    if now.get("reuse") and "mapreduce" in logged:
         yield "MapReduce on YARN does not reuse containers", "keep reuse at 0"
-    for name in sorted(changed):
-        most = _FAR.get("tasks" if name.endswith("_tasks") else name)
-        if most and logged[name] and not 1 / most <= (ratio := now[name] / logged[name]) <= most:
-            fault = f"{name} is {float(ratio):.3g} times the logged run's"
-            yield fault, f"predictions were checked only up to a factor of {most}"
+
+
+def _too_far(logged: Values, now: Values, given: Settings) -> Iterator[tuple[str, str]]:
+    counts = {name: "tasks" for name in given if name.endswith("_tasks")}
+    for name, kind in ({"slots": "slots", "data": "data"} | counts).items():
+        if logged.get(name) and name in now:
+            ratio, most = float(now[name] / logged[name]), _worst(kind, "factor")
+            if not 1 / most <= ratio <= most:
+                fault = f"{name} is {ratio:.3g} times the logged run's"
+                yield fault, f"times were checked only up to a factor of {most:g}, so trust it less"

@@ -9,6 +9,7 @@ import numpy as np
 from tez2gspn.history import settings
 from tez2gspn.history.fitting.draft import Draft
 from tez2gspn.history.observed import Observed, peak
+from tez2gspn.history.run import Run
 from tez2gspn.support.errors import listed
 from tez2gspn.transforms.to_uml.project import Tags
 
@@ -16,21 +17,24 @@ from tez2gspn.transforms.to_uml.project import Tags
 class Cluster:
     """Equal nodes, of which the job had `share`. As in YARN by default, only memory counts."""
 
-    def __init__(self, runs: Sequence[Observed], draft: Draft) -> None:
+    def __init__(self, runs: Sequence[Observed], others: Sequence[Observed], draft: Draft) -> None:
         first, run = runs[0], runs[0].run
         self._draft, self._step = draft, settings.memory_step(run)
         self._master = settings.master(run).rounded
         self._asked = {name: settings.container(run, name).asked for name in first.vertices}
         self._container = int(first.attempts.memory.max())
-        self.nodes = max(run.nodes, 1)
-        self._memory = self._node_memory(first)
-        room = self._room(self._memory)
+        seen = [first, *(other for other in (*runs, *others) if _on_one_cluster(run, other.run))]
+        self.nodes = max(1, *(observed.run.nodes for observed in seen))
+        self._memory = self._node_memory(list({id(one): one for one in seen}.values()))
+        room = _room(first, self.nodes, self._memory)
         self.slots = first.slots if first.was_full else room
         self._note(runs, room)
-        self._declare(Fraction(self.slots, room))
+        # A share caps the job and leaves the host whole, so that a mix can put others beside it.
+        self._is_capped = self.slots < room and len(set(self._asked.values())) == 1
+        self._slots = self._declare(Fraction(self.slots, room))
 
     def host(self) -> Tags:
-        """The `slots` tag is 0, which is none, while the nodes alone give as many."""
+        """The `slots` tag is 0, which is none, while the model has as many slots without it."""
         pooled = f"floor(($nodes*$node_memory-{self._master})/$container_size)"
         fitting = f"min($nodes*floor($node_memory/$container_size), {pooled})"
         return {
@@ -38,7 +42,7 @@ class Cluster:
             "resMult": f"floor($node_memory/{self._step})",
             "memSize": "(expr=$node_memory, unit=MB)",
             "masterAllowance": "true",
-            "slots": f"if($slots-{fitting}, $slots, 0)",
+            "slots": f"if($slots-{self._slots if self._is_capped else fitting}, $slots, 0)",
         }
 
     def scenario(self) -> Tags:
@@ -47,6 +51,7 @@ class Cluster:
             "taskMemory": "$container_size",
             "amVirtualCores": str(self._master // self._step),
             "amMemory": str(self._master),
+            **({"maxTaskParallelism": "$slots"} if self._is_capped else {}),
         }
 
     def vertex(self, name: str) -> Tags:
@@ -64,7 +69,8 @@ class Cluster:
     def _rounded(self, memory: str) -> str:
         return f"{self._step}*ceil({memory}/{self._step})"
 
-    def _declare(self, share: Fraction) -> None:
+    def _declare(self, share: Fraction) -> str:
+        """Declares the variables, and gives the expression that `slots` follows."""
         declare = self._draft.declare
         declare("nodes", self.nodes)
         declare("node_memory", self._memory)
@@ -76,29 +82,25 @@ class Cluster:
         if share < 1:
             room = f"max(1, floor({declare('share', str(share))}*({room})))"
         declare("slots", room)
+        return room
 
-    def _room(self, memory: int) -> int:
-        """YARN packs each node on its own, and one of them also holds the master."""
-        beside_master = (memory - self._master) // self._container
-        return (self.nodes - 1) * (memory // self._container) + beside_master
-
-    def _node_memory(self, observed: Observed) -> int:
+    def _node_memory(self, seen: Sequence[Observed]) -> int:
         """As the log states it, unless more ran than that allows; else the least that would do."""
-        run, a = observed.run, observed.attempts
+
+        def suffices(memory: int) -> bool:
+            return all(_fitted(observed, self.nodes, memory) for observed in seen)
+
+        run, note = seen[0].run, self._draft.notes.append
         stated = settings.whole(run, "yarn.nodemanager.resource.memory-mb", default=0)
-        if stated >= self._master and self._room(stated) >= observed.slots:
-            order = np.argsort(a.node, kind="stable")
-            by_node = np.split(order, np.flatnonzero(np.diff(a.node[order])) + 1)
-            if all(peak(a.start[on], a.end[on], a.memory[on]) <= stated for on in by_node):
-                return stated
-        each = math.ceil(observed.slots / self.nodes) * self._container
-        memory = each + self._master
-        if each >= self._master and self._room(each) >= observed.slots:
-            memory = each
-        self._draft.notes.append(
-            f"The log does not settle a node's memory: {memory:,} MB is assumed, which holds the "
-            f"{observed.slots} containers that ran at once, and the master."
-        )
+        if suffices(stated):
+            return stated
+        unsettled = "The log does not settle a node's memory: {:,} MB is assumed, which {}."
+        largest = settings.whole(run, "yarn.scheduler.maximum-allocation-mb", default=0)
+        if suffices(largest):
+            note(unsettled.format(largest, "is the largest container that YARN allows"))
+            return largest
+        memory, slots = max((_least_memory(one, self.nodes), one.slots) for one in seen)
+        note(unsettled.format(memory, f"holds the master and the {slots} tasks that ran at once"))
         return memory
 
     def _note(self, runs: Sequence[Observed], room: int) -> None:
@@ -108,12 +110,41 @@ class Cluster:
         if self.slots < room:
             note(
                 f"Tasks waited although only {self.slots} of the nodes' {room} slots were in use. "
-                "The job is assumed to get that share of any cluster."
+                "The job is assumed to get that share of any cluster, unless you set share to 1."
             )
         elif not first.was_full:
             note(
                 f"No task waited for a slot, so there may have been more than {self.slots}: "
-                "the model has only the nodes that ran a task."
+                "the model has only the nodes that the logs name."
             )
         if others := sorted({run.slots for run in runs} - {first.slots}):
             note(f"The model has the first run's slots; other runs had {listed(map(str, others))}.")
+
+
+def _on_one_cluster(run: Run, other: Run) -> bool:
+    """An id holds the time at which its ResourceManager started."""
+    started, other_started = (one.id.split("_")[1:2] for one in (run, other))
+    return bool(run.nodes and other.nodes and started) and started == other_started
+
+
+def _room(observed: Observed, nodes: int, memory: int) -> int:
+    """YARN packs each node on its own, and one of them also holds the master."""
+    container = int(observed.attempts.memory.max())
+    beside_master = (memory - settings.master(observed.run).rounded) // container
+    return (nodes - 1) * (memory // container) + beside_master if beside_master >= 0 else 0
+
+
+def _fitted(observed: Observed, nodes: int, memory: int) -> bool:
+    """Whether nodes of this memory could have held what ran at once."""
+    if _room(observed, nodes, memory) < observed.slots:
+        return False
+    a = observed.attempts
+    order = np.argsort(a.node, kind="stable")
+    by_node = np.split(order, np.flatnonzero(np.diff(a.node[order])) + 1)
+    return all(peak(a.start[on], a.end[on], a.memory[on]) <= memory for on in by_node)
+
+
+def _least_memory(observed: Observed, nodes: int) -> int:
+    each = math.ceil(observed.slots / nodes) * int(observed.attempts.memory.max())
+    has_room = _room(observed, nodes, each) >= observed.slots
+    return each if has_room else each + settings.master(observed.run).rounded

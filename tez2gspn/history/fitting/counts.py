@@ -44,6 +44,8 @@ class Counts:
         run, count = self._run, self._observed.counts[name]
         size = round(mean(self._observed.vertices[name].input_bytes) * count)
         if run.framework == "mapreduce":
+            if size and name not in self._consumers:
+                self._draft.declare(f"{self._prefixes[name]}_bytes", f"{size}*$data")
             return str(count) if name in self._consumers else _in_proportion(count)
         if run.vertices[name].has_initializer:
             return self._splits(name, count, size)

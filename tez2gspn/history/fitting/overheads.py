@@ -38,9 +38,9 @@ class Overheads:
             )
 
     @property
-    def unpaid_launch(self) -> float:
+    def relaunch(self) -> str:
         """What replacing a lost container takes, where the model starts none."""
-        return self.launch * self._warm
+        return f"{number(self.launch)}*$warm*$reuse" if self._warm else ""
 
     def host(self) -> Tags:
         launch, deviation = number(self.launch), self._launches.std() if len(self._launches) else 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tez2gspn.history.fitting.containers import Costs
-from tez2gspn.history.fitting.draft import Draft, known, mean, number
+from tez2gspn.history.fitting.draft import Draft, fixed, known, mean, number
 from tez2gspn.history.observed import Observed, Tasks
 from tez2gspn.history.run import Floats
 from tez2gspn.support.errors import listed
@@ -17,7 +17,8 @@ from tez2gspn.transforms.to_uml.project import Tags
 # variation are usual on a cluster that a job has to itself, and pooled runs correct them.
 _TASK_NOISE, _RUN_NOISE = 0.05, 0.04
 _MOST_WEIGHTS = 1000
-_DISTINCT = 1.5  # a fixed cost shows only between tasks whose shares differ by this factor
+_BOUND = "the run's shortest tasks"
+_DISTINCT = 1.5  # runs show a fixed cost only if their tasks' shares differ by this factor
 
 
 @dataclass(frozen=True)
@@ -52,22 +53,24 @@ class Work:
             name: [_sample(run.vertices[name], c) for run, c in zip(runs, costs, strict=True)]
             for name in runs[0].vertices
         }
-        self._fixed = self._fixed_costs()
+        self._fixed, self._fitted = self._fixed_costs()
 
     def vertex(self, name: str, prefix: str, tasks: str) -> Tags:
         alike = _alike(self._samples[name])
         cost, count = round(self._fixed[name], 3), len(alike[0].work)
         divisible = max(mean(sample.total for sample in alike) - count * cost, 0)
         each = self._draft.declare(f"{prefix}_fixed", cost)
+        if name in self._fitted:
+            self._draft.declare(f"{prefix}_fixed_known", 1)
         total = self._draft.declare(f"{prefix}_work", f"{tasks}*{each}+{number(divisible)}*$data")
         weights, noise = _weights(alike)
         time, deviation = f"{total}/{tasks}", f"({number(noise)}*{total}/{tasks})"
-        tags: dict[str, str | list[str]] = {
-            "hostDemand": [
+        tags: dict[str, str | list[str]] = {"hostDemand": fixed(time)}
+        if round(noise, 3):
+            tags["hostDemand"] = [
                 f"(expr={time}, unit=s, statQ=mean)",
                 f"(expr={deviation}*{deviation}, unit=s, statQ=variance)",
             ]
-        }
         texts = [number(max(weight, 0.001)) for weight in weights]
         if len(set(texts)) > 1:
             tags["taskWeights"] = f"{{{', '.join(texts)}}}"
@@ -81,19 +84,21 @@ class Work:
         squares = ((totals / totals.mean() - 1) ** 2).sum() if totals.any() else 0
         return float(np.sqrt((2 * _RUN_NOISE**2 + squares) / (len(totals) + 1)))
 
-    def _fixed_costs(self) -> dict[str, float]:
-        """What each vertex's tasks take whatever their input, by the best evidence."""
+    def _fixed_costs(self) -> tuple[dict[str, float], set[str]]:
+        """What each vertex's tasks take whatever their input, and where more than a bound tells."""
         shortest = min(known(samples[0].work).min() for samples in self._samples.values())
         costs, by_evidence = {}, defaultdict(list)
         for name, samples in self._samples.items():
             alike = _alike(samples)
             typical = mean(mean(sample.work) for sample in alike)
+            # The shortest task is only a bound, and no evidence that nothing is divisible.
+            guess = min(shortest, typical / 2)
             if (cost := _across_runs(samples)) is not None:
                 evidence = "runs with other task counts or data"
-            elif (cost := _across_tasks(alike)) is not None:
+            elif (cost := _across_tasks(alike, guess)) is not None:
                 evidence = "the tasks' input sizes"
-            else:  # the shortest task is only a bound, and no evidence that nothing is divisible
-                cost, evidence = min(shortest, typical / 2), "the run's shortest tasks"
+            else:
+                cost, evidence = guess, _BOUND
             costs[name] = min(max(cost, 0), np.floor(1000 * typical) / 1000)
             by_evidence[evidence].append(name)
         parts = [
@@ -101,7 +106,7 @@ class Work:
             for evidence, names in by_evidence.items()
         ]
         self._draft.notes.append(f"A task's fixed cost comes from {'; from '.join(parts)}.")
-        return costs
+        return costs, set(costs) - set(by_evidence[_BOUND])
 
 
 def _sample(tasks: Tasks, costs: Costs) -> _Sample:
@@ -122,18 +127,23 @@ def _across_runs(samples: list[_Sample]) -> float | None:
     return float(np.polyfit(shares / shares.max(), times, 1, w=1 / times)[1])
 
 
-def _across_tasks(samples: list[_Sample]) -> float | None:
-    """Where the line through each task's time, against its input, starts, if that is well known."""
+def _across_tasks(samples: list[_Sample], guess: float) -> float | None:
+    """Where the line through each task's time, against its input, starts, if that beats the guess.
+
+    The two are weighed by their variances, and the guess may well be off by half.
+    """
     sizes = np.concatenate([sample.tasks.input_bytes for sample in samples])
     times = np.concatenate([sample.work for sample in samples])
     sizes, times = sizes[sizes > 0], times[sizes > 0]
-    if len(sizes) < 4 or sizes.max() < _DISTINCT * sizes.min():
+    if len(sizes) < 5 or sizes.max() < 1.01 * sizes.min():
         return None
     (slope, start), covariance = np.polyfit(sizes / sizes.max(), times, 1, cov=True)
-    is_known = (
-        slope > 2 * np.sqrt(covariance[0, 0]) and np.sqrt(covariance[1, 1]) < times.mean() / 3
-    )
-    return float(min(start, times.min())) if is_known else None
+    covariance *= (len(sizes) - 2) / (len(sizes) - 4)  # of Student's t, since tasks may be few
+    error, doubt = covariance[1, 1], (guess / 2) ** 2
+    if slope <= 2 * np.sqrt(covariance[0, 0]) or error >= (times.mean() / 3) ** 2:
+        return None
+    weight = doubt / (doubt + error) if start < guess else 1
+    return float(min(guess + weight * (max(start, 0) - guess), times.min()))
 
 
 def _weights(samples: list[_Sample]) -> tuple[Floats, float]:

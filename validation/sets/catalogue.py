@@ -1,0 +1,29 @@
+"""Every set whose mean error is published, by the name that the page and the reports use."""
+
+from sets import hive, local, mapreduce, sharing, yarn
+
+IN_THE_REPOSITORY = {
+    "sessions": yarn.sessions,
+    "hard_cases": yarn.hard_cases,
+    "word_count": lambda: yarn.word_count()[:1],
+    "word_count_both_ways": yarn.word_count,
+    "task_counts": yarn.task_counts,
+    "failure_rates": yarn.failure_rates,
+    "hive_counts": hive.counts,
+    "together": sharing.together,
+    "users_thinking": sharing.users_thinking,
+    "users_replayed": sharing.users_replayed,
+    "local_slots": local.other_slots,
+    "paper_fluid": lambda: mapreduce.paper("fluid"),
+    "paper_sim": lambda: mapreduce.paper("sim", cv=0.25),
+}
+
+# These logs have no licence. Each set names its folder, and is given that folder's path.
+FROM_ELSEWHERE = {
+    "hive_own": ("hive-logs", lambda folder: hive.repeats(folder).own),
+    "hive_others": ("hive-logs", lambda folder: hive.repeats(folder).others),
+    "hive_reuse": ("hive-logs", hive.reuse),
+    "jhist_own": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).own),
+    "jhist_from_two": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).from_two),
+    "jhist_from_one": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).from_one),
+}
