@@ -38,6 +38,8 @@ def assert_kept(old, new, slack, key=""):
     if isinstance(old, dict):
         assert set(old) <= set(new), key
         for name, value in old.items():
+            if name == "predicted":  # a better fit may move it, but not away from the real run
+                value = old["measured"]
             assert_kept(value, new[name], slack + 2 * (old.get("half_width") or 0), name)
     elif isinstance(old, int | float) and not isinstance(old, bool):
         assert isinstance(new, int | float), key

@@ -13,7 +13,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.studies.loading import Loaded, find_models, open_model
 from tez2gspn.studies.mixes.loading import LoadedMix, open_mix
-from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.support.errors import Tez2GspnError, option
 from tez2gspn.support.files import Outputs
 
 _LONGEST_NAME = 60
@@ -104,6 +104,10 @@ class Batch:
 
     def _unknown_names(self, reading: Reading) -> tuple[str, ...]:
         """An error, or only a warning where the name may belong to a file that was not read."""
+        for name, value in reading.settings.items():
+            if "." in name and isinstance(self.entries[0].opened, Loaded):
+                fault = f"{name} is a setting for jobs that run side by side"
+                raise value.source.error(fault, f"add {option('together', True)}")
         failed = [bool(entry.failure) for entry in self.entries]
         try:
             require_known(reading.settings, (n for entry in self.entries for n in entry.names))

@@ -99,6 +99,7 @@ def case_of(opened: Loaded | LoadedMix | Net, reading: Reading, label: Path | st
                 member.model.declared,
                 {**member.beside, **opened._split(name, settings, overrides)[0]},
                 subject.jobs[name],
+                in_mix=True,
             )
             for name, member in opened.classes.items()
         }

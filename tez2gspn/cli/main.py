@@ -60,18 +60,32 @@ class Commands(click.Group):
             args = ["run", *args]
         return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def main(self, *args: Any, **kwargs: Any) -> Any:
         spelling = SPELLING.set(console.as_flag)
         try:
-            return super().invoke(ctx)
+            return super().main(*args, **kwargs)
         except Tez2GspnError as error:
-            console.fail(error.args)
-            ctx.exit(1)
+            from tez2gspn.api.inputs import for_a_terminal
+
+            console.fail(for_a_terminal(error))
+        except OSError as error:
+            # Files tell of their own faults, so this is as a rule standard output.
+            console.fail(
+                [f"{error.filename or 'output'}: {(error.strerror or str(error)).lower()}"]
+            )
+            sys.stdout = io.StringIO()  # or Python would try to flush it again as it exits
+        except MemoryError:
+            console.fail(["out of memory; solve a smaller model, or use fewer --threads"])
+        finally:
+            SPELLING.reset(spelling)
+        sys.exit(1)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
         except KeyboardInterrupt:
             console.fail(["interrupted"])
             ctx.exit(130)
-        finally:
-            SPELLING.reset(spelling)
 
 
 @click.group(
