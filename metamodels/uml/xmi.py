@@ -14,6 +14,7 @@ from pyecore.resources import URI
 from pyecore.resources.xmi import XMIResource
 
 from tez2gspn.metamodels.uml import subset as uml
+from tez2gspn.metamodels.uml.sizes import require_within_limits
 from tez2gspn.metamodels.uml.subset import UmlObject
 from tez2gspn.support.errors import Source, quoted
 from tez2gspn.support.reading import Element, local_name, read_xml
@@ -59,6 +60,7 @@ class PapyrusResource(XMIResource):  # type: ignore[misc]
 
     def load(self, options: object = None) -> None:
         root = read_xml(self.path, content=self._content)
+        require_within_limits(root, self.path, _xmi)
         for top in root if local_name(root) == "XMI" else [root]:
             namespace = _namespace(top)
             if _UML_NAMESPACE.fullmatch(namespace):

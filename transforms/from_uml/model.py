@@ -18,7 +18,6 @@ from tez2gspn.profiles import stereotypes as tez
 from tez2gspn.profiles.applications import Applications
 from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source, listed, option, quoted, suggest
 from tez2gspn.support.names import Names
 from tez2gspn.transforms.from_uml.deployment import Deployment
@@ -170,11 +169,6 @@ def _vertices(
     if not actions:
         problems.error(resource.source(activity), "the activity has no action", "draw a vertex")
         problems.raise_any()
-    if len(actions) > limits.VERTICES:
-        raise resource.source(activity).error(
-            f"its {len(actions):,} vertices are above the limit of {limits.VERTICES:,}",
-            "split the job",
-        )
     names, vertices = Names(numbered="{} ({})"), {}
     for number, action in enumerate(actions, 1):
         drawn = uml.name_of(action)

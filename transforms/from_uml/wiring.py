@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 
 from tez2gspn.metamodels.application import Terminal
 from tez2gspn.metamodels.uml import subset as uml
+from tez2gspn.metamodels.uml.sizes import too_many_edges
 from tez2gspn.metamodels.uml.subset import UmlObject
 from tez2gspn.metamodels.uml.xmi import PapyrusResource
 from tez2gspn.profiles.applications import Applications
@@ -47,9 +49,14 @@ class Wiring:
         self._steps_left = 10 * limits.EDGES
         self._read_edges(activity)
         order = self._sorted_nodes()
-        self.flows = [flow for action in vertices for flow in self._flows_from(action)]
-        if len(self.flows) > limits.EDGES:
-            raise self._too_many_edges(activity)
+        # Forks and joins multiply flows, so the paths are counted before their tags are read.
+        found = (
+            (a, end, edges) for a in vertices for end, edges in self._paths(a) if end in vertices
+        )
+        paths = list(islice(found, limits.EDGES + 1))
+        if len(paths) > limits.EDGES:
+            raise too_many_edges(resource.source(activity))
+        self.flows = [self._flow(*path) for path in paths]
 
         producers = defaultdict(list)
         for flow in self.flows:
@@ -125,7 +132,7 @@ class Wiring:
             step = node, edges = stack.pop()
             self._steps_left -= len(edges)
             if self._steps_left < 0:
-                raise self._too_many_edges(start)
+                raise too_many_edges(self._resource.source(start))
             if step in seen:
                 continue
             seen.add(step)
@@ -135,15 +142,12 @@ class Wiring:
             for edge, end in reversed(self._leaving.get(node, ())):
                 stack.append((end, (*edges, edge) if self._applied.has(edge, EDGE) else edges))
 
-    def _flows_from(self, action: UmlObject) -> Iterator[Flow]:
-        producer = self._vertices[action].name
-        for end, edges in self._paths(action):
-            if end in self._vertices:
-                consumer = self._vertices[end].name
-                name = f"{producer} -> {consumer}"
-                marked = [edge for edge in edges if self._applied.has(edge, EDGE)]
-                tagged = [self._applied.read(edge, EDGE, name) for edge in marked or edges[:1]]
-                yield Flow(producer, consumer, tuple(tagged[: len(marked)]), tagged[0].source)
+    def _flow(self, start: UmlObject, end: UmlObject, edges: tuple[UmlObject, ...]) -> Flow:
+        producer, consumer = self._vertices[start].name, self._vertices[end].name
+        name = f"{producer} -> {consumer}"
+        marked = [edge for edge in edges if self._applied.has(edge, EDGE)]
+        tagged = [self._applied.read(edge, EDGE, name) for edge in marked or edges[:1]]
+        return Flow(producer, consumer, tuple(tagged[: len(marked)]), tagged[0].source)
 
     def _final(self, action: UmlObject) -> UmlObject | None:
         return next((end for end, _ in self._paths(action) if uml.is_a(end, "FinalNode")), None)
@@ -169,8 +173,3 @@ class Wiring:
                 for values in self._applied.read(edge, EDGE).tags.values():
                     fault = f"{values[0].tag} has no effect on a flow that joins no two vertices"
                     self._problems.warn(values[0].source, fault)
-
-    def _too_many_edges(self, element: UmlObject) -> Exception:
-        return self._resource.source(element).error(
-            f"the flows make more than the limit of {limits.EDGES:,} edges", "split the job"
-        )
