@@ -127,3 +127,26 @@ def test_ctrl_c_stops_a_job_that_would_run_for_minutes(save, tmp_path):
             process.kill()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.pnml", "model.uml"]
     assert tez2gspn.read(model.with_suffix(".pnml")).measures
+
+
+@pytest.mark.parametrize("through", [None, "ForkNode"])
+def test_too_many_edges_are_refused_before_any_object_is_made(cli, save, monkeypatch, through):
+    monkeypatch.setattr(limits, "EDGES", 8)
+    ends = [(a, b) for a in "ABC" for b in "XYZ"]
+    forks = "".join(f'<node xmi:type="uml:{through}" xmi:id="f{a}"/>' for a in "ABC" if through)
+    if through:
+        ends = [(a, f"f{a}") for a in "ABC"] + [(f"f{a}", b) for a, b in ends]
+    model = save(draw({n: vertex(1, 1) for n in "ABCXYZ"}, dict.fromkeys(ends), inside=forks))
+    with monkeypatch.context() as patch:
+        patch.delattr("tez2gspn.metamodels.uml.subset.create")
+        assert "the limit of 8 edges" in cli("check", model).err
+    monkeypatch.setattr(limits, "EDGES", 9)
+    assert cli("check", model).status == 0
+
+
+def test_edges_are_counted_where_a_join_multiplies_them(cli, save, monkeypatch):
+    monkeypatch.setattr(limits, "EDGES", 8)
+    ends = dict.fromkeys([(a, "j") for a in "ABC"] + [("j", b) for b in "XYZ"])
+    join = '<node xmi:type="uml:JoinNode" xmi:id="j"/>'
+    model = save(draw({n: vertex(1, 1) for n in "ABCXYZ"}, ends, inside=join))
+    assert "the limit of 8 edges" in cli("check", model).err

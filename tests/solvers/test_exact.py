@@ -10,6 +10,7 @@ from support import CASES, assert_covers, net_of, step
 import tez2gspn
 from tez2gspn import Tez2GspnError
 from tez2gspn.metamodels.distributions import Gamma
+from tez2gspn.support import limits
 
 
 @pytest.mark.parametrize(("case", "time"), [("small", 182.19387), ("large", 1707.10699)])
@@ -94,3 +95,19 @@ def test_closed_classes_are_weighed_by_the_chance_of_reaching_them():
     )
     partly_dead = tez2gspn.solve(net_of({"a": 1}, *forks, loops[0]), "exact").deadlock
     assert (partly_dead.probability.mean, partly_dead.time) == (pytest.approx(0.75), None)
+
+
+def test_the_search_keeps_to_the_time_limit():
+    lanes = draw({name: vertex(200, 1) for name in "ABC"}, {("A", "C"): {}, ("B", "C"): {}}, 64)
+    with pytest.raises(Tez2GspnError, match=r"not solved after 0\.2 s, with [\d,]+ states found"):
+        tez2gspn.solve(job_of(lanes), "exact", max_seconds=0.2)
+
+
+@pytest.mark.parametrize(("most", "states"), [(2**20, r"[\d,]+"), (2**23, "40,001")])
+def test_the_search_and_the_solution_keep_to_the_memory_limit(monkeypatch, most, states):
+    monkeypatch.setattr(limits, "CHAIN_BYTES", most)
+    net = net_of(
+        {"free": 40_000}, step("in", "free", "q", rate=1), step("out", "q", "free", rate=2)
+    )
+    with pytest.raises(Tez2GspnError, match=f"chain of {states} states needs more than the limit"):
+        tez2gspn.solve(net, "exact")

@@ -4,6 +4,7 @@ FILE_BYTES = 64 * 2**20
 NET_BYTES = 512 * 2**20  # of a net that we wrote, which is many times the size of its model
 LOG_BYTES = 16 * 2**30  # unpacked
 RECORD_BYTES = 32 * 2**20
+CHAIN_BYTES = 2 * 2**30  # of the exact engine
 XML_DEPTH = 256  # libxml2 enforces it
 VERTICES = 10_000
 EDGES = 100_000

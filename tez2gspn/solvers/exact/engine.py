@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from time import perf_counter
 
 import numpy as np
 
@@ -27,14 +26,9 @@ def solve_exactly(net: Net, options: Options) -> Result:
     graph = Graph(tables, options)
     chain = graph.explore()
     try:
-        long_run = markov.long_run(chain, perf_counter() + options.max_seconds)
+        long_run = markov.long_run(chain, graph.budget, graph.size)
     except markov.TimelessError:
         raise tables.endless_loop("some chosen by weight") from None
-    except markov.UnsolvedError:
-        fault = f"the Markov chain was not solved after {options.max_seconds:g} s"
-        raise net.source.error(
-            fault, f"raise {option('max_seconds')}, or use {option('engine', 'sim')}"
-        ) from None
 
     absorbed, lifetime = long_run.absorption_probability, long_run.absorption_time
     if absorbed and (net.measures or (absorbed == 1 and not lifetime)):
@@ -53,7 +47,7 @@ def solve_exactly(net: Net, options: Options) -> Result:
             rates = {t.name: Measure(rate_of[t.id]) for t in net.transitions}
             result = replace(result, places=places, transitions=rates)
     states = int(chain.tangible.sum())
-    return replace(result, states=states, solve_seconds=perf_counter() - graph.started)
+    return replace(result, states=states, solve_seconds=graph.budget.seconds_used)
 
 
 def solve_if_small(net: Net, options: Options) -> Result | None:

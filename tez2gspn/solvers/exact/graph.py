@@ -5,15 +5,15 @@ from time import perf_counter
 import numpy as np
 
 from tez2gspn.solvers.exact import search
+from tez2gspn.solvers.exact.budget import Budget
 from tez2gspn.solvers.exact.markov import Chain
 from tez2gspn.solvers.exact.search import Search
 from tez2gspn.solvers.jit import Records, prepare
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.tables import Tables
-from tez2gspn.support.errors import option
 
-_MOST_BYTES = 2**31  # of stored markings
+_CALL_SECONDS = 0.05  # short, so that the time limit and Ctrl-C are heard
 _NO_SOLUTION = np.zeros(0)
 
 
@@ -44,11 +44,15 @@ class Graph:
             firings=np.zeros(len(tables.order)),
             at=self._cursor[0],
         )
-        # Short calls, so that Ctrl-C is heard.
-        self._budget = max(16, 5_000_000 // (len(initial) + len(tables.order)))
         prepare(search.advance, (self._s[:-1], self._cursor, _NO_SOLUTION, 0), options.progress)
         prepare(search.rehash, (self._s.slots, self._s.slots), options.progress)
-        self.started = perf_counter()
+        self.budget = Budget(tables.net, options)
+
+    @property
+    def size(self) -> int:
+        """The bytes that are in use."""
+        s, states = self._s, self._s.at["states"]
+        return int(s.code_starts[states] + s.slots.nbytes + 17 * states + 12 * s.at["edges"])
 
     def explore(self) -> Chain:
         self._walk(_NO_SOLUTION)
@@ -64,18 +68,16 @@ class Graph:
         return self._s.tokens, self._s.firings
 
     def _walk(self, solution: Floats) -> None:
-        at, tables = self._s.at, self._tables
+        at, tables, batch = self._s.at, self._tables, 1
         while not at["states"] or at["expanded"] < at["states"]:
-            status = search.advance(self._s[:-1], self._cursor, solution, self._budget)
+            began = perf_counter()
+            status = search.advance(self._s[:-1], self._cursor, solution, batch)
+            is_quick = perf_counter() - began < _CALL_SECONDS
+            batch = batch * (1 + (status != search.FULL)) if is_quick else batch // 2 + 1
             if status in (search.LOOP, search.OVERFLOW):
                 last = tables.order[at["last"]].name
                 raise tables.endless_loop(last) if status == search.LOOP else tables.unbounded(last)
-            if at["states"] > self._options.max_states:
-                limit = f"more than {self._options.max_states:,} states"
-                raise tables.net.source.error(
-                    f"the net has {limit}",
-                    f"use {option('engine', 'sim')} or fluid, or raise {option('max_states')}",
-                )
+            self.budget.check(int(at["states"]), 1.5 * self.size)  # an array is copied to grow
             if status == search.FULL:
                 self._grow()
             self._options.progress(f"exploring {at['states']:,} states", None)
@@ -83,11 +85,6 @@ class Graph:
     def _grow(self) -> None:
         s, states = self._s, self._s.at["states"]
         used = s.code_starts[states]
-        if used > _MOST_BYTES:
-            raise self._tables.net.source.error(
-                f"its first {states:,} states fill {_MOST_BYTES >> 30} GB",
-                f"use {option('engine', 'sim')} or fluid",
-            )
         names = ["targets", "rates"]
         if used + 20 * len(s.initial) >= len(s.code):
             names = ["code"]

@@ -5,17 +5,19 @@ Over the tangible states it is the share of time, and sums to 1.
 """
 
 from dataclasses import dataclass
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
+from tez2gspn.solvers.exact.budget import Budget
 from tez2gspn.solvers.jit import Records, kernel, prepare
 from tez2gspn.solvers.options import Progress
 from tez2gspn.solvers.rewards import Floats
 
 _DIRECT_STATES = 5_000
 _DIRECT_WORK = 2e10  # states * bandwidth ** 2, the cost of a banded LU
+_DIRECT_ENTRIES = 3e7  # states * bandwidth, its size
+_WORK_IN_A_SECOND = 1e9  # an LU cannot be interrupted, so it must be sure to end in time
 _RESIDUAL = 1e-9
 
 
@@ -43,22 +45,20 @@ class TimelessError(Exception):
     """The chain can end up among states that take no time."""
 
 
-class UnsolvedError(Exception):
-    pass
-
-
 def load_kernels(progress: Progress) -> None:
     starts, targets, rates = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0)
     prepare(_one_pass, (starts, targets, rates, rates, targets, targets), progress)
     prepare(_sweep, (starts, targets, rates, rates, rates), progress)
 
 
-def long_run(chain: Chain, deadline: float) -> LongRun:
+def long_run(chain: Chain, budget: Budget, size: int) -> LongRun:
+    """`size` is the bytes that the chain and its markings take already."""
     count = len(chain.tangible)
     solution, pending, order = np.zeros(count), np.zeros(count, np.int32), np.zeros(count, np.int32)
     if _one_pass(chain.starts, chain.targets, chain.rates, solution, pending, order):
         return LongRun(_normalized(solution, chain.tangible))
-    return _by_classes(chain, deadline)
+    budget.check(count, size + 120 * count + 80 * len(chain.targets))  # SciPy makes copies
+    return _by_classes(chain, budget)
 
 
 @kernel
@@ -88,7 +88,7 @@ def _one_pass(
     return True
 
 
-def _by_classes(chain: Chain, deadline: float) -> LongRun:
+def _by_classes(chain: Chain, budget: Budget) -> LongRun:
     """Solve each closed class of states, and weigh it by the chance of ending up there."""
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
@@ -108,7 +108,7 @@ def _by_classes(chain: Chain, deadline: float) -> LongRun:
         size = int(transient.sum())
         edges = chain.rates[inside], (local[sources[inside]], ends[inside])
         x = np.zeros(count)
-        x[transient] = _stationary(sparse.csr_array(edges, shape=(size, size)), deadline)
+        x[transient] = _stationary(sparse.csr_array(edges, shape=(size, size)), budget)
         leaving = x[sources] * chain.rates * ~transient[chain.targets]
         chance = np.bincount(class_of[chain.targets], leaving, classes) / leaving.sum()
         lifetime = float(x[chain.tangible].sum() / leaving.sum())
@@ -118,7 +118,8 @@ def _by_classes(chain: Chain, deadline: float) -> LongRun:
     living = living[np.argsort(class_of[living], kind="stable")]
     for members in np.split(living, np.flatnonzero(np.diff(class_of[living])) + 1):
         if len(members):
-            x = _stationary(matrix[members][:, members], deadline)
+            budget.check(count)
+            x = _stationary(matrix[members][:, members], budget)
             solution[members] = (
                 _normalized(x, chain.tangible[members]) * chance[class_of[members[0]]]
             )
@@ -132,7 +133,7 @@ def _normalized(x: Floats, tangible: Records) -> Floats:
     return x / float(x[tangible].sum())
 
 
-def _stationary(rates: Any, deadline: float) -> Floats:
+def _stationary(rates: Any, budget: Budget) -> Floats:
     """For an irreducible chain: Gauss-Seidel, or LU where that is cheap. Both are checked."""
     from scipy import sparse
     from scipy.sparse.csgraph import reverse_cuthill_mckee
@@ -149,9 +150,11 @@ def _stationary(rates: Any, deadline: float) -> Floats:
         return bool(residual <= _RESIDUAL * (leaving * x).sum() and x.min() > -1e-12)
 
     x, change = np.full(count, 1 / count), np.inf
-    for rounds in range(10**9):
+    rounds = 0
+    while True:
         before = x.copy()
         for _ in range(5):
+            budget.check(count)
             _sweep(*arrays, leaving, x)
         swept = x / x.sum()
         _sweep(*arrays, leaving, x)
@@ -164,13 +167,13 @@ def _stationary(rates: Any, deadline: float) -> Floats:
             position = np.argsort(reverse_cuthill_mckee(rates))
             rows, columns = rates.nonzero()
             band = float(np.abs(position[rows] - position[columns]).max())
-            if count <= _DIRECT_STATES or count * band**2 < _DIRECT_WORK:
+            work = min(_DIRECT_WORK, _WORK_IN_A_SECOND * budget.seconds_left)
+            is_cheap = count * band**2 < work and count * band < _DIRECT_ENTRIES
+            if is_cheap or (count <= _DIRECT_STATES and budget.seconds_left > count**3 / 1e10):
                 direct = _factorized((entering - sparse.diags_array(leaving)).tocsc(), x)
                 if balanced(direct):
                     return direct
-        if perf_counter() > deadline:
-            break
-    raise UnsolvedError
+        rounds += 1
 
 
 def _factorized(balance: Any, guess: Floats) -> Floats:
