@@ -101,6 +101,7 @@ def commands() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # a net is many small objects that all stay; scanning them is waste
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool is slow to start, and of no use
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
