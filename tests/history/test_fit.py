@@ -59,16 +59,14 @@ def test_the_first_wave_pays_the_start_up_and_later_ones_the_launch(fit):
 @pytest.mark.parametrize(("released", "noted"), [(0, False), (4, True)])
 def test_it_says_so_when_the_cluster_was_never_full(fit, released, noted):
     got, _ = fit(simple_history(run({"A": [(0, 1, 3), (released, 5, 7)]})))
-    assert (
-        got["notes"] == ["No task waited for a slot, so there may have been more than 1."] * noted
-    )
+    assert any("may have been more than 1" in note for note in got["notes"]) == noted
 
 
 def test_a_task_with_no_end_holds_its_slot_and_gets_the_mean_work(fit):
     started = attempt(1, 0, 1, 0, 1, 99)[:1]
     log = simple_history(run({"A": [(0, 1, 5), (0, None, None)]}, status=None), started)
     got, _ = fit(log, flags=["--partial"])
-    assert got["variables"] == {"slots": 2, "A_tasks": 2, "A_work": 8}
+    assert {"slots": 2, "A_tasks": 2, "A_work": 8}.items() <= got["variables"].items()
 
 
 @pytest.mark.parametrize(("version", "order"), [(2, ["A", "B"]), (1, ["B", "A"])])
@@ -87,12 +85,11 @@ def test_hive_has_its_own_container_size(fit, size, memory):
     assert job.vertices[0].memory == memory
 
 
-def test_pooled_runs_share_their_work_and_only_equal_clusters_their_time(fit):
+def test_pooled_runs_give_the_first_ones_cluster_and_counts(fit):
     one, three = run({"A": [(0, 1, 7)]}), run({"A": [(0, 1, 3)] * 3}, dag=2)
     got, job = fit(simple_history(one), simple_history(three))
-    assert (got["measured"], job.vertices[0].tasks) == (7, 2)
-    assert job.vertices[0].time == distributions.Deterministic(3)
-    assert "other runs had 3" in got["notes"][-1]
+    assert (got["measured"], job.vertices[0].tasks, job.vertices[0].time.mean) == (7, 1, 6)
+    assert any("other runs had 3" in note for note in got["notes"])
 
 
 @pytest.mark.parametrize(

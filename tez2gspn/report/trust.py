@@ -57,7 +57,8 @@ class Trust:
 
 
 def is_imported(declared: Settings) -> bool:
-    return "slots" in declared and any(name.endswith("_work") for name in declared)
+    works = [name.removesuffix("_work") for name in declared if name.endswith("_work")]
+    return "slots" in declared and any(f"{name}_tasks" in declared for name in works)
 
 
 def follows_others(name: str, declared: Settings) -> bool:
@@ -78,16 +79,16 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
     }
     kinds = [*_kinds(changed, given, declared), *["mix"] * in_mix] or ["same"]
     errors = ", and ".join(map(_quoted, kinds))
-    notes = [
-        f"Any ± is only the simulation's noise. Against real runs, imported models are off on "
-        f"average by {errors}."
-    ]
+    measured = f"Against real runs, imported models are off on average by {errors}."
+    if "data" not in declared:
+        measured = "Import the log again for a newer model, whose error has been measured."
+    notes = [f"Any ± is only the simulation's noise. {measured}"]
     if counts:
         changes = (f"{name} from {old:,} to {new:,}" for name, (old, new) in counts.items())
         notes.append(f"Task counts that differ from the logged run's: {listed(changes)}.")
     faults = [*_overruled(declared, given), *_misfits(logged, now), *_too_far(logged, now, given)]
     if in_mix and now.get("share", 1) < 1:
-        fault = f"the job keeps to {float(now['share']):.0%} of the slots, as its logged run did"
+        fault = f"the job keeps to {float(100 * now['share']):.0f} % of the slots, as in its log"
         faults.append((fault, "set share to 1 to leave that to the queues"))
     return Trust(
         max(_worst(kind, "error") for kind in kinds),

@@ -36,10 +36,11 @@ class Cluster:
     def host(self) -> Tags:
         """The `slots` tag is 0, which is none, while the model has as many slots without it."""
         pooled = f"floor(($nodes*$node_memory-{self._master})/$container_size)"
-        fitting = f"min($nodes*floor($node_memory/$container_size), {pooled})"
+        fitting = f"max(1, min($nodes*floor($node_memory/$container_size), {pooled}))"
         return {
             "nodes": "$nodes",
-            "resMult": f"floor($node_memory/{self._step})",
+            # The first factor makes it an error to set slots below 1.
+            "resMult": f"min($slots, 1)*floor($node_memory/{self._step})",
             "memSize": "(expr=$node_memory, unit=MB)",
             "masterAllowance": "true",
             "slots": f"if($slots-{self._slots if self._is_capped else fitting}, $slots, 0)",
@@ -80,9 +81,9 @@ class Cluster:
         beside_master = f"floor(($node_memory-{self._master})/$container_size)"
         room = f"($nodes-1)*floor($node_memory/$container_size)+{beside_master}"
         if share < 1:
-            room = f"max(1, floor({declare('share', str(share))}*({room})))"
-        declare("slots", room)
-        return room
+            room = f"floor({declare('share', str(share))}*({room}))"
+        declare("slots", slots := f"max(1, {room})")
+        return slots
 
     def _node_memory(self, seen: Sequence[Observed]) -> int:
         """As the log states it, unless more ran than that allows; else the least that would do."""
