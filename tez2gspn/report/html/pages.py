@@ -18,7 +18,7 @@ from tez2gspn.studies.axes import spelt
 
 _MOST_ROWS = 40  # of the timeline
 _MOST_HOSTS = 5
-_MOST_NODES, _MOST_IN_A_BOX = 3_000, 120
+_MOST_NODES, _MOST_IN_A_BOX = 1_200, 60
 
 
 def run_page(run: Run, exhibits: Exhibits, options: Options) -> str:

@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from statistics import fmean
 
 from markupsafe import Markup
 
 from tez2gspn.metamodels.distributions import describe
 from tez2gspn.metamodels.net import Net, Place, Transition
 from tez2gspn.report.html.rendering import render
+from tez2gspn.report.html.untangling import untangle
 
-_COLUMN, _ROW, _RADIUS = 88, 92, 15
+_COLUMN, _ROW, _RADIUS, _MARGIN = 108, 92, 15, 50
 _MOST_OUTSIDERS = 4  # of one node: a host's place is touched by every vertex
+_SWEEPS, _SWEEPS_FOR_A_FILE = 4, 40
 
 _Node = Place | Transition
 
@@ -27,6 +28,14 @@ class _Arc:
     takes: int
     puts: int
     inhibits: bool = False
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return (self.place, self.transition) if self.takes else (self.transition, self.place)
+
+    @property
+    def moves(self) -> bool:
+        return not self.inhibits and not (self.takes and self.puts)
 
 
 class Drawer:
@@ -54,13 +63,14 @@ class Drawer:
         group = next(iter(own)).group
         ends = (end for arc in arcs for end in (arc.place, arc.transition))
         nodes = [self._nodes[id_] for id_ in dict.fromkeys([*(node.id for node in own), *ends])]
-        at = _positions(nodes, group, arcs)
+        at = _positions(nodes, inside, arcs, _SWEEPS_FOR_A_FILE if alone else _SWEEPS)
         # A label goes on the side that fewer arcs leave by.
         downward: dict[str, float] = defaultdict(float)
         for arc in arcs:
             span = at[arc.transition] - at[arc.place]
-            downward[arc.place] += span.imag / abs(span)
-            downward[arc.transition] -= span.imag / abs(span)
+            steepness = (span.imag / abs(span)) ** 3
+            downward[arc.place] += steepness
+            downward[arc.transition] -= steepness
         shapes = [
             {
                 "at": at[node.id],
@@ -68,7 +78,7 @@ class Drawer:
                 "style": node.trace.pattern if node.trace and node.id in inside else "port",
                 "owner": node.group if node.group != group and node.short_name != node.name else "",
                 "name": node.short_name,
-                "above": downward[node.id] > 0,
+                "above": downward[node.id] > 1e-9,
                 "tokens": node.tokens if isinstance(node, Place) else 0,
                 "title": _title(node),
             }
@@ -76,9 +86,10 @@ class Drawer:
         ]
         size = (
             max(p.real for p in at.values()) + _COLUMN / 2 + 8,
-            max(p.imag for p in at.values()) + 48,
+            max(p.imag for p in at.values()) + _MARGIN,
         )
-        lines = [_line(arc, at) for arc in arcs]
+        plain = {(arc.place, arc.transition) for arc in arcs if not arc.inhibits}
+        lines = [_line(arc, at, arc.inhibits and arc.ends in plain) for arc in arcs]
         return render("subnet.svg", size=size, shapes=shapes, lines=lines, alone=alone, label=group)
 
 
@@ -95,36 +106,38 @@ def _title(node: _Node) -> str:
     return f"{text}, {describe(node.delay) if node.delay else f'priority {node.priority}'}"
 
 
-def _positions(nodes: list[_Node], group: str, arcs: Collection[_Arc]) -> dict[str, complex]:
-    """The box's nodes keep their grid. Other boxes' places go below it, and their transitions
-    on the nearer side."""
-    home = [node for node in nodes if node.group == group]
+def _positions(
+    nodes: list[_Node], inside: set[str], arcs: Collection[_Arc], sweeps: int
+) -> dict[str, complex]:
+    """Start from the net's own layout, with each outside node in the nearest free cell."""
+    home = [node for node in nodes if node.id in inside]
     columns, rows = (sorted({node.position[axis] for node in home}) for axis in (0, 1))
-    cells = {n.id: (columns.index(n.position[0]), rows.index(n.position[1])) for n in home}
-    near = defaultdict(list)
+    cells = {n.id: (columns.index(n.position[0]) + 1, rows.index(n.position[1]) + 1) for n in home}
+    if len(rows) > 2 * len(columns):
+        cells = {id_: (y, x) for id_, (x, y) in cells.items()}
+    width, height = (max(cell[axis] for cell in cells.values()) + 2 for axis in (0, 1))
+    free = {(x, y) for x in range(width) for y in range(height + len(nodes))} - {*cells.values()}
     for arc in arcs:
-        for one, other in ((arc.place, arc.transition), (arc.transition, arc.place)):
-            if other in cells and one not in cells:
-                near[one].append(cells[other])
-    taken = set(cells.values())
-    for node in (node for node in nodes if node.id in near):
-        wanted, height = (fmean(cell[axis] for cell in near[node.id]) for axis in (0, 1))
-        row = len(rows) if isinstance(node, Place) or 2 * height > len(rows) - 1 else -1
-        free = (c for c in range(len(columns) + len(near)) if (c, row) not in taken)
-        cells[node.id] = min(free, key=lambda column: abs(column - wanted)), row
-        taken.add(cells[node.id])
-    top = min(row for _, row in taken)
+        for one, other in (arc.ends, arc.ends[::-1]):
+            if one not in cells:
+                x, y = cells[other]
+                cells[one] = min(free, key=lambda c: ((c[0] - x) ** 2 + (c[1] - y) ** 2, c))
+                free.remove(cells[one])
+    number = {id_: index for index, id_ in enumerate(cells)}
+    links = tuple(
+        (number[tail], number[head], arc.moves * (4 if {tail, head} <= inside else 1))
+        for arc in arcs
+        for tail, head in [arc.ends]
+    )
     return {
-        id_: complex((column + 0.6) * _COLUMN, (row - top) * _ROW + 48)
-        for id_, (column, row) in cells.items()
+        id_: complex((x + 0.6) * _COLUMN, y * _ROW + _MARGIN)
+        for id_, (x, y) in zip(cells, untangle(tuple(cells.values()), links, sweeps), strict=True)
     }
 
 
-def _line(arc: _Arc, at: dict[str, complex]) -> dict[str, object]:
-    """A curve that bends just enough to clear the nodes on its way."""
-    start, end = at[arc.place], at[arc.transition]
-    if not arc.takes:
-        start, end = end, start
+def _line(arc: _Arc, at: dict[str, complex], doubles: bool) -> dict[str, object]:
+    """A curve that bends just enough to clear other nodes, and any arc that it `doubles`."""
+    start, end = (at[id_] for id_ in arc.ends)
     span = end - start
     side = span / abs(span) * (-1j if span.real >= 0 else 1j)
     others = [(point - start) / span for point in at.values() if point not in (start, end)]
@@ -137,7 +150,7 @@ def _line(arc: _Arc, at: dict[str, complex]) -> dict[str, object]:
             if 0 < o.real < 1
         )
 
-    bends = (60, -60, 0) if arc.inhibits else (0, 30, -30, 56, -56, 84, -84)
+    bends = (0, 30, -30, 56, -56, 84, -84)[doubles:]
     control = start + span / 2 + side * next(filter(clears, bends), 56)
     start, end = (p + (control - p) / abs(control - p) * (_RADIUS + 1) for p in (start, end))
     weights = dict.fromkeys(weight for weight in (arc.takes, arc.puts) if weight)
@@ -145,5 +158,5 @@ def _line(arc: _Arc, at: dict[str, complex]) -> dict[str, object]:
         "path": "M{} Q{} {}".format(*(f"{p.real:.0f},{p.imag:.0f}" for p in (start, control, end))),
         "kind": "inhibitor" if arc.inhibits else "test" if arc.takes and arc.puts else "arc",
         "weight": "/".join(map(str, weights)) if math.prod(weights) > 1 else "",
-        "middle": (start + 2 * control + end) / 4 + (0 if abs(span.real) > 1 else 12 + 6j),
+        "label": 0.36 * start + 0.48 * control + 0.16 * end + (0 if abs(span.real) > 1 else 6j),
     }
