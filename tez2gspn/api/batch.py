@@ -13,7 +13,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.studies.loading import Loaded, find_models, open_model
 from tez2gspn.studies.mixes.loading import LoadedMix, open_mix
-from tez2gspn.support.errors import Tez2GspnError, option
+from tez2gspn.support.errors import Source, Tez2GspnError, option
 from tez2gspn.support.files import Outputs
 
 _LONGEST_NAME = 60
@@ -120,6 +120,9 @@ class Batch:
 
 def _open(entry: Entry, is_net: Callable[[Path], bool]) -> None:
     path, reading = entry.paths[0], entry.reading
+    if reading.net is not None and (reading.together or not is_net(path)):
+        remedy = f"choose an activity of a model with {option('scenario')}"
+        raise Source(str(path)).error(f"{option('net')} chooses among the nets of a file", remedy)
     if reading.together:
         entry.opened = open_mix(entry.paths, reading.scenario, reading.queues)
         entry.opened.require_known(reading.settings)

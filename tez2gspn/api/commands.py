@@ -29,7 +29,7 @@ class Predictions:
         self._nets: dict[Entry, Path | Tez2GspnError] = {}
         self.pages: dict[Entry, Path] = {}
         for entry in batch.entries:
-            if html:
+            if html is not None:
                 with entry.failing():
                     self.pages[entry] = batch.claim(entry, html, ".html")
             try:

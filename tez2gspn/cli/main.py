@@ -96,7 +96,7 @@ class Commands(click.Group):
 )
 @click.version_option(package_name="tez2gspn")
 def commands() -> None:
-    """Predict the performance of an Apache Tez application from its UML model."""
+    """Predict how long Tez, Hive and MapReduce jobs take, from a log or a UML model."""
 
 
 def main() -> None:
