@@ -1,5 +1,7 @@
 import random
+import re
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,7 @@ from drawing import SG, draw, job_of, vertex
 from hypothesis import given, settings
 from lxml import html
 from reference import HOLDING, Simulation, dags
-from support import SAMPLES
+from support import CASES, SAMPLES
 
 import tez2gspn
 from tez2gspn.solvers.options import Options
@@ -135,3 +137,61 @@ def test_200_vertices_stay_readable_and_under_3_mb(cli, save, browser):
         for b in boxes[:n]
         if a["left"] < b["right"] and b["left"] < a["right"] and abs(a["top"] - b["top"]) < 9
     ]
+
+
+def smallest_label(page):
+    """The font size, in pixels on the screen, of the smallest text in a chart or a DAG."""
+    return page.eval_on_selector_all(
+        ".chart text, .dag text",
+        """all => Math.min(...all.filter(e => e.getClientRects().length).map(e => {
+            const {a, b} = e.getScreenCTM();
+            return parseFloat(getComputedStyle(e).fontSize) * Math.hypot(a, b);
+        }))""",
+    )
+
+
+def test_a_wide_and_deep_dag_fits_both_screens_with_labels_that_can_be_read(cli, save, browser):
+    maps, reducers = [f"Map {n}" for n in range(11)], [f"Reducer {n}" for n in range(7)]
+    edges = [*pairwise(reducers), *((name, reducers[n // 9]) for n, name in enumerate(maps))]
+    vertices = {name: vertex(2, 1) for name in maps + reducers}
+    cli(save(draw(vertices, dict.fromkeys(edges, SG))), "--html", "page.html", "--runs", 50)
+    for width in (1200, 420):
+        page = opened(browser, "page.html", viewport={"width": width, "height": 800})
+        boxes = [box.bounding_box() for box in page.locator(".dag:visible .frame").all()]
+        assert len(boxes) == 18
+        assert all(0 < box["x"] < width - box["width"] for box in boxes)
+        assert smallest_label(page) >= 10
+
+
+def test_a_mixs_page_opens_with_each_classs_time_and_draws_one_copy_of_it(cli, browser):
+    models = [CASES / "cluster" / f"{name}.uml" for name in ("etl", "query")]
+    settings = "--set", "users=3", "--set", "queue.default.jobs=2", "--deadline", "query=20"
+    arguments = *models, "--together", *settings, "--no-pnml", "--runs", 500
+    record = cli(*arguments, "--html", "page.html", "--json").record
+    page = opened(browser, "page.html", viewport={"width": 420, "height": 800})
+    assert page.title() == "How etl and query share the cluster"
+    answer = page.inner_text(".answer")
+    for name, job in record["jobs"].items():
+        (said,) = re.findall(rf"about (\d+) s for {name}", answer)
+        assert int(said) == pytest.approx(job["response_time"]["mean"], rel=0.05)
+    assert answer.endswith("The deadline is missed by query.")
+    assert page.get_by_role("img", name="Who holds the cluster").count() == 1
+    assert smallest_label(page) >= 10
+    assert "subnet of etl 1: Map" in page.content()
+    assert "subnet of etl 2" not in page.content()
+
+
+def test_an_imported_models_page_lists_what_changed_and_shows_spares(cli):
+    model = SAMPLES / "imported" / "model.uml"
+    logged = cli(model, "--no-pnml", "--json").record["variables"]
+    count = next(name for name in logged if name.endswith("_tasks"))
+    settings = "--set", "data=2", "--set", "reuse=1", "--set", f"{count}=13"
+    cli(model, "--no-pnml", *settings, "--html", "page.html")
+    page = html.parse("page.html")
+    assert page.findtext(".//title") == "How long imported takes"
+    rows = page.xpath("//section[h2='What differs from the logged run']//tr[td]")
+    changes = {name.text: (old.text, new.text) for name, old, new in rows}
+    assert changes["data"] == ("1", "2")
+    assert changes[count] == (str(logged[count]), "13")
+    assert "only the simulation's noise" in page.xpath("string(//p[@class='note'])")
+    assert "kept for reuse" in page.xpath("//figure/p/span/text()")

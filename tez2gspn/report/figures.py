@@ -60,7 +60,6 @@ def _place(value: float) -> int:
 
 PLAIN = Unit("")
 PERCENT = Unit("%", 0.01, digits=3)
-TIMES = Unit("×")  # noqa: RUF001 - it is the sign that is meant
 
 
 def time_unit(seconds: float) -> Unit:

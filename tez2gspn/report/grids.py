@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report import wording
-from tez2gspn.report.figures import PERCENT, PLAIN, TIMES, Unit, part_of, rate_unit, time_unit
+from tez2gspn.report.figures import PERCENT, PLAIN, Unit, part_of, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.result import JobResult, Measure, Result
 
@@ -49,7 +49,7 @@ def times(result: Result) -> Grid:
         **{name: tail(name) for name in ("p50", "p95", "p99")},
         "Queueing": lambda job: time(job, job.queueing_time.mean),
         "Alone": lambda job: time(job, job.alone.mean) if job.alone else None,
-        "Slowdown": lambda job: _mean(TIMES, job.slowdown, 2),
+        "Slowdown": lambda job: f"{job.slowdown.mean:,.1f}x" if job.slowdown else None,
     }
     return _grid("Class", result.jobs, columns)
 

@@ -59,7 +59,7 @@ def split(job: Job, result: Result | JobResult) -> Elapsed:
         seconds[v.name] += end - start
         now, before = end, v.name
     seconds[before] += running - closing - now
-    return Elapsed(queueing, seconds.pop(""), seconds, waiting, closing)
+    return Elapsed(queueing, seconds.pop(""), seconds, round(waiting, 12), closing)
 
 
 def _holders(

@@ -13,6 +13,7 @@ from tez2gspn.report.html import charts, dag, mix_charts, run_charts
 from tez2gspn.report.html.frame import MOST_VERTICES, page
 from tez2gspn.report.html.subnet import Drawer
 from tez2gspn.report.run import Exhibits, Run
+from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.options import Options
 from tez2gspn.studies.axes import spelt
 
@@ -54,7 +55,7 @@ def of_run(run: Run, exhibits: Exhibits, options: Options) -> dict[str, Any]:
 def _of_job(run: Run, job: Job, exhibits: Exhibits) -> dict[str, Any]:
     result, typical, waves = run.result, exhibits.timeline, exhibits.waves
     histogram, verdict = exhibits.histograms.get(""), run.verdict()
-    varies = histogram and histogram.percentile(99) > histogram.percentile(1)
+    varies = histogram and _varies(histogram)
     rows, lines = (wording.weightiest(result, most) for most in (_MOST_ROWS, len(charts.SERIES)))
     hosts = [host for host in job.hosts if any(v.host == host for v in job.vertices)]
     deadline = verdict.deadline.seconds if verdict else None
@@ -69,12 +70,16 @@ def _of_job(run: Run, job: Job, exhibits: Exhibits) -> dict[str, Any]:
 
 
 def _of_mix(run: Run, mix: Mix, exhibits: Exhibits) -> dict[str, Any]:
-    varies = any(wording.tail(job) for job in run.result.jobs.values())
+    varies = any(map(_varies, exhibits.histograms.values()))
     return {
         "dags": _dags(run, mix.jobs),
         "holders": exhibits.timeline and mix_charts.holders(exhibits.timeline, list(mix.jobs)),
         "distribution": varies and mix_charts.distributions(exhibits.histograms),
     }
+
+
+def _varies(histogram: Histogram) -> bool:
+    return histogram.percentile(99) > histogram.percentile(1)
 
 
 def _dags(run: Run, jobs: Mapping[str, Job]) -> dict[str, Any]:
