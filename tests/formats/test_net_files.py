@@ -47,11 +47,6 @@ def test_a_deadlock_is_reported_with_its_mean_time(cli, save):
     assert "deadlocks, after a mean time of 5." in cli("solve", path).out
 
 
-def test_tokens_that_pile_up_are_named(cli, save):
-    path = save(PIPE.replace(">3<", ">0<").replace(">2<", ">0.5<"), "n.xml")
-    assert "the means of q still change" in cli("solve", path, "--json").record["warnings"][0]
-
-
 @pytest.mark.parametrize(
     ("name", "old", "new", "words"),
     [

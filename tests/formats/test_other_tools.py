@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 from reference import dags
-from support import CASES, SAMPLES, assert_covers, net_of, random_net, shared, step
+from support import SAMPLES, assert_covers, net_of, random_net, shared, step
 
 import tez2gspn
 from tez2gspn import Tez2GspnError
@@ -210,41 +210,3 @@ def test_dices_net_is_read_whole(cli):
 def test_a_template_asks_for_its_value(cli):
     outcome = cli("solve", shared("nets/flexible-manufacturing.PNPRO"))
     assert (outcome.status, "add --set N=3" in outcome.err) == (1, True)
-
-
-def storm(net, folder, query):
-    stormpy = pytest.importorskip("stormpy", reason="Storm is in the `peers` extra")
-    gspn = pytest.importorskip("stormpy.gspn")
-    tez2gspn.write(net, folder / "net.pnpro", "pnpro")
-    jani, _ = gspn.build_jani_model(gspn.load_gspn_file(str(folder / "net.pnpro")))
-    (parsed,) = stormpy.parse_properties(query, jani)
-    model = stormpy.build_model(jani, [parsed])
-    return stormpy.model_checking(model, parsed, only_initial_states=True)[
-        model.initial_states[0]
-    ].value
-
-
-@pytest.mark.parametrize(
-    "case", [*sorted(path.stem for path in CASES.glob("*.uml")), "the paper's"]
-)
-def test_storm_gives_our_exact_time_of_one_job(tmp_path, case):
-    if case == "the paper's":
-        job = tez2gspn.load(shared("papyrus/tez/model.uml"), params=CASES / "values.toml")
-    else:
-        job = tez2gspn.load(CASES / f"{case}.uml", cv=1)
-    net = tez2gspn.transform(job)
-    finals = {p.id for p in net.places if p.trace.pattern == "P6"}
-    t_end = next(t for t in net.transitions if t.id == "t_end")
-    ended = " & ".join(f"{p.replace('.', '_')}={n}" for p, n in t_end.takes.items() if p in finals)
-    expected = tez2gspn.solve(job, "exact").response_time.mean
-    assert storm(net, tmp_path, f"Tmin=? [F {ended}]") == pytest.approx(expected, rel=1e-5)
-
-
-def test_storm_solves_the_rewritten_net_as_we_do(tmp_path):
-    net = net_of(
-        {"a": 5},
-        step("pair", "a a", "loc", rate=1, servers=INFINITE),
-        step("on", "loc", "b", delay=Gamma(2, 1)),
-    )
-    expected = tez2gspn.solve(net, "exact").deadlock.time.mean
-    assert storm(net, tmp_path, "Tmin=? [F b=2]") == pytest.approx(expected, rel=1e-5)

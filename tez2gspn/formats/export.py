@@ -111,7 +111,10 @@ def _refuse_what_is_left(net: Net, tool: Capabilities) -> None:
                 what = f"the {kind} time of {t.name}{' on many servers' * many}"
                 simple = isinstance(t.delay, distributions.Deterministic | distributions.Uniform)
                 cv, other = option("cv", 1), option("to", "greatspn" if simple else "pnml")
-                raise refuse(what, f"give the model {cv}, 0.5 or 0.25, or use {other}")
+                raise refuse(
+                    what,
+                    f"give the model {cv}, 0.5 or 0.25, or " * bool(net.measures) + f"use {other}",
+                )
         if fault := _server_fault(t, tool):
             raise refuse(
                 f"the {fault} of {t.name}, which can be disabled",

@@ -40,11 +40,14 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     return replace(result, outputs=outputs, warnings=(*subject.warnings, *result.warnings))
 
 
-def _sim(problem: Problem, options: Options) -> Result:
-    from tez2gspn.solvers.sim.jobs import simulate_jobs
-    from tez2gspn.solvers.sim.steady import simulate_steady
+def _sim(problem: Problem, options: Options, is_asked: bool = True) -> Result:
+    if not problem.net.measures:
+        from tez2gspn.solvers.foreign import solve_foreign
 
-    return (simulate_jobs if problem.net.measures else simulate_steady)(problem.net, options)
+        return solve_foreign(problem.net, options, simulate=is_asked)
+    from tez2gspn.solvers.sim.jobs import simulate_jobs
+
+    return simulate_jobs(problem.net, options)
 
 
 def _exact(problem: Problem, options: Options) -> Result:
@@ -54,11 +57,7 @@ def _exact(problem: Problem, options: Options) -> Result:
 
 
 def _automatic(problem: Problem, options: Options) -> Result:
-    if not isinstance(problem.subject, Net) or problem.subject.measures:
-        return _sim(problem, options)
-    from tez2gspn.solvers.exact.engine import solve_if_small
-
-    return solve_if_small(problem.net, options) or _sim(problem, options)
+    return _sim(problem, options, is_asked=False)
 
 
 def _fluid(problem: Problem, options: Options) -> Result:

@@ -50,11 +50,13 @@ def solve_exactly(net: Net, options: Options) -> Result:
     return replace(result, states=states, solve_seconds=graph.budget.seconds_used)
 
 
-def solve_if_small(net: Net, options: Options) -> Result | None:
+def is_markovian(net: Net) -> bool:
+    """Whether every time is exponential, or an Erlang time that can be written as stages."""
     try:
-        return solve_exactly(net, replace(options, max_states=min(options.max_states, 200_000)))
+        _require_markovian(stages.in_stages(net, stages.erlang_stages))
     except Tez2GspnError:
-        return None
+        return False
+    return True
 
 
 def _require_markovian(net: Net) -> None:

@@ -1,6 +1,7 @@
 """Means with 95 % intervals, in memory that does not grow with the run."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,22 @@ def student_t(freedom: int) -> float:
         return (math.nan, 12.706205, 4.302653, 3.182446, 2.776445)[freedom]
     terms = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)
     return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def intervals(values: Floats) -> tuple[Floats, Floats]:
+    """The mean of each column of independent rows, and the half-width of its interval."""
+    ratios = Ratios()
+    ratios.add(values, np.ones(len(values)))
+    return ratios.intervals()
+
+
+def never_sure(measure: Measure, samples: int, size: float) -> Measure:
+    """An interval for a measure that can vary, where all of the samples happened to be alike.
+
+    By the rule of three, up to 3 in `samples` may differ. They are taken to differ by `size`.
+    """
+    is_alike = measure.half_width < 1e-7 * size  # a long clock rounds the times that it measures
+    return replace(measure, half_width=3 * size / samples) if is_alike else measure
 
 
 class Ratios:
