@@ -3,16 +3,26 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
+from tez2gspn.api.arguments import (
+    File,
+    Files,
+    Time,
+    as_flag,
+    as_options,
+    as_path,
+    as_paths,
+    as_text,
+)
 from tez2gspn.history.importing import Imported, import_jobs, import_logs
+from tez2gspn.history.readers.recognizing import looks_like_a_log
 from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.report import comparison
 from tez2gspn.report.imports import Import, ImportedModel
 from tez2gspn.solvers.engines import Problem, solve
-from tez2gspn.solvers.options import Options, Progress, silent
-from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, option
+from tez2gspn.solvers.options import Options, Progress
+from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option
 from tez2gspn.support.files import write_whole
 from tez2gspn.support.names import Names, identifier, printable
 from tez2gspn.transforms.from_uml.model import read_model
@@ -21,19 +31,19 @@ from tez2gspn.transforms.to_uml.project import project_files
 
 
 def import_log(
-    logs: str | PathLike[str] | Iterable[str | PathLike[str]],
-    output: str | PathLike[str] = "model.uml",
+    logs: Files,
+    output: File = "model.uml",
     *,
-    dags: str | int | Iterable[str | int] = (),
+    dags: str | int | Iterable[str | int] | None = None,
     name: str | None = None,
     partial: bool = False,
     force: bool = False,
-    precision: float = Options.precision,
+    precision: float | None = None,
     runs: int | None = None,
-    max_seconds: float = Options.max_seconds,
-    seed: int = Options.seed,
+    max_seconds: Time | None = None,
+    seed: int | None = None,
     threads: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Import:
     """Write a model of each job in these logs, and simulate it to compare it with its runs.
 
@@ -42,19 +52,17 @@ def import_log(
     `dags` picks runs by id or last number, and `name` is the models' title. `partial` accepts what
     ended of a truncated or failed run, and `force` replaces models that exist.
     """
-    options = Options(precision, runs, max_seconds, seed, threads, progress=progress)
-    paths = [Path(logs)] if isinstance(logs, str | PathLike) else [*map(Path, logs)]
-    wanted = [str(dags)] if isinstance(dags, str | int) else [*map(str, dags)]
-    if not paths:
-        raise NOWHERE.error("no log is given", "give a file, a folder or an archive")
-    title, problems = printable(" ".join((name or "").split())), Problems()
-    progress("reading the log", None)
+    options = as_options(precision, runs, max_seconds, seed, threads, progress=progress)
+    paths, target, wanted = as_paths(logs, "logs"), as_path(output, "output"), as_dags(dags)
+    partial, force = as_flag(partial, "partial"), as_flag(force, "force")
+    title, problems = printable(" ".join((as_text(name, "name") or "").split())), Problems()
+    options.progress("reading the log", None)
     if is_folder(output):
-        jobs = _placed(import_jobs(paths, wanted, partial, problems), Path(output), title)
+        jobs = _placed(import_jobs(paths, wanted, partial, problems), target, title)
     else:
-        _require_free([Path(output)], force)  # before a long log is read
+        _require_free([target], force)  # before a long log is read
         or_else = f"get a model for each job with {option('output', 'FOLDER/')}"
-        jobs = {Path(output): _titled(import_logs(paths, wanted, partial, or_else), title)}
+        jobs = {target: _titled(import_logs(paths, wanted, partial, or_else), title)}
     _require_free(jobs, force)
     _write(jobs)
     models, failures = [], Problems()
@@ -67,7 +75,13 @@ def import_log(
     return Import(tuple(models), (*problems.warnings, *failures.errors, *own))
 
 
-def is_folder(output: str | PathLike[str]) -> bool:
+def as_dags(dags: object) -> list[str]:
+    """The ids or numbers of the runs that are picked."""
+    given = dags if isinstance(dags, Iterable) and not isinstance(dags, str) else [dags]
+    return [] if dags is None else [str(dag).strip() for dag in given]
+
+
+def is_folder(output: File) -> bool:
     """Whether the output is a folder for many models, and not one model."""
     suffix = Path(output).suffix.lower()
     if os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(output) or not suffix:
@@ -95,6 +109,9 @@ def _placed(jobs: Sequence[Imported], folder: Path, title: str) -> dict[Path, Im
 def _require_free(models: Iterable[Path], force: bool) -> None:
     for model in models:
         for path in model, model.with_suffix(".notation"), model.with_suffix(".di"):
+            if os.path.isfile(path) and looks_like_a_log(path):
+                fault = "this is a log, and is not replaced"
+                raise Source(str(path)).error(fault, f"choose another {option('output')}")
             if os.path.exists(path) and not force:
                 remedy = f"add {option('force', True)}, or choose another {option('output')}"
                 raise Source(str(path)).error("the file exists", remedy)

@@ -5,10 +5,8 @@ from typing import Any
 
 import click
 
-from tez2gspn.api.logs import import_log, is_folder
 from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import alone
-from tez2gspn.report import imports
 from tez2gspn.support.errors import Tez2GspnError
 
 
@@ -23,23 +21,25 @@ from tez2gspn.support.errors import Tez2GspnError
 @click.option("--force", is_flag=True, help="Replace the model if it exists.")
 @options.of_simulation
 @options.as_json
-def import_(paths: tuple[Path, ...], output: str, **given: Any) -> None:
+def import_(paths: tuple[Path, ...], output: str, as_json: bool, **given: Any) -> None:
     """Make models from the logs of real runs.
 
     LOG is Tez's history.txt or protobuf history, the output of yarn logs, the download of the Tez
     UI or ATSImportTool, Timeline JSON, or MapReduce's .jhist. It may be compressed, a folder, a zip
     or tar archive, or - for standard input. Runs of one job are pooled.
     """
+    from tez2gspn.api.logs import import_log, is_folder  # these load NumPy, which --help must not
+    from tez2gspn.report import imports
+
     try:
         as_table = is_folder(output)
     except Tez2GspnError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
-    common = options.common(given)
-    del given["as_json"]
-    with alone(Path(output), common.as_json), console.progress() as progress:
-        imported = import_log(paths, output, progress=progress, **given)
+    keywords = options.keywords(given)
+    with alone(Path(output), as_json), console.progress() as progress:
+        imported = import_log(paths, output, progress=progress, **keywords)
     console.warn(imported.warnings)
-    if common.as_json:
+    if as_json:
         for model in imported.models:
             console.emit(model.record())
     else:

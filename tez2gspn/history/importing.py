@@ -1,7 +1,6 @@
 """Logs in, a sketch of a model for each job out, and the measured times to hold it against."""
 
 import math
-import tempfile
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,13 +18,14 @@ from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quo
 from tez2gspn.transforms.from_uml.model import Model, read_model
 from tez2gspn.transforms.to_uml.project import Sketch, project_files
 
+_UNWRITTEN = Path("model.uml")
+
 
 @dataclass(frozen=True)
 class Imported:
     """The sketch of one job's model, and the runs that it was fitted to.
 
-    `measured` and the vertices' `ends` are means over the runs with the model's slots, task counts
-    and reuse.
+    `measured` and the vertices' `ends` are means over the runs that are like the first.
     """
 
     sketch: Sketch
@@ -41,11 +41,9 @@ class Imported:
         return tuple(observed.run.id for observed in self.runs)
 
     def model(self) -> Model:
-        """The model as `read_model` would give it from its file, which is not kept."""
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.uml")
-            path.write_bytes(project_files(self.sketch, path)[path])
-            return read_model(path)
+        """The model, with no file written. Messages about it name the log."""
+        path = Path(self.runs[0].run.source.file)
+        return read_model(path, content=project_files(self.sketch, _UNWRITTEN)[_UNWRITTEN])
 
 
 def import_logs(
@@ -120,7 +118,7 @@ def _pooled(
 ) -> Imported:
     runs = [run for run, _ in warned]
     sketch, notes = fit(runs, others)
-    alike = [run for run in runs if run.is_like(runs[0])]
+    alike = [run for run in runs if jobs.are_alike(run, runs[0])]
     times = [seconds for run in alike if (seconds := _measured(run))]
     warnings = [warning for _, problems in warned for warning in problems.warnings]
     if differences := list(jobs.differences(runs)):

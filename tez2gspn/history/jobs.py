@@ -35,6 +35,13 @@ def identity(observed: Observed) -> Hashable:
     return shape(observed), inputs
 
 
+def are_alike(one: Observed, other: Observed) -> bool:
+    """Whether the model of one run, with no variable changed, should predict the other."""
+    ours, theirs = one.run.settings, other.run.settings
+    known = (key for key in _OF_THE_CLUSTER if key in ours and key in theirs)
+    return one.is_like(other) and all(ours[key] == theirs[key] for key in known)
+
+
 def differences(pooled: Sequence[Observed]) -> Iterator[str]:
     """Each way in which these runs are not repeats of one another."""
     runs = [observed.run for observed in pooled]

@@ -88,7 +88,10 @@ class Tasks:
 
 @dataclass(frozen=True, eq=False)
 class Containers:
-    """The containers of the whole application, in the order that YARN granted them."""
+    """The containers of the whole application, in the order that YARN granted them.
+
+    Protobuf history lacks what happened to them between two DAGs.
+    """
 
     launched: Floats
     stopped: Floats

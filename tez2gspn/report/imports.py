@@ -95,7 +95,10 @@ def of_folder(imported: Import) -> Iterator[RenderableType]:
     yield table(_HEADINGS, map(_cells, rows))
     yield line()
     for model in imported.models:
-        yield from (line(f"{model.path}: {note}", "yellow") for note in model._imported.notes)
+        if notes := model._imported.notes:
+            yield line(str(model.path))
+            yield from (line(f"  {note}", "yellow") for note in notes)
+            yield line()
     yield line("Next:")
     yield line(f"  tez2gspn {shlex.quote(rows[0]['model'])} --set slots={2 * rows[0]['slots']}")
 

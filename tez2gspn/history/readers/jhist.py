@@ -23,6 +23,7 @@ from tez2gspn.history.readers.notes import (
     node,
     phases_row,
     recurring,
+    skipped,
     start_row,
     task_row,
     time,
@@ -73,7 +74,7 @@ def read(file: LogFile, notes: Notes, problems: Problems) -> None:
     if not notes.runs:
         raise Source(file.name).error("the file has no event of a job", "fetch it again")
     if misshapen:
-        fault = f"{misshapen} events are not as MapReduce writes them, and are skipped"
+        fault = f"{skipped(misshapen, 'event')}, since MapReduce writes none of that shape"
         problems.warn(Source(file.name), fault)
     for run in notes.runs.values():
         _plan(run)
@@ -92,7 +93,7 @@ def _json(file: LogFile, problems: Problems) -> Iterator[tuple[str, Event]]:
         fault = "the file is truncated in the middle of an event"
         problems.warn(Source(file.name, damaged.pop()), fault)
     if damaged:
-        fault = f"{len(damaged)} damaged events are skipped, of which this is the first"
+        fault = f"{skipped(len(damaged), 'damaged event')}, beginning here"
         problems.warn(Source(file.name, damaged[0]), fault)
 
 

@@ -170,6 +170,10 @@ def shown(file: str) -> str:
     return re.sub(r"(job_\d+_\d+)-\d+-[^/]*(?=\.jhist)", r"\1-*", file)
 
 
+def skipped(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{' is' if count == 1 else 's are'} skipped"
+
+
 def vertex_name(text: str) -> str:
     return printable(" ".join(text.split()))[:200] or "vertex"
 

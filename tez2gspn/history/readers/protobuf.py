@@ -12,7 +12,7 @@ from typing import IO, Any
 import orjson
 
 from tez2gspn.history.readers import tez
-from tez2gspn.history.readers.notes import MISSHAPEN, NoLogError, Notes
+from tez2gspn.history.readers.notes import MISSHAPEN, NoLogError, Notes, skipped
 from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
@@ -67,7 +67,7 @@ def _records(file: LogFile, problems: Problems) -> Iterator[tez.Record]:
     except ValueError:
         problems.warn(source, "the file is damaged, and is read only up to there")
     if damaged:
-        problems.warn(source, f"{damaged} damaged records are skipped")
+        problems.warn(source, skipped(damaged, "damaged record"))
 
 
 def _header(stream: IO[bytes], source: Source) -> tuple[bool, bytes]:
@@ -145,26 +145,27 @@ def _record(value: bytes) -> tez.Record | None:
 def _fields(message: bytes, at: int) -> tuple[dict[int, Any], dict[str, Any]]:
     """An event's fields by their numbers, and its `event_data`. Other messages give neither.
 
-    An event's tags, keys and most lengths take one byte, which saves most calls of `_varint`.
+    Most tags and lengths take one byte, and are read in place, since calls would double the time.
     """
     event: dict[int, Any] = {}
     info: dict[str, Any] = {}
     size = len(message)
     while at < size:
-        tag, number = message[at], message[at + 1]
-        number, start = (number, at + 2) if number < 0x80 else _varint(message, at + 1)
+        tag, at = (byte, at + 1) if (byte := message[at]) < 0x80 else _varint(message, at)
+        number, start = (byte, at + 1) if (byte := message[at]) < 0x80 else _varint(message, at)
         at = start + number
         if tag == _PAIR:
-            end = start + 2 + message[start + 1]  # of the key, which the value's tag follows
-            key, value = message[start + 2 : end].decode(), at
+            if (length := message[start + 1]) >= 0x80:
+                continue  # no key that is read is so long
+            value = end = start + 2 + length  # the key's end, and the value's tag if it has one
             if end < at:
                 value = end + 2 if message[end + 1] < 0x80 else _varint(message, end + 1)[1]
-            info[key] = message[value:at].decode(errors="replace")
+            info[message[start + 2 : end].decode()] = message[value:at].decode(errors="replace")
         elif tag == _TEXT_FOR_A_TIME:
             return {}, {}
-        elif tag & 0x87 == _TEXT:
+        elif tag & 7 == _TEXT:
             event[tag >> 3] = message[start:at]
-        elif tag & 0x87 == _INTEGER:
+        elif tag & 7 == _INTEGER:
             event[tag >> 3], at = number, start
         else:
             raise ValueError

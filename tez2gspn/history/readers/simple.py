@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from tez2gspn.history.readers import tez
-from tez2gspn.history.readers.notes import Notes
+from tez2gspn.history.readers.notes import Notes, skipped
 from tez2gspn.history.readers.unpacking import LogFile, too_long
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
@@ -58,7 +58,7 @@ def _records(file: LogFile, problems: Problems) -> Iterator[tez.Record]:
             fault = "the file is truncated in the middle of a record"
             problems.warn(Source(file.name, rough.damaged.pop()), fault)
     if rough.damaged:
-        fault = f"{len(rough.damaged)} damaged records are skipped, of which this is the first"
+        fault = f"{skipped(len(rough.damaged), 'damaged record')}, beginning here"
         problems.warn(Source(file.name, rough.damaged[0]), fault)
 
 

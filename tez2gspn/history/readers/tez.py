@@ -22,6 +22,7 @@ from tez2gspn.history.readers.notes import (
     end_row,
     node,
     number,
+    skipped,
     start_row,
     task_row,
     time,
@@ -62,7 +63,7 @@ def note_all(records: Iterable[Record], notes: Notes, problems: Problems) -> Non
     if record is not _NONE and not (notes.runs or notes.applications):
         raise NoLogError.of(notes.file)
     if misshapen:
-        fault = f"{misshapen} records are not as Tez writes them, and are skipped"
+        fault = f"{skipped(misshapen, 'record')}, since Tez writes none of that shape"
         problems.warn(Source(notes.file), fault)
 
 
