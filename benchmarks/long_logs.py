@@ -22,7 +22,7 @@ TASK, CONTAINER, NODE = 7654321, 8765432, 9876543
 START, END = 5555.555, 6666.666
 
 
-def _copies(events, count, encode=None):
+def _copies(events, count, encode=None, containers=SLOTS):
     """Each task's events. `encode` gives the bytes of a time in a binary format."""
     stand_ins = {
         b"task": TASK,
@@ -40,7 +40,7 @@ def _copies(events, count, encode=None):
     for task in range(count):
         start = logbook.ms(1 + task // SLOTS * 10)
         end = start + 8000 + task % 7 * 250
-        values = {b"task": task, b"container": 2 + task % SLOTS, b"node": task % 50}
+        values = {b"task": task, b"container": 2 + task % containers, b"node": task % 50}
         values |= {b"start": start, b"end": end}
         if encode:
             values |= {b"coded start": encode(start), b"coded end": encode(end)}
@@ -116,7 +116,7 @@ def protobuf(count):
 def jhist(count):
     schema, head, task, last = _mapreduce(count)
     yield b"Avro-Json\n" + schema + b"\n" + b"".join(head)
-    yield from _copies([b"".join(task)], count)
+    yield from _copies([b"".join(task)], count, containers=count)
     yield last
 
 
@@ -131,7 +131,7 @@ def binary_jhist(count):
         return data.getvalue()
 
     yield b"Avro-Binary\n" + schema + b"\n" + encoded(head)
-    yield from _copies([encoded(task)], count, lambda time: varint(2 * time))
+    yield from _copies([encoded(task)], count, lambda time: varint(2 * time), count)
     yield encoded([last])
 
 

@@ -106,7 +106,7 @@ def test_the_api_gives_what_the_command_prints(cli, save):
     save(reading("orders", 1) + reading("people", 2), "session")
     printed = cli("import", "session", "-o", "out/", "--dag", 2, "--json", *QUICK).record
     imported = tez2gspn.import_log(Path("session"), "out/", dags=2, force=True, runs=20)
-    assert json.loads(json.dumps(imported.models[0].record())) == printed
+    assert imported.models[0].record() == printed
     assert [(row["runs"], row["tasks"], row["measured"]) for row in imported.rows()] == [(1, 4, 17)]
 
 

@@ -12,6 +12,12 @@ _SETTINGS = {
 
 
 def check(run: Run, problems: Problems) -> None:
+    if 1e6 < run.start < 1e7:  # a date of our time, a thousand times too small
+        fault = "its times are in seconds, where Tez and MapReduce log milliseconds"
+        raise run.source.error(fault, "give the log as it was written")
+    if run.format != "Timeline" and not run.vertices:
+        fault = "the log lacks the run's first events, which have its plan"
+        raise run.source.error(fault, "give all its files, from the first application master on")
     if run.format == "Timeline" and run.vertices:
         _check_entities(run, problems)
     if run.format in _SETTINGS and not run.settings:

@@ -13,6 +13,7 @@ from tez2gspn.history.importing import Imported
 from tez2gspn.metamodels.job import Job
 from tez2gspn.report import comparison
 from tez2gspn.report.figures import counted, time_unit
+from tez2gspn.report.records import plain
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import listed
@@ -45,7 +46,7 @@ class ImportedModel:
     def record(self) -> dict[str, Any]:
         """What `import --json` prints for it."""
         record = comparison.record(self._imported, self.job, self.result, self.path)
-        return record | {"name": self._imported.sketch.name, "warnings": self.warnings}
+        return dict(plain(record | {"name": self._imported.sketch.name, "warnings": self.warnings}))
 
     def row(self) -> dict[str, Any]:
         return {

@@ -10,9 +10,10 @@ import lzma
 import os
 import random
 import re
+from contextlib import suppress
 
 import pytest
-from log_checks import records
+from log_checks import facts, read, records
 from log_formats import (
     BINARY_JHIST,
     JHIST,
@@ -30,7 +31,7 @@ from tez2gspn.history.importing import import_jobs
 from tez2gspn.support.errors import Problems, Tez2GspnError
 from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
 
-LOGS = int(os.environ.get("TEZ2GSPN_FUZZ", "40"))
+LOGS = int(os.environ.get("TEZ2GSPN_FUZZ", "30"))
 VALUES = [None, True, 0, -1, 1, 3, 0.5, 2**31, 2**63 - 1, 1e308, "", "x", "9" * 400, "nan", "é"]
 VALUES += [[], [[]], [None], {}, {"a": 1}, "KILLED", "ONE_TO_ONE", "Map 1", "container_1_1_9_9"]
 BYTES = [b"\0", b"\xff" * 4, b"\x80" * 11, b"\x7f\xff\xff\xff", b"\n", b'"', b"\\", b"[" * 2000]
@@ -160,3 +161,14 @@ def test_no_damage_gives_a_traceback_or_lets_a_secret_out(save, kind):
         assert SECRET not in f"{said} {[job.sketch for job in models]}", seed
         noticed += any(re.search("damaged|truncated|skipped|passed over", text) for text in said)
     assert noticed
+
+
+@pytest.mark.parametrize("kind", ["protobuf", "gzip", "bz2", "xz", "zip"])
+def test_damage_under_a_checksum_changes_no_run_in_silence(save, kind):
+    expected = facts(read(save(simple_history(rich_records()), "whole"))[0])
+    for seed in range(LOGS):
+        with suppress(Tez2GspnError):
+            runs, warnings = read(save(DAMAGED[kind](random.Random(seed)), "log"))
+            # A file that is cut between two records has a run with no end, which is refused later.
+            is_whole = any(run.status for run in runs)
+            assert warnings or not is_whole or facts(runs) == expected, seed

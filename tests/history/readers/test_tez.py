@@ -181,6 +181,20 @@ def test_a_record_of_another_shape_is_counted(save):
     assert "2 records are skipped, since Tez" in read(log)[1]
 
 
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (re.sub(rb"(1[67]\d{8})\d{3}", rb"\1", PLAIN), "its times are in seconds"),
+        (simple_history(records()[3:]), "lacks the run's first events"),
+        (json.dumps(records(), indent=1)[:-5], r"log:\d{3}: the file's JSON is truncated"),
+    ],
+    ids=["seconds", "no beginning", "a cut array"],
+)
+def test_a_log_that_was_edited_is_refused_with_the_cause(save, content, words):
+    with pytest.raises(Tez2GspnError, match=words):
+        import_logs([save(content, "log")])
+
+
 def test_a_record_past_the_limit_is_refused(save, monkeypatch):
     monkeypatch.setattr(limits, "RECORD_BYTES", 200)
     with pytest.raises(Tez2GspnError, match="a record is longer than the limit"):

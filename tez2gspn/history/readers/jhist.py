@@ -37,7 +37,7 @@ Event: TypeAlias = dict[str, Any]
 
 NAME = "jhist"
 
-_HEADER = re.compile(rb"(\xef\xbb\xbf)?Avro-(Json|Binary)\r?\n")
+_HEADER = re.compile(rb"(\xef\xbb\xbf)?Avro-(Json|Binary)[ \t\r]*\n")
 _ID = re.compile(
     r"(?:appattempt|job|task|attempt)_(\d{1,18}_\d{1,9})(?:_([mr]))?(?:_(\d{1,9}))?(?:_(\d{1,9}))?",
     re.ASCII,

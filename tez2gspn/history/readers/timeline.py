@@ -43,5 +43,9 @@ def _entities(file: LogFile, problems: Problems) -> Iterator[Any]:
             whole = file.inner(file.name, chain([data], iter(file.stream.read1, b"")))  # type: ignore[attr-defined]
             path = f"{key.decode()}.item" if key else "item"
             yield from ijson.items(whole.stream, path, use_float=True)
-    except (ValueError, RecursionError, ijson.JSONError):
-        problems.warn(Source(file.name), "the file's JSON is truncated or damaged")
+    except (ValueError, RecursionError, ijson.JSONError) as error:
+        place = Source(file.name, getattr(error, "lineno", None))
+        fault = "the file's JSON is truncated or damaged"
+        if is_whole:
+            raise place.error(fault, "fetch it again") from None
+        problems.warn(place, f"{fault}, and is read only up to there")
