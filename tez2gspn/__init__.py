@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from tez2gspn.api.nets import transform as transform
     from tez2gspn.api.nets import write as write
     from tez2gspn.api.runs import solve as solve
+    from tez2gspn.api.studies import Sizing as Sizing
+    from tez2gspn.api.studies import Sweep as Sweep
+    from tez2gspn.api.studies import size as size
+    from tez2gspn.api.studies import sweep as sweep
     from tez2gspn.metamodels.application import Edge as Edge
     from tez2gspn.metamodels.application import Vertex as Vertex
     from tez2gspn.metamodels.cluster import Container as Container
@@ -45,6 +49,7 @@ _HOMES = {
     "api.models": "check load params save",
     "api.nets": "read to_snakes transform write",
     "api.runs": "solve",
+    "api.studies": "Sizing Sweep size sweep",
     "metamodels.application": "Edge Vertex",
     "metamodels.cluster": "Container Host Queue",
     "metamodels.distributions": "Deterministic Exponential Gamma Normal Triangular Uniform",

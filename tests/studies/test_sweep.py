@@ -119,7 +119,9 @@ def test_shared_random_numbers_keep_a_curve_smooth(cli):
 def test_processes_give_the_numbers_of_one(cli, monkeypatch):
     monkeypatch.setattr("tez2gspn.studies.sweep._WORTH_A_POOL", 0)
     pools = []
-    monkeypatch.setattr(workers, "local", lambda n, real=workers.local: pools.append(n) or real(n))
+    monkeypatch.setattr(
+        workers, "local", lambda n, s, real=workers.local: pools.append(n) or real(n, s)
+    )
     one, two = (
         numbers(cli("sweep", WORD_COUNT, "--vary", "cores=1:12", "--json", "--threads", threads))
         for threads in (1, 2)

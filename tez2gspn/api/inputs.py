@@ -97,7 +97,7 @@ def case_of(opened: Loaded | LoadedMix | Net, reading: Reading, label: Path | st
         found = {
             name: trust.assess(
                 member.model.declared,
-                {**member.beside, **opened._split(name, settings, overrides)[0]},
+                {**member.beside, **opened.split(name, settings, overrides)[0]},
                 subject.jobs[name],
                 in_mix=True,
             )

@@ -59,7 +59,7 @@ def load(  # type: ignore[misc]
     reading = Reading.of(
         values, params, scenario, cv, with_am, users, think, arrival_rate, together, queues
     )
-    return _subject(_paths(path, reading), reading)
+    return _subject(paths_of(path, reading), reading)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def check(
     for name in options.keys() - load.__kwdefaults__.keys():  # type: ignore[union-attr]
         raise NOWHERE.error(f"check has no argument {name}", "see those of load")
     reading, unfold = Reading.of(values, **options), arguments.as_flag(unfold, "unfold")
-    paths = _paths(path, reading)
+    paths = paths_of(path, reading)
     try:
         subject = _subject(paths, reading)
         Problem(subject, unfold).net  # noqa: B018 - making it finds what is above a limit
@@ -103,7 +103,7 @@ def params(
         path, scenario, together, queues: As for `load`.
     """
     reading = Reading.of(scenario=scenario, together=together, queues=queues)
-    lines = parameters.template(_opened(_paths(path, reading), reading))
+    lines = parameters.template(opened_of(paths_of(path, reading), reading))
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -139,7 +139,7 @@ def save(job: Job, path: File, *, force: bool = False) -> tuple[str, ...]:
     return warnings
 
 
-def _paths(path: Files, reading: Reading) -> list[Path]:
+def paths_of(path: Files, reading: Reading) -> list[Path]:
     paths = arguments.as_paths(path)
     if len(paths) > 1 and not reading.together:
         remedy = f"name one, or add {option('together', True)} to run them side by side"
@@ -147,13 +147,13 @@ def _paths(path: Files, reading: Reading) -> list[Path]:
     return paths
 
 
-def _opened(paths: list[Path], reading: Reading) -> Loaded | LoadedMix:
+def opened_of(paths: list[Path], reading: Reading) -> Loaded | LoadedMix:
     if reading.together:
         return open_mix(paths, reading.scenario, reading.queues)
     return open_model(paths[0], reading.scenario)
 
 
 def _subject(paths: list[Path], reading: Reading) -> Job | Mix:
-    opened = _opened(paths, reading)
+    opened = opened_of(paths, reading)
     opened.require_known(reading.settings)
     return case_of(opened, reading, opened.path).model

@@ -89,9 +89,9 @@ def predict(
     if isinstance(subject, Net):
         return Run(case.label, result, net=subject, deadlines=deadlines)
     if isinstance(subject, Mix):
-        result = _with_slowdowns(result, subject, options)
+        result = with_slowdowns(result, subject, options)
     if price is not None:
-        result = _with_costs(result, subject, price)
+        result = with_costs(result, subject, price)
     net = None if result.engine == "fluid" else problem.net
     return Run(case.label, result, subject, net, None, price, deadlines, trust=case.trusted)
 
@@ -130,7 +130,7 @@ def _deadlines(subject: Job | Mix | Net, asked: tuple[Deadline, ...]) -> tuple[D
     return *asked, *(Deadline(time, job=name) for name, time in unnamed.items() if time)
 
 
-def _with_slowdowns(result: Result, mix: Mix, options: Options) -> Result:
+def with_slowdowns(result: Result, mix: Mix, options: Options) -> Result:
     """Solve one job of each class on the empty cluster, all within one more time limit."""
     seconds = max(options.max_seconds / len(mix.jobs), 1e-3)
     options, jobs = replace(options, deadlines=(), max_seconds=seconds), dict(result.jobs)
@@ -148,7 +148,7 @@ def _with_slowdowns(result: Result, mix: Mix, options: Options) -> Result:
     return replace(result, jobs=jobs)
 
 
-def _with_costs(result: Result, subject: Job | Mix, price: float) -> Result:
+def with_costs(result: Result, subject: Job | Mix, price: float) -> Result:
     if not (cost := costs.cost(subject, result, price)):
         fault = "the job runs on unlimited cores, which have no cost"
         return _warned(result, subject.source.says(fault, "give it a host"))

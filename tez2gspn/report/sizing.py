@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
-
-from rich.console import RenderableType
+from typing import TYPE_CHECKING, Any
 
 from tez2gspn.report import records, wording
 from tez2gspn.report.figures import PERCENT, Unit, counted, number, time_unit
 from tez2gspn.report.run import Run
-from tez2gspn.report.tables import line, table
+from tez2gspn.report.sweep import cost_in_words
 from tez2gspn.studies.axes import spelt
-from tez2gspn.studies.sizing import Sizing, Trial
-from tez2gspn.studies.study import Study, core_seconds
-from tez2gspn.support.errors import Source, Tez2GspnError
+from tez2gspn.studies.sizing.search import Search
+from tez2gspn.studies.sizing.trials import Trial
+from tez2gspn.studies.study import Study, core_seconds, results_of
+from tez2gspn.support.errors import Source, Tez2GspnError, listed, option
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_RUNNERS_UP = 3
 
 
 @dataclass(frozen=True)
@@ -21,136 +25,184 @@ class Sized:
     """`run` is that of the answer."""
 
     study: Study
-    sizing: Sizing
+    search: Search
     run: Run
 
     @property
-    def name(self) -> str:
-        return self.study.axes[0].name
+    def is_grid(self) -> bool:
+        return len(self.study.axes) > 1
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.run.result.warnings, *self.search.warnings)))
 
     @property
     def unit(self) -> Unit:
-        return time_unit(self.sizing.deadline.seconds)
+        return time_unit(min(deadline.seconds for deadline in self.search.deadlines.values()))
+
+    @property
+    def percentile(self) -> float | None:
+        return next(iter(self.search.deadlines.values())).percentile
 
     @property
     def statistic(self) -> str:
-        percentile = self.sizing.deadline.percentile
-        return f"p{percentile:g}" if percentile else "mean"
+        return f"p{self.percentile:g}" if self.percentile else "mean"
 
     @property
     def headline(self) -> str:
-        answer, deadline = self.sizing.answer, self.unit.plain(self.sizing.deadline.seconds, 5)
-        goal = f"a {self.statistic} response time within {deadline}"
+        answer, axes = self.search.answer, self.study.axes
+        limits = [
+            self.unit.plain(deadline.seconds, 5) + (f" for {name}" if name else "")
+            for name, deadline in self.search.deadlines.items()
+        ]
+        goal = f"a {self.statistic} response time within {' and '.join(limits)}"
+        label = self.study.label(answer.point)
+        if self.is_grid and answer.meets:
+            found = "" if self.search.is_whole else " found"
+            cost = cost_in_words(self.study, answer.cost)
+            return f"{label} is the cheapest setting{found} with {goal}, at {cost} a job"
+        if self.is_grid:
+            return f"no setting of {' and '.join(axis.name for axis in axes)} has {goal}"
         if answer.meets:
-            end = "largest" if self.sizing.largest else "smallest"
-            return f"{self.study.label((answer.value,))} is the {end} value with {goal}"
-        values = self.study.axes[0].values
-        return (
-            f"no value of {self.name} from {spelt(min(values))} to {spelt(max(values))} has {goal}"
-        )
+            end = "largest" if self.search.largest else "smallest"
+            return f"{label} is the {end} value with {goal}"
+        low, high = (spelt(end(axes[0].values)) for end in (min, max))
+        return f"no value of {axes[0].name} from {low} to {high} has {goal}"
 
     @property
     def failure(self) -> Tez2GspnError:
-        answer = self.sizing.answer
-        best = f"{self.unit.plain(answer.time, 4)} at {self.study.label((answer.value,))}"
-        chain, values = wording.path_of(self.run.result), self.study.axes[0].values
-        widen = "widen the range, " * (answer.value in (min(values), max(values)))
+        answer = self.search.answer
+        times = [
+            self.unit.plain(time, 4) + (f" for {name}" if name else "")
+            for name, time in answer.times.items()
+        ]
+        best = f"{' and '.join(times)} at {self.study.label(answer.point)}"
+        pairs = zip(self.study.axes, answer.point, strict=True)
+        widen = any(value in (min(axis.values), max(axis.values)) for axis, value in pairs)
+        if self.run.mix:
+            remedy = "enlarge the cluster, lower the load"
+        elif self.run.is_mostly_queueing:
+            best += ", most of it waiting for earlier jobs"
+            remedy = f"let jobs run side by side with {option('together', True)}, lower the load"
+        else:
+            best, remedy = (
+                f"{best}, set by {wording.path_of(self.run.result)}",
+                "shorten those vertices",
+            )
         return Source(str(self.run.path)).error(
-            f"{self.headline}: the best in reach is {best}, set by {chain}",
-            f"{widen}shorten those vertices, or allow more time",
+            f"{self.headline}: the best in reach is {best}",
+            f"{'widen the range, ' * widen}{remedy}, or allow more time",
         )
 
     def notes(self) -> list[str]:
-        sizing, notes = self.sizing, self.run.notes
-        if sizing.answer.meets and not sizing.neighbour:
-            other = "" if sizing.largest else ", or add --largest to find the most that will do"
-            notes.append(f"This is the end of the range: widen it{other}.")
-        close = [
-            self.study.label((trial.value,))
-            for trial in filter(None, (sizing.neighbour, sizing.answer))
-            if trial.result
-            and trial.result.response_time
-            and abs(trial.time - sizing.deadline.seconds) < trial.result.response_time.half_width
-        ]
-        if where := " and ".join(close):
-            notes.append(
-                f"At {where} the deadline is within the interval; lower --precision to tell."
-            )
+        search, notes = self.search, self.run.notes
+        if search.answer.meets and not (search.neighbour or self.is_grid):
+            most = f", or add {option('largest', True)} to find the most that will do"
+            notes.append(f"This is the end of the range: widen it{'' if search.largest else most}.")
+        trials = filter(None, (search.neighbour, search.answer))
+        if where := " and ".join(self.study.label(t.point) for t in trials if self._is_close(t)):
+            fault = f"At {where} the deadline is within the interval"
+            notes.append(f"{fault}; lower {option('precision')} to tell.")
         return notes
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """The answer, beside its neighbour on the side that misses."""
-        tail = [self.statistic] if self.sizing.deadline.percentile else []
+    def table(self) -> tuple[list[str], list[list[str]], list[int]]:
+        """Headings, rows, and the answer's row if it meets the deadlines.
 
-        def cells(trial: Trial) -> list[str]:
-            job, result = trial.job, trial.result
-            if not (job and result and result.response_time):
-                return [spelt(trial.value), "cannot run"]
-            cost = core_seconds(job, result)
-            shares = [h.utilization.mean for h in result.hosts.values()]
-            return [
-                spelt(trial.value),
-                "met" if trial.meets else "missed",
-                self.unit.measure(result.response_time),
-                *(self.unit.plain(trial.time, 4) for _ in tail),
-                PERCENT.plain(max(shares)) if shares else "",
-                number(cost) if cost else "",
-            ]
-
-        trials = sorted(
-            filter(None, (self.sizing.answer, self.sizing.neighbour)), key=lambda t: t.value
-        )
-        headings = [self.name, "Deadline", "Response time", *tail, "Utilization", "Core-seconds"]
-        return headings, list(map(cells, trials))
+        Beside the answer stands its neighbour that misses, or in a grid the next cheapest.
+        """
+        search, study = self.search, self.study
+        trials = sorted(filter(None, (search.answer, search.neighbour)), key=lambda t: t.point)
+        if self.is_grid:
+            others = [t for t in search.trials if t.meets and t.point != search.answer.point]
+            trials += sorted(others, key=lambda trial: trial.cost)[:_RUNNERS_UP]
+        headings = [*(axis.name for axis in study.axes), "Deadline"]
+        for name in study.classes:
+            headings += [name or "Response time", *[self.statistic] * self._has_tail(name)]
+        headings += ["Utilization", "Cost" if study.price else "Core-seconds"]
+        marked = [n for n, trial in enumerate(trials) if trial is search.answer and trial.meets]
+        return headings, list(map(self._cells, trials)), marked
 
     def method(self) -> str:
-        solved, mapped = len(self.sizing.trials), len(self.sizing.fluid)
-        return (
-            f"Of {counted(self.study.size, 'value')}, the fluid engine tried {mapped:,}, "
-            f"and then --engine {self.study.engine} solved {solved:,}."
+        solved, mapped = len(self.search.trials), len(self.search.guesses)
+        guessed = f"the fluid engine tried {mapped:,}, and then " if mapped else ""
+        noun = "setting" if self.is_grid else "value"
+        text = f"Of {counted(self.study.size, noun)}, {guessed}"
+        text += f"{option('engine', self.study.engine)} solved {solved:,}."
+        if self.is_grid and not self.search.is_whole:
+            return f"{text} The search was local, and can have missed a setting."
+        return text + " Bounds rule out the rest." * (
+            self.is_grid and max(solved, mapped) < self.study.size
+        )
+
+    def _has_tail(self, name: str) -> bool:
+        return bool(self.percentile) and name in self.search.deadlines
+
+    def _cells(self, trial: Trial) -> list[str]:
+        cells = list(map(spelt, trial.point))
+        if not (trial.subject and trial.result):
+            return [*cells, "cannot run"]
+        cells.append("met" if trial.meets else "missed")
+        for name, own in results_of(trial.result).items():
+            assert own.response_time
+            cells.append(self.unit.measure(own.response_time))
+            cells += [self.unit.plain(trial.times[name], 4)] if self._has_tail(name) else []
+        shares = [host.utilization.mean for host in trial.result.hosts.values()]
+        cost = self.study.cost(trial.subject, trial.result)
+        return [*cells, PERCENT.plain(max(shares)) if shares else "", number(cost) if cost else ""]
+
+    def _is_close(self, trial: Trial) -> bool:
+        return any(
+            abs(time - self.search.deadlines[name].seconds) < response.half_width
+            for name, time in trial.times.items()
+            if trial.result and (response := results_of(trial.result)[name].response_time)
         )
 
 
-def report(sized: Sized) -> Iterator[RenderableType]:
-    sizing, result = sized.sizing, sized.run.result
-    if sizing.answer.meets:
+def report(sized: Sized) -> Iterator["RenderableType"]:
+    from tez2gspn.report.tables import line, table
+
+    search, result = sized.search, sized.run.result
+    if search.answer.meets:
         yield from (line(f"{sized.run.path}: {sized.headline}", "bold"), line())
-    headings, rows = sized.table()
-    yield table(headings, rows, left=(), bold=[n for n, row in enumerate(rows) if row[1] == "met"])
+    headings, rows, marked = sized.table()
+    yield table(headings, rows, left=(), bold=marked)
     yield line()
-    yield from (
-        line(reason, "red") for reason in (sizing.neighbour.error if sizing.neighbour else ())
-    )
-    yield line(f"Critical path: {wording.path_of(result)}")
-    yield line(f"A task's time: {wording.split_of_time(result)}")
+    yield from (line(why, "red") for why in (search.neighbour.error if search.neighbour else ()))
+    if sized.run.job:
+        yield line(f"Critical path: {wording.path_of(result)}")
+        yield line(f"A task's time: {wording.split_of_time(result)}")
+    yield from map(line, wording.outcomes(sized.run))
+    if free := [name for name in result.jobs if name not in search.deadlines]:
+        yield line(f"There is no deadline for {listed(free)}.")
     yield from (line(note, "yellow") for note in sized.notes())
     yield line(sized.method(), "dim")
 
 
 def record(sized: Sized) -> dict[str, Any]:
-    """The answer's own object. Where there is none, the fastest value's is under `best`."""
-    sizing, neighbour = sized.sizing, sized.sizing.neighbour
-    deadline = {"seconds": sizing.deadline.seconds, "met": sizing.answer.meets}
-    if sizing.deadline.percentile:
-        deadline["percentile"] = sizing.deadline.percentile
+    """The answer's own object. Where there is none, the least late point's is under `best`."""
+    search, study = sized.search, sized.study
 
     def brief(trial: Trial) -> dict[str, Any]:
-        outcome = {"error": "\n".join(trial.error)} if trial.error else {"time": trial.time}
-        return {"value": trial.value, **outcome}
+        point = study.named(trial.point)
+        where = {"values": point} if sized.is_grid else {"value": point[study.axes[0].name]}
+        if trial.error:
+            return where | {"error": "\n".join(trial.error)}
+        return where | ({"times": trial.times} if sized.run.mix else {"time": trial.times[""]})
 
-    found = {
-        "name": sized.name,
-        **brief(sizing.answer),
-        "solved": len(sizing.trials),
-        "fluid": len(sizing.fluid),
-    }
-    found |= {"neighbour": brief(neighbour)} if neighbour else {}
-    entries = records.record(sized.run) | {
-        "deadline": deadline,
+    found: dict[str, Any] = {} if sized.is_grid else {"name": study.axes[0].name}
+    found |= brief(search.answer) | {"solved": len(search.trials), "fluid": len(search.guesses)}
+    found |= {"neighbour": brief(search.neighbour)} if search.neighbour else {}
+    entries = records.record(sized.run)
+    assert sized.run.subject
+    cost = core_seconds(sized.run.subject, sized.run.result)
+    entries |= {
+        "variables": {**entries["variables"], **study.named(search.answer.point)},
+        "deadline": entries.get("deadline", {}) | {"met": search.answer.meets},
+        **({"core_seconds": cost} if cost else {}),
         "size": found,
-        "warnings": sizing.warnings,
+        "warnings": sized.warnings,
         "notes": sized.notes(),
     }
-    if sizing.answer.meets:
+    if search.answer.meets:
         return entries
     return {"model": entries["model"], "error": str(sized.failure), "best": entries}

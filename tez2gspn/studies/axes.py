@@ -1,22 +1,24 @@
-"""What a study varies: a variable or a workload option, and the values to give it."""
+"""What a study varies: a variable, a workload or a queue's setting, and the values to give it."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tez2gspn.metamodels import expressions
-from tez2gspn.metamodels.expressions import ExpressionError, Settings
-from tez2gspn.metamodels.units import seconds_in
+from tez2gspn.metamodels.expressions import ExpressionError, Settings, Value
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.studies.loading import Loaded
+from tez2gspn.studies.mixes import classes
+from tez2gspn.studies.mixes.loading import LoadedMix
+from tez2gspn.studies.ranges import FORMS, Range, items_of, range_of
 from tez2gspn.support import errors, limits
 from tez2gspn.support.errors import Source, quoted, suggest
 
 OPTIONS = ("users", "think", "arrival-rate", "cv")
-_FORMS = "write 8,16,32 or 1:64 or 4:64:4 or 1:64:x2"
+
+Level = Fraction | str
+"""One value of an axis. It is a word for a class's queue and for a queue's ordering."""
 
 
 def _source() -> Source:
@@ -25,48 +27,96 @@ def _source() -> Source:
 
 @dataclass(frozen=True)
 class Axis:
-    """`option` is the field of `Overrides` that it sets; None for a variable."""
+    """`option` is the field of `Overrides` that it sets; None for a setting."""
 
     name: str
-    values: tuple[Fraction, ...]
+    values: tuple[Level, ...]
     option: str | None = None
 
+    @property
+    def is_numeric(self) -> bool:
+        return not isinstance(self.values[0], str)
 
-def axes_of(loaded: Loaded, settings: Settings, wanted: Mapping[str, str]) -> tuple[Axis, ...]:
+
+def spelt(value: Level) -> str:
+    return str(plain(value))
+
+
+def plain(value: Level) -> float | str:
+    return value if isinstance(value, str) else variables.as_number(value)
+
+
+def words_in(name: str, text: str) -> list[str]:
+    """The values, if the name is one that takes words in a mix."""
+    owner, _, key = name.rpartition(".")
+    takes_words = key == "queue" or (key == "ordering" and owner.startswith("queue."))
+    return [item.strip() for item in items_of(text) if takes_words and item.strip()]
+
+
+def axes_of(
+    loaded: Loaded | LoadedMix, settings: Settings, wanted: Mapping[str, str]
+) -> tuple[Axis, ...]:
     """An empty text stands for the declared range, and nothing at all for every such range."""
-    model = loaded.model
     declared = {
-        name: tuple(dict.fromkeys(values))
-        for name, value in variables.layered(model.declared, loaded.beside, settings).items()
+        name: [Range(each, each) for each in values]
+        for name, value in variables.layered(loaded.values, settings).items()
         if (values := variables.choices(value))
     }
     if not wanted and not declared:
-        known = model.variable_names or ["users"]
-        raise Source(str(loaded.path)).error(
+        known = loaded.model.variable_names if isinstance(loaded, Loaded) else loaded.names({})
+        example = errors.option("vary", {next(iter(known), "users"): "1:16"})
+        raise Source(loaded.label).error(
             "nothing is varied, and the model declares no range",
-            f"name a variable and its values, such as {errors.option('vary', {known[0]: '1:16'})}",
+            f"name a variable and its values, such as {example}",
         )
-    axes = []
-    for name, text in (wanted or dict.fromkeys(declared, "")).items():
-        # A name is the model's variable if it has one. Only an option has units.
-        is_variable = name in model.variable_names and not (name == "think" and _has_unit(text))
-        if not is_variable and name.replace("_", "-") not in OPTIONS:
-            choices = [*model.variable_names, *OPTIONS]
-            raise _source().error(f"no variable is named {name}", suggest(name, choices))
+    wanted = wanted or dict.fromkeys(declared, "")
+    options = {name: _option(loaded, settings, name, text) for name, text in wanted.items()}
+    parts: dict[str, list[Range] | list[str]] = {}
+    for name, text in wanted.items():
         if not text and name not in declared:
-            raise _source().error(f"{name} has no values", f"after {name}=, {_FORMS}")
-        option = None if is_variable else name.replace("-", "_")
+            raise _source().error(f"{name} has no values", f"after {name}=, {FORMS}")
+        is_time = options[name] == "think" or _is_time_in_mix(loaded, name, text)
         with _reading(name, text):
-            axes.append(
-                Axis(name, _values(text, option == "think") if text else declared[name], option)
-            )
-    if math.prod(len(axis.values) for axis in axes) > limits.POINTS:
-        raise _source().error(*_too_many().args)
-    return tuple(axes)
+            words = words_in(name, text) if isinstance(loaded, LoadedMix) else []
+            items = (range_of(item, is_time) for item in items_of(text))
+            parts[name] = words or (list(items) if text else declared[name])
+    counts = (sum(p.count if isinstance(p, Range) else 1 for p in each) for each in parts.values())
+    if math.prod(counts) > limits.POINTS:
+        raise _source().error(f"there are more than {limits.POINTS:,} points", "take larger steps")
+    return tuple(
+        Axis(name, _listed(name, wanted[name], parts[name]), options[name]) for name in wanted
+    )
 
 
-def spelt(value: Fraction) -> str:
-    return str(variables.as_number(value))
+def _listed(name: str, text: str, parts: list[Range] | list[str]) -> tuple[Level, ...]:
+    with _reading(name, text):
+        values: list[Level] = []
+        for part in parts:
+            values += [part] if isinstance(part, str) else list(part)
+        return tuple(dict.fromkeys(values) if len(parts) > 1 else values)
+
+
+def _option(loaded: Loaded | LoadedMix, settings: Settings, name: str, text: str) -> str | None:
+    """Check the name. It is the model's variable if that has one; only an option has units."""
+    if isinstance(loaded, LoadedMix):
+        if name == "cv" and name not in loaded.names(settings):
+            return name
+        loaded.require_known({**settings, name: Value("", name, _source())})
+        return None
+    known = loaded.model.variable_names
+    if name in known and not (name == "think" and classes.has_unit(text)):
+        return None
+    if name.replace("_", "-") in OPTIONS:
+        return name.replace("-", "_")
+    if "." in name:
+        remedy = f"add {errors.option('together', True)}"
+        raise _source().error(f"{name} is a setting of a mix of jobs", remedy)
+    raise _source().error(f"no variable is named {name}", suggest(name, [*known, *OPTIONS]))
+
+
+def _is_time_in_mix(loaded: Loaded | LoadedMix, name: str, text: str) -> bool:
+    key = name.rpartition(".")[2]
+    return isinstance(loaded, LoadedMix) and key in classes.TIMES and classes.has_unit(text)
 
 
 @contextmanager
@@ -75,65 +125,3 @@ def _reading(name: str, text: str) -> Iterator[None]:
         yield
     except ExpressionError as error:
         raise _source().error(f"{name} {quoted(text)}: {error.fault}", error.remedy) from None
-
-
-def _values(text: str, is_time: bool) -> tuple[Fraction, ...]:
-    def number(part: str) -> Fraction:
-        if re.fullmatch(r"\s*0\d\d\s*", part):  # the tail of 1,000
-            raise ExpressionError(
-                f"{part.strip()} is no value of its own", expressions.DECIMAL_COMMA
-            )
-        if is_time:
-            return seconds_in(part)
-        if not part.strip() or _has_unit(part):
-            raise ExpressionError(f"{quoted(part)} is not a plain number", _FORMS)
-        return variables.constant(expressions.parse(part))
-
-    values: dict[Fraction, None] = {}
-    for item in text.strip().removeprefix("{").removesuffix("}").split(","):
-        match item.split(":"):
-            case [one]:
-                values[number(one)] = None
-            case [low, high]:
-                ends = number(low), number(high)
-                values |= dict.fromkeys(_steps(*ends, _last_place(*ends)))
-            case [low, high, step] if step.strip().startswith("x"):
-                factor = number(step.strip()[1:])
-                values |= dict.fromkeys(_steps(number(low), number(high), Fraction(0), factor))
-            case [low, high, step]:
-                values |= dict.fromkeys(_steps(number(low), number(high), number(step)))
-            case _:
-                raise ExpressionError("a range has too many parts", _FORMS)
-    return tuple(values)
-
-
-def _steps(
-    low: Fraction, high: Fraction, step: Fraction, factor: Fraction | int = 1
-) -> Iterator[Fraction]:
-    """Both ends are included, even where the last step is then a shorter one."""
-    if low > high:
-        raise ExpressionError("the range runs downwards", "put its lower end first")
-    if step < 0 or factor < 1 or low * factor + step <= low:
-        raise ExpressionError(
-            "the step leads nowhere", "add more than 0, or multiply by more than 1"
-        )
-    if step and (high - low) / step > limits.POINTS:
-        raise _too_many()
-    while low < high:
-        yield low
-        low = expressions.bounded(low * factor) if factor > 1 else low + step
-    yield high
-
-
-def _last_place(*numbers: Fraction) -> Fraction:
-    """1 for whole numbers, 0.01 for 0.25."""
-    places = (Fraction(1, 10**power) for power in range(19))
-    return next((p for p in places if all(n % p == 0 for n in numbers)), Fraction(1))
-
-
-def _has_unit(text: str) -> bool:
-    return bool(re.search(r"\d\s*(?![eE][-+]?\d)[^\W\d]", text))
-
-
-def _too_many() -> ExpressionError:
-    return ExpressionError(f"there are more than {limits.POINTS:,} points", "take larger steps")

@@ -10,10 +10,12 @@ from hashlib import blake2b
 from pathlib import Path
 
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.studies.axes import spelt
+from tez2gspn.studies.axes import Level, spelt
+from tez2gspn.studies.loading import Loaded
+from tez2gspn.studies.mixes.loading import LoadedMix
+from tez2gspn.studies.rows import Row, columns
 from tez2gspn.studies.study import Point, Study
-from tez2gspn.studies.sweep import Row, columns
-from tez2gspn.support.errors import Source, option
+from tez2gspn.support.errors import Source, Tez2GspnError, option
 from tez2gspn.support.files import unwritable, write_whole
 from tez2gspn.support.names import printable
 from tez2gspn.support.reading import read_bytes, unreadable
@@ -24,21 +26,36 @@ def _afresh() -> str:
 
 
 class Journal:
-    """`rows` holds the points of the study that the file had already."""
+    """`rows` holds the points of the study that the file had already.
+
+    The last cell of a row is a hash of its inputs. Where the clock ended its simulation, `@` and
+    the time limit follow.
+    """
 
     def __init__(self, path: Path, study: Study, resume: bool) -> None:
         self._path, self._columns, self._inputs = path, columns(study), _fingerprint(study)
-        names = [axis.name for axis in study.axes]
+        names = [_inert(axis.name) for axis in study.axes]
         self._header = [*names, *map(printable, self._columns), "error", "inputs"]
         self.rows: dict[Point, Row] = {}
         kept = self._read(study) if resume and os.path.isfile(path) else []
         # Until there is a row to write, a file that is to be replaced stays as it is.
         self._first: bytes | None = _lines([self._header, *kept])
 
+    @property
+    def warnings(self) -> list[str]:
+        """On the rows that are kept although the clock ended their simulation."""
+        limits = [row.ended_after for row in self.rows.values() if row.ended_after]
+        if not limits:
+            return []
+        fault = f"time ran out at {len(limits):,} of its points, with the interval reached by then"
+        remedy = f"raise {option('max_seconds')} above {max(limits):g} to solve them again"
+        return [Source(str(self._path)).says(fault, remedy)]
+
     def add(self, row: Row) -> None:
         figures = (row.figures.get(name, math.nan) for name in self._columns)
         cells = ["" if math.isnan(figure) else repr(figure) for figure in figures]
-        line = _lines([[*map(spelt, row.point), *cells, _inert(row.error), self._inputs]])
+        inputs = self._inputs + (f"@{row.ended_after!r}" if row.ended_after else "")
+        line = _lines([[*map(_cell, row.point), *cells, _inert(row.error), inputs]])
         if self._first:
             write_whole({self._path: self._first + line})
             self._first = None
@@ -63,24 +80,47 @@ class Journal:
             raise source.error("its columns are not those of this sweep", _afresh())
         if lines and not text.endswith("\n") and lines[-1][-1] != self._inputs:
             lines.pop()  # cut short as it was written
-        points = {tuple(map(spelt, point)): point for point in study.points()}
+        points = {tuple(map(_cell, point)): point for point in study.points()}
         kept = []
         for number, cells in enumerate(lines, 2):
             source = replace(source, line=number)
-            if len(cells) != len(header) or cells[-1] != self._inputs:
+            inputs, _, limit = cells[-1].partition("@")
+            if len(cells) != len(header) or inputs != self._inputs:
                 raise source.error("this row is from another model or other options", _afresh())
             try:
                 pairs = zip(self._columns, cells[width:], strict=False)
                 figures = {name: float(cell) for name, cell in pairs if cell}
+                ended_after = float(limit) if limit else None
             except ValueError:
                 raise source.error("this row has text in place of a number", _afresh()) from None
-            point, reason = points.get(tuple(cells[:width])), cells[-2]
-            if point and "raise --max-" in reason:  # it may fare better this time
-                continue
+            if point := points.get(tuple(cells[:width])):
+                row = Row(point, figures if cells[width] else {}, cells[-2], ended_after)
+                if _may_fare_better(study, row):
+                    continue
+                self.rows[point] = row
             kept.append(cells)
-            if point:
-                self.rows[point] = Row(point, figures if cells[width] else {}, reason)
         return kept
+
+
+def _may_fare_better(study: Study, row: Row) -> bool:
+    """Whether a limit of the engine, which may since have been raised, can have decided the row."""
+    options = study.options
+    if row.ended_after:
+        return row.ended_after < options.max_seconds
+    if not row.figures:
+        try:
+            study.subject(row.point)
+        except Tez2GspnError:
+            return False
+        return True
+    # Release 1.0.0 did not mark a simulation that the clock ended, but its figures tell.
+    if (
+        width := row.figures.get("half_width", math.inf)
+    ) == 0 or "response_time" not in row.figures:
+        return False
+    if options.runs:
+        return row.figures.get("runs", 0) < options.runs
+    return width > 1.001 * options.precision * row.figures["response_time"]
 
 
 _OVERRIDES = ("cv", "with_am", "users", "think", "arrival_rate")  # as in the first release
@@ -90,14 +130,27 @@ def _fingerprint(study: Study) -> str:
     """Of all that decides a row's numbers, so that two sweeps are never mixed in one file."""
     loaded, options = study.loaded, study.options
     settings = variables.layered(loaded.beside, study.settings)
-    inputs = (
-        loaded.model.scenario.name,
+    inputs: tuple[object, ...] = (
+        loaded.model.scenario.name if isinstance(loaded, Loaded) else _classes(loaded),
         sorted((name, value.text) for name, value in settings.items()),
         sorted(item for item in vars(study.overrides).items() if item[0] in _OVERRIDES),
         (study.engine, study.unfold, options.precision, options.runs, options.seed),
+        *([study.price] if study.price else []),
     )
+    files = b"".join(map(read_bytes, loaded.paths))
     # The letter keeps a spreadsheet from taking it for a number.
-    return "x" + blake2b(read_bytes(loaded.path) + repr(inputs).encode(), digest_size=6).hexdigest()
+    return "x" + blake2b(files + repr(inputs).encode(), digest_size=6).hexdigest()
+
+
+def _classes(loaded: LoadedMix) -> list[object]:
+    return [
+        (name, member.model.scenario.name, sorted((k, v.text) for k, v in member.beside.items()))
+        for name, member in loaded.classes.items()
+    ]
+
+
+def _cell(value: Level) -> str:
+    return _inert(value) if isinstance(value, str) else spelt(value)
 
 
 def _inert(text: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job
+from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.support.errors import Source, Tez2GspnError, listed
 from tez2gspn.transforms.from_uml.model import Model, read_model
@@ -47,6 +48,10 @@ class Loaded:
         return [self.path]
 
     @property
+    def label(self) -> str:
+        return str(self.path)
+
+    @property
     def values(self) -> dict[str, Value]:
         """What the model and the file beside it give its variables."""
         return variables.layered(self.model.declared, self.beside)
@@ -58,11 +63,16 @@ class Loaded:
     @cached_property
     def uses(self) -> dict[str, list[Value]]:
         """Each variable that the activity can depend on, with the places that name it."""
-        model, values = self.model, self.values
+        model = self.model
         edges = [edge for flow in model.flows for edge in flow.edges]
         tagged = (model.scenario, *model.hosts, *model.vertices, *edges, *model.queues)
+        return self.uses_in(tagged, model.workloads)
+
+    def uses_in(
+        self, tagged: Iterable[Tagged], more: Iterable[Value] = ()
+    ) -> dict[str, list[Value]]:
         places = [value for one in tagged for same in one.tags.values() for value in same]
-        places += model.workloads
+        places, values = [*places, *more], self.values
         uses: dict[str, list[Value]] = {}
         for place in places:  # it grows by the values of the variables that are found
             for name in dict.fromkeys(variables.names_in(place.text)):

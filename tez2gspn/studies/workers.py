@@ -55,11 +55,19 @@ class Workers:
 
 
 @contextmanager
-def local(count: int) -> Iterator[Workers]:
-    from concurrent.futures import ProcessPoolExecutor
+def local(count: int, may_spawn: bool) -> Iterator[Workers]:
+    """Processes, or threads where no process can be forked and none may be spawned."""
+    from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
     # A fork inherits the loaded kernel, but is safe only on Linux and with no other thread.
     forks = sys.platform == "linux" and threading.active_count() == 1
+    if not (forks or may_spawn):
+        threads = ThreadPoolExecutor(count)
+        try:
+            yield Workers(threads, count)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+        return
     context = multiprocessing.get_context("fork" if forks else "spawn")
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(count, context, initializer=_follow_parent) as pool:

@@ -1,48 +1,58 @@
 """The pages of a sweep and of a sizing."""
 
-from dataclasses import replace
-
-from tez2gspn.report import wording
-from tez2gspn.report.html import charts, study_charts
+from tez2gspn.report import answers, wording
+from tez2gspn.report.figures import counted
+from tez2gspn.report.html import charts, sizing_charts, sweep_charts
 from tez2gspn.report.html.frame import page
 from tez2gspn.report.html.pages import of_run
 from tez2gspn.report.run import Exhibits
 from tez2gspn.report.sizing import Sized
 from tez2gspn.report.sweep import Swept
+from tez2gspn.studies.study import Study
 
-_MOST_POINTS = 2_000
+_MOST_POINTS, _MOST_CLASSES = 2_000, 6
 
 
 def sizing_page(sized: Sized, exhibits: Exhibits) -> str:
-    assert sized.run.subject
-    run = replace(sized.run, deadlines=(sized.sizing.deadline,))
+    run, names = sized.run, _names(sized.study)
+    assert run.subject
+    question = f"Which {names} {'meet' if sized.is_grid else 'meets'} the deadline"
     with charts.style():
         return page(
             "sizing.html",
-            sized.run.subject.name,
-            sized.headline,
-            wording.method(run, timed=False),
-            [*sized.notes(), *sized.sizing.warnings],
+            f"{question} of {answers.name_of(run)}",
+            f"{sized.headline.replace('no ', 'No ', not sized.search.answer.meets)}.",
+            f"{wording.size_of(run.subject)}. {wording.method(run, timed=False)}",
+            [*sized.notes(), *sized.warnings],
             sized=sized,
-            searches=[study_charts.search(sized, close_up) for close_up in (False, True)],
+            searches=sizing_charts.searches(sized),
             **of_run(run, exhibits, sized.study.options),
         )
 
 
 def sweep_page(swept: Swept) -> str:
+    study = swept.study
     assert swept.best
-    assert swept.job
-    is_grid = sum(len(axis.values) > 1 for axis in swept.study.axes) > 1
-    has_cost = "core_seconds" in swept.best.figures
+    assert swept.subject
+    is_grid = sum(len(axis.values) > 1 for axis in study.axes) > 1
+    cost = "cost" if study.price else "core_seconds"
+    # A curve for each class, or in a grid a chart for each.
+    groups = [[name] for name in study.classes[:_MOST_CLASSES]] if is_grid else [study.classes]
+    name = swept.subject.name
     with charts.style():
         return page(
             "sweep.html",
-            swept.job.name,
-            swept.findings()[0],
-            notes=[*swept.notes(), *swept.warnings],
+            f"How {_names(study)} change{'s' * (len(study.axes) == 1)} the time of {name}",
+            swept.findings()[0][1],
+            f"{study.loaded.label}: {counted(study.size, 'point')}, by the {study.engine} engine.",
+            [*swept.notes(), *swept.warnings],
             swept=swept,
             grid=swept.table(_MOST_POINTS),
-            times=study_charts.curves(swept, "response_time"),
-            costs=has_cost and study_charts.curves(swept, "core_seconds"),
-            heat_map=is_grid and study_charts.heat_map(swept),
+            times=[(g, sweep_charts.curves(swept, "response_time", g)) for g in groups],
+            costs=cost in swept.best.figures and sweep_charts.curves(swept, cost, [""]),
+            heat_maps=[(g[0], sweep_charts.heat_map(swept, g[0])) for g in groups if is_grid],
         )
+
+
+def _names(study: Study) -> str:
+    return " and ".join(axis.name for axis in study.axes)

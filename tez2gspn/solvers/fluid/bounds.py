@@ -13,7 +13,7 @@ from tez2gspn.metamodels.job import Job
 _Resource = tuple[str, str]
 
 
-def _demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
+def demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
     """Each limit that a task meets, with what it takes of it and what there is."""
     if v.host.free_cores is not None:
         yield ("cores", v.host.name), v.cores, v.host.free_cores
@@ -27,14 +27,14 @@ def _demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
         yield ("concurrency", v.name), 1, v.max_concurrency
 
 
-def _preparations(job: Job, v: Vertex) -> list[float]:
+def preparations(job: Job, v: Vertex) -> list[float]:
     """The time until a task can work, in each kind of container that it may get."""
     fetching, application = sum(edge.fetch.mean for edge in job.inputs[v.name]), job.application
     starts = [v.host.launch, *[application.reuse_time] * application.reuse]
     return [start.mean + fetching for start in starts]
 
 
-def _overhead(job: Job) -> float:
+def overhead(job: Job) -> float:
     application = job.application
     master_start = application.master_start.mean if job.with_am else 0.0
     return master_start + job.startup.mean + application.close_time.mean
@@ -46,8 +46,8 @@ def low(job: Job) -> float:
     last_end: dict[str, float] = {}
     load: dict[_Resource, float] = defaultdict(float)
     for v in job.vertices:
-        held = min(_preparations(job, v)) + v.time.mean
-        slots = min((there // takes for _, takes, there in _demands(job, v)), default=v.tasks)
+        held = min(preparations(job, v)) + v.time.mean
+        slots = min((there // takes for _, takes, there in demands(job, v)), default=v.tasks)
         waves, inputs = -(-v.tasks // slots), job.inputs[v.name]
         ends = (first_end if e.movement is Movement.ONE_TO_ONE else last_end for e in inputs)
         ready = max((end[e.producer] for end, e in zip(ends, inputs, strict=True)), default=0.0)
@@ -55,9 +55,9 @@ def low(job: Job) -> float:
         first_end[v.name] = ready + step
         after_sources = max((last_end[e.producer] + step for e in inputs), default=0.0)
         last_end[v.name] = max(ready + step + (waves - 1) * held, after_sources)
-        for resource, takes, there in _demands(job, v):
+        for resource, takes, there in demands(job, v):
             load[resource] += v.tasks * held * takes / there
-    return _overhead(job) + max(*last_end.values(), *load.values(), 0.0)
+    return overhead(job) + max(*last_end.values(), *load.values(), 0.0)
 
 
 def high(job: Job) -> float:
@@ -65,12 +65,12 @@ def high(job: Job) -> float:
     others hold nearly all of a resource, which the total work limits."""
     sizes: dict[_Resource, list[int]] = defaultdict(list)
     for v in job.vertices:
-        for resource, takes, _ in _demands(job, v):
+        for resource, takes, _ in demands(job, v):
             sizes[resource].append(takes)
     unit_and_largest = {resource: (math.gcd(*some), max(some)) for resource, some in sizes.items()}
     # A preparation that is later evicted is no part of the total work, so it is waited out.
     wasted = max(
-        (max(_preparations(job, v)) for v in job.vertices if job.launches_early(v)), default=0.0
+        (max(preparations(job, v)) for v in job.vertices if job.launches_early(v)), default=0.0
     )
     longest_pause = max(host.pause.mean for host in job.hosts)
     several_hosts = len({v.host.name for v in job.vertices}) > 1
@@ -84,11 +84,11 @@ def high(job: Job) -> float:
     chain: dict[str, float] = {}
     blocked = 0.0
     for v in job.vertices:
-        held = max(_preparations(job, v)) + v.time.mean
-        weight = max((share(*demand) for demand in _demands(job, v)), default=0.0)
+        held = max(preparations(job, v)) + v.time.mean
+        weight = max((share(*demand) for demand in demands(job, v)), default=0.0)
         blocked += v.tasks * (held * weight + v.host.pause.mean)
         before = max((chain[e.producer] for e in job.inputs[v.name]), default=0.0)
         chain[v.name] = (
             before + v.release_delay.mean + 2 * longest_pause + wasted + held * (1 - weight)
         )
-    return _overhead(job) + max(chain.values()) + blocked
+    return overhead(job) + max(chain.values()) + blocked

@@ -34,6 +34,7 @@ class LoadedMix:
     classes: Mapping[str, Loaded]
     beside: Settings
     scheduler: Scheduler | None = None
+    more_queues: tuple[str, ...] = ()  # that a study submits a class to
 
     @property
     def models(self) -> list[Path]:
@@ -42,6 +43,26 @@ class LoadedMix:
     @property
     def path(self) -> Path:
         return self.models[0]
+
+    @property
+    def label(self) -> str:
+        return ", ".join(map(str, self.models))
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """What the files give, under the names by which it is set."""
+        own = {
+            key if len(self.models) == 1 else f"{name}.{key}": value
+            for name, member in self.classes.items()
+            for key, value in member.values.items()
+        }
+        return variables.layered(own, self.beside)
+
+    @property
+    def queue_variables(self) -> set[str]:
+        """The variables that drawn queues can depend on."""
+        drawn = [member for member in self.classes.values() if member.model.queues]
+        return {n for m in drawn if not self.scheduler for n in m.uses_in(m.model.queues)}
 
     @property
     def paths(self) -> list[Path]:
@@ -62,11 +83,15 @@ class LoadedMix:
         if self.scheduler:
             return self.scheduler.names
         drawn = [queue.name for member in self.classes.values() for queue in member.model.queues]
-        chosen = (
-            self._split(name, settings, Overrides())[1].queue or member.drawn_queue
+        return list(dict.fromkeys([*drawn, *self.queues_in_use(settings)]))
+
+    def queues_in_use(self, settings: Settings) -> list[str]:
+        chosen = [
+            self.split(name, settings, Overrides())[1].queue or member.drawn_queue
             for name, member in self.classes.items()
-        )
-        return list(dict.fromkeys([*drawn, *chosen]))
+        ]
+        leaf = self.scheduler.leaf if self.scheduler else str
+        return list(dict.fromkeys(map(leaf, [*chosen, *self.more_queues])))
 
     def names(self, settings: Settings) -> list[str]:
         """All that can be set."""
@@ -90,7 +115,7 @@ class LoadedMix:
     def mix(self, settings: Settings, overrides: Overrides) -> Mix:
         """`overrides` hold for each class whose settings say nothing else."""
         settings, overrides = {**self.beside, **settings}, replace(overrides, in_mix=True)
-        own = {name: self._split(name, settings, overrides) for name in self.classes}
+        own = {name: self.split(name, settings, overrides) for name in self.classes}
         jobs = self._jobs(own)
         drawn = [
             queue
@@ -133,7 +158,7 @@ class LoadedMix:
         problems.raise_any()
         return jobs
 
-    def _split(
+    def split(
         self, name: str, settings: Settings, overrides: Overrides
     ) -> tuple[Settings, Overrides]:
         """A class's variables and options.

@@ -1,0 +1,133 @@
+"""The charts of a sweep."""
+
+import math
+from collections import defaultdict
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from tez2gspn.report.figures import number
+from tez2gspn.report.html.charts import FAINT, HALF, INK, PAPER, SERIES, WIDE, chart, svg
+from tez2gspn.report.html.rendering import short
+from tez2gspn.report.html.scales import plain_ticks, scale, thinned, whole_ticks
+from tez2gspn.report.sweep import Swept
+from tez2gspn.studies.axes import Axis, Level, spelt
+from tez2gspn.studies.rows import Row, column
+from tez2gspn.studies.study import Point
+
+_MOST_CELLS = 48  # along a side of the heat map
+_MOST_LABELLED = 10  # cells in a row that have room for their figures on a phone
+_LABELS = {"core_seconds": "core-seconds a job", "cost": "cost of a job"}
+
+
+def _by_length(swept: Swept) -> list[int]:
+    """The axes' numbers: first those of numbers, and of them the one with the most values."""
+    axes = swept.study.axes
+
+    def rank(number: int) -> tuple[bool, int]:
+        return not axes[number].is_numeric or len(axes[number].values) < 2, -len(
+            axes[number].values
+        )
+
+    return sorted(range(len(axes)), key=rank)
+
+
+def _position(axis: Axis, value: Level) -> float:
+    return axis.values.index(value) if isinstance(value, str) else float(value)
+
+
+def curves(swept: Swept, figure: str, owners: list[str]) -> Markup:
+    """A figure along the longest axis, for each of these classes and some other settings."""
+    along, is_time = _by_length(swept)[0], figure == "response_time"
+    axis, size = swept.study.axes[along], swept.unit.size if is_time else 1
+    axes, key, colours = chart(HALF, 3.3), {}, cycle(SERIES)
+    heights: list[float] = []
+    for setting, rows in _series(swept, along).items():
+        x = [_position(axis, row.point[along]) for row in rows]
+        for owner in owners:
+            y, width = (
+                np.array([row.figures.get(column(n, owner), math.nan) for row in rows]) / size
+                for n in (figure, "half_width")
+            )
+            colour = key[setting or owner] = next(colours)
+            axes.plot(x, y, marker="o" if len(rows) <= 40 else "", markersize=3, color=colour)
+            if is_time:
+                axes.fill_between(x, y - width, y + width, color=colour, alpha=0.25, lw=0)
+            heights += y.tolist()
+    for marked, marker in ((swept.best, "*"), (swept.thrifty, "P")):
+        for owner in owners:
+            if marked and (height := marked.figures.get(column(figure, owner))):
+                where = _position(axis, marked.point[along]), height / size
+                axes.plot(*where, marker, color=INK, markeredgecolor=PAPER, markersize=12)
+    label = _LABELS.get(figure, f"response time, {swept.unit.name}")
+    axes.set(xlabel=short(axis.name, 40), ylabel=label)
+    if axis.is_numeric:
+        whole_ticks(axes.xaxis, x)
+    else:
+        axes.set_xticks(range(len(axis.values)), [short(spelt(v), 12) for v in axis.values])
+    scale(axes, "y", heights)
+    return svg(axes, label, key if any(key) else None)
+
+
+def _series(swept: Swept, along: int) -> dict[str, list[Row]]:
+    """The rows of some settings of the other axes, the best's among them, by their label."""
+    assert swept.best
+    axes = swept.study.axes
+    others = [n for n, axis in enumerate(axes) if n != along and len(axis.values) > 1]
+
+    def setting(row: Row) -> Point:
+        return tuple(row.point[n] for n in others)
+
+    series = defaultdict(list)
+    for row in sorted(swept.rows, key=lambda row: _position(axes[along], row.point[along])):
+        series[setting(row)].append(row)
+    chosen = sorted({*thinned(sorted(series), len(SERIES) - 1), setting(swept.best)})
+    names = [short(axes[n].name, 32 // len(others)) for n in others]
+    return {
+        ", ".join(f"{n} = {spelt(v)}" for n, v in zip(names, values, strict=True)): thinned(
+            series[values], 600
+        )
+        for values in chosen
+    }
+
+
+def heat_map(swept: Swept, owner: str) -> Markup:
+    """The two longest axes. Where there are more, a cell has the fastest of its points."""
+    sides, best = _by_length(swept)[:2], swept.fastest[owner].point
+    values = [
+        sorted({*thinned(sorted(swept.study.axes[n].values), _MOST_CELLS), best[n]}) for n in sides
+    ]
+    xs, ys = ({value: index for index, value in enumerate(some)} for some in values)
+    grid = np.full((len(ys), len(xs)), math.nan)
+    for row in swept.rows:
+        x, y = (row.point[side] for side in sides)
+        if row.figures and x in xs and y in ys:
+            grid[ys[y], xs[x]] = np.fmin(grid[ys[y], xs[x]], row.time(owner) / swept.unit.size)
+    axes = chart(WIDE, min(1.9 + 0.34 * len(ys), 6))
+    steep = np.nanmax(grid) > 8 * np.nanmin(grid)
+    mesh = axes.pcolormesh(
+        grid, cmap="viridis_r", norm="log" if steep else "linear", edgecolors="face", lw=0.3
+    )
+    label = f"response time, {swept.unit.name}"
+    bar = axes.figure.colorbar(mesh, label=label, location="bottom", aspect=40, shrink=0.8)
+    plain_ticks(bar.ax.xaxis)
+    if len(xs) <= _MOST_LABELLED and len(ys) <= 16:
+        _label_cells(axes, mesh, grid)
+    left, bottom = xs[best[sides[0]]], ys[best[sides[1]]]
+    corners = left + np.array([0, 1, 1, 0]), bottom + np.array([0, 0, 1, 1])
+    axes.fill(*corners, fill=False, ec=SERIES[3], lw=2, clip_on=False)
+    for axis, side, some in zip((axes.xaxis, axes.yaxis), sides, (xs, ys), strict=True):
+        ticks = list(some)[:: len(some) // 13 + 1]
+        axis.set_ticks([some[v] + 0.5 for v in ticks], [short(spelt(v), 12) for v in ticks])
+        axis.set_label_text(short(swept.study.axes[side].name, 40))
+    axes.grid(False)
+    return svg(axes, "Heat map of the response time")
+
+
+def _label_cells(axes: Any, mesh: Any, grid: Any) -> None:
+    for (y, x), time in np.ndenumerate(grid):
+        colour = FAINT if math.isnan(time) else "white" if mesh.norm(time) > 0.45 else "black"
+        text = "none" if math.isnan(time) else number(float(time), 3)
+        axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=8)
