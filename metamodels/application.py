@@ -185,13 +185,12 @@ class Application:
     run_variation: float = 0.0
     master: Container = Container()  # noqa: RUF009 - it is frozen
     master_start: Distribution = INSTANT
+    master_is_known: bool = True  # a model need give it no values while it is not modelled
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a job's name", may_be_empty=True)
         at = self.source if self.source.element else replace(self.source, element=name)
         times = ("startup", "reuse_time", "close_time", "master_start")
-        if self.reuse not in (True, False):
-            raise at.error(f"reuse cannot be {self.reuse!r}", "give True or False")
         quantities.settle(
             self,
             name=name,
@@ -199,7 +198,7 @@ class Application:
             vertices=quantities.several(self.vertices, Vertex, "vertices", at),
             edges=quantities.several(self.edges, Edge, "edges", at),
             cap=None if self.cap is None else quantities.count(self.cap, "cap", at),
-            reuse=bool(self.reuse),
+            reuse=quantities.flag(self.reuse, "reuse", at),
             idle_timeout=quantities.seconds(self.idle_timeout, "idle_timeout", at),
             run_variation=quantities.number(self.run_variation, "run_variation", at, most=100),
             master=quantities.one(self.master, Container, "master", at),
@@ -207,6 +206,10 @@ class Application:
         )
         self._require_a_graph()
         ranked = sorted(self.vertices, key=lambda v: self.depth[v.name])
+        # In one order however they were listed, so that a saved job gives the same net.
+        rank = {v.name: number for number, v in enumerate(ranked)}
+        quantities.settle(self, edges=tuple(sorted(self.edges, key=lambda e: rank[e.producer])))
+        quantities.settle(self, inputs=self._edges_by("consumer"))
         roots = [v.name for v in ranked if not self.inputs[v.name]]
         sinks = [v.name for v in ranked if not self.outgoing[v.name]]
         quantities.settle(

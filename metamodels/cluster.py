@@ -68,6 +68,7 @@ class Host:
             nodes=None if nodes is None else quantities.count(nodes, "nodes", at),
             launch=duration(self.launch, "launch", at),
             heartbeat=duration(self.heartbeat, "heartbeat", at),
+            master_allowance=quantities.flag(self.master_allowance, "master_allowance", at),
         )
 
     @property
@@ -147,7 +148,7 @@ class Queue:
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a queue's name")
         at = self.source if self.source.element else Source(element=f"queue {name}")
-        if self.ordering not in get_args(Ordering):
+        if str(self.ordering) not in get_args(Ordering):
             remedy = suggest(str(self.ordering), get_args(Ordering))
             raise at.error(f"there is no ordering {self.ordering}", remedy)
         shares = {

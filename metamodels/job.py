@@ -11,7 +11,7 @@ from tez2gspn.metamodels.application import Application, Edge, Movement, Termina
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
 from tez2gspn.metamodels.workload import Workload
-from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, suggest
+from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option, suggest
 
 DEFAULT_QUEUE = "default"
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "..."})()  # an argument that was left out
@@ -106,7 +106,7 @@ class Job:
         given = name, vertices, edges, initial_nodes, final_nodes, startup, cap, source
         changes = {k: v for k, v in zip(_OF_APPLICATION, given, strict=False) if v is not _KEEP}
         application = _changed(application, changes | scenario)
-        cluster = cluster or Cluster(())
+        cluster = Cluster(()) if cluster is None else quantities.one(cluster, Cluster, "cluster")
         if hosts is not _KEEP:
             cluster = replace(cluster, hosts=quantities.several(hosts, Host, "hosts"))
         application, cluster = _apart(application, cluster, vertices_win=hosts is _KEEP)
@@ -117,6 +117,9 @@ class Job:
             with_am = with_am or not first.master_allowance
             bare = replace(first, reserved_cores=0, reserved_memory=0)
             cluster = replace(cluster, hosts=(bare, *cluster.hosts[1:]))
+        if with_am and not application.master_is_known:
+            fault = "the model's tags of the application master could not be worked out"
+            raise application.source.error(fault, f"load it with {option('with_am', True)}")
         if not isinstance(workload, Workload | None):
             raise application.source.error(
                 "its workload is of no known kind", "give Closed or Open"
@@ -126,7 +129,7 @@ class Job:
             application=application,
             cluster=cluster,
             workload=workload,
-            with_am=bool(with_am),
+            with_am=quantities.flag(with_am, "with_am"),
             queue=quantities.name(queue, "a queue's name"),
             outputs=quantities.several(outputs, Output, "outputs"),
             deadline=None if deadline is None else quantities.seconds(deadline, "deadline"),

@@ -65,6 +65,12 @@ def name(value: Any, what: str, may_be_empty: bool = False) -> str:
     return printable(" ".join(value.split()))
 
 
+def flag(value: Any, what: str, source: Source = NOWHERE) -> bool:
+    if isinstance(value, Iterable) or value not in (True, False):
+        raise _wrong(value, what, source, "give True or False")
+    return bool(value)
+
+
 def one(value: Any, kind: type[_T], what: str, source: Source = NOWHERE) -> _T:
     if not isinstance(value, kind):
         raise _wrong(value, what, source, f"give a {kind.__name__}")
@@ -72,7 +78,7 @@ def one(value: Any, kind: type[_T], what: str, source: Source = NOWHERE) -> _T:
 
 
 def several(values: Any, kind: type[_T], what: str, source: Source = NOWHERE) -> tuple[_T, ...]:
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise _wrong(values, what, source, "give a list")
     return tuple(one(value, kind, f"one of the {what}", source) for value in values)
 

@@ -134,7 +134,6 @@ def test_any_wrong_argument_raises_our_error(function, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     right, missed = calls()[function], []
     internal = {"source", "variables", "warnings", "reserved_cores", "reserved_memory"}
-    internal |= {"cluster", "with_am", "weights", "master_allowance", "ordering"}
     for name in inspect.signature(function).parameters.keys() - internal:
         for wrong in (object(), [object()], math.nan, -1.5, b"x", np.array([1j, 2j])):
             try:

@@ -69,8 +69,8 @@ def random_job(seed):
     ]
     return tez.Job(
         'the "job"',
-        vertices,
-        edges,
+        rng.sample(vertices, len(vertices)),
+        rng.sample(edges, len(edges)),
         hosts,
         startup=random_time(rng, optional=True),
         cap=maybe(5),
@@ -102,7 +102,6 @@ def net_of(subject):
 @pytest.mark.parametrize("seed", range(60))
 def test_a_job_that_is_built_saved_and_loaded_gives_the_same_net(seed, tmp_path):
     job, path = random_job(seed), tmp_path / "job.uml"
-    job = replace(job, edges=[edge for v in job.vertices for edge in job.outgoing[v.name]])
     warnings = tez.save(job, path)
     loaded = tez.load(path, with_am=job.with_am)
     assert net_of(loaded) == net_of(job)

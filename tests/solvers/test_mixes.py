@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 from capacity_scheduler import Scheduler, random_mix
-from drawing import job_of
+from drawing import draw, fixed, job_of, vertex
 from reference import on_real_cluster, random_dag
 from support import assert_covers
 
@@ -166,7 +166,10 @@ def test_its_pnml_gives_the_same_numbers(tmp_path):
     mix = mix_of(classes)
     tez2gspn.write(net := tez2gspn.transform(mix), tmp_path / "mix.pnml")
     assert (again := tez2gspn.read(tmp_path / "mix.pnml")) == net
-    assert solve(again, precision=0.1).jobs == solve(mix, precision=0.1).jobs
+    solved = solve(mix, precision=0.1).jobs
+    assert solve(again, precision=0.1).jobs == {
+        name: replace(found, alone=None, slowdown=None) for name, found in solved.items()
+    }
 
 
 def test_the_default_limit_is_what_a_tenth_of_the_maximum_holds_of_masters():
@@ -197,6 +200,17 @@ def test_the_default_limit_is_what_a_tenth_of_the_maximum_holds_of_masters():
 def test_a_mix_that_cannot_run_is_refused(jobs, queues, fault):
     with pytest.raises(Tez2GspnError, match=fault):
         Mix(jobs, queues)
+
+
+def test_a_job_that_was_loaded_without_its_master_has_it_in_a_mix():
+    def loaded(time):
+        scenario = {"amStartTime": fixed(time), "amVirtualCores": 3}
+        return job_of(draw({"A": vertex(2, fixed(10))}, scenario=scenario))
+
+    assert solve(loaded(4)).response_time.mean == 10
+    assert solve(Mix([loaded(4)])).makespan.mean == 24
+    with pytest.raises(Tez2GspnError, match="load it with with_am=True"):
+        Mix([loaded("$unset")])
 
 
 def test_the_fluid_engine_refuses_a_mix():

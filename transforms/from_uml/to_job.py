@@ -28,6 +28,7 @@ from tez2gspn.transforms.from_uml.tags import Tags
 from tez2gspn.transforms.from_uml.wiring import Flow
 
 _NO_HOST = Host("")
+_MASTER_TAGS = "amVirtualCores", "amMemory", "amStartTime"
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ def to_queues(model: Model, settings: Settings) -> list[Queue]:
 class Evaluation:
     def __init__(self, model: Model, settings: Settings, overrides: Overrides) -> None:
         self.problems = Problems(model.errors, model.warnings)
-        self.scope = Scope(layered(model.declared, settings), self.problems)
+        self._settings = layered(model.declared, settings)
+        self.scope = Scope(self._settings, self.problems)
         self._model, self._overrides = model, overrides
         self._tags = Tags(Reader(self.scope, self.problems), self.problems, overrides.cv)
         self._with_am = overrides.with_am or overrides.in_mix
@@ -128,8 +130,8 @@ class Evaluation:
             for name in [model.host_of.get(v.name, "")]
         ]
         first = next(iter(hosts.values()), _NO_HOST)
-        has_master = self._with_am or first.master_allowance
-        master = self._container(first, "amVirtualCores", "amMemory") if has_master else Container()
+        of_master = self._master(first)
+        master = of_master["master"]
         pools = [
             self._cut_to_slots(h, hosts[h.name], vertices, master if h.name == first.name else None)
             for h in self._hosts_in_use
@@ -137,7 +139,7 @@ class Evaluation:
         parts: dict[str, Any] = self._scenario() | {
             "workload": self._workload(),
             "cap": cap,
-            "master": master,
+            **of_master,
         }
         try:
             return Job(
@@ -199,12 +201,27 @@ class Evaluation:
             parts["idle_timeout"] = tags.mean(scenario, "idleTimeout", IDLE_TIMEOUT)
         if overrides.cv is None:
             parts["run_variation"] = tags.within(scenario, "runVariation", 100, SHARE) or 0
-        if self._with_am:
-            parts["master_start"] = tags.duration(scenario, "amStartTime")
         if overrides.in_mix:
             drawn = tags.first(scenario, "queue", DEFAULT_QUEUE, lambda value: value.text)
             parts["queue"] = overrides.queue or drawn
         return parts
+
+    def _master(self, host: Host) -> dict[str, Any]:
+        """Read on the side where it has no effect, since the job may yet be put in a mix."""
+        scenario, overrides = self._model.scenario, self._overrides
+        if not (self._with_am or scenario.tags.keys() & _MASTER_TAGS):
+            return {"master": Container()}
+        problems = Problems()
+        scope = Scope(self._settings, problems)
+        aside = Tags(Reader(scope, problems), problems, overrides.cv)
+        sizes = self._tags if self._with_am or host.master_allowance else aside
+        return {
+            "master": _container(sizes, scenario, host, _MASTER_TAGS[:2]),
+            "master_start": (self._tags if self._with_am else aside).duration(
+                scenario, "amStartTime"
+            ),
+            "master_is_known": not (problems.errors or scope.missing),
+        }
 
     def _rank(self, vertex: Tagged) -> tuple[int, Fraction]:
         return self._model.depth[vertex.name], -self._tags.number(vertex, "priority", Fraction(0))
@@ -240,28 +257,14 @@ class Evaluation:
             )
         return host
 
-    def _container(
-        self, host: Host, cores_tag: str, memory_tag: str, vertex: Tagged | None = None
-    ) -> Container:
-        """Cores and memory: the vertex's own, else the scenario's."""
-
-        def size(own: str, shared: str, default: int, dimension: Dimension) -> int:
-            if vertex and own in vertex.tags:
-                return self._tags.count(vertex, own, default, dimension=dimension)
-            return self._tags.count(self._model.scenario, shared, default, dimension=dimension)
-
-        usual = Container()
-        return Container(
-            size("virtualCores", cores_tag, usual.cores, COUNT) if host.cores else usual.cores,
-            size("memory", memory_tag, usual.memory, DATA) if host.memory else usual.memory,
-        )
-
     def _vertex(
         self, tagged: Tagged, host: Host, speed: Fraction | int, inputs: set[Movement]
     ) -> Vertex:
         tags = self._tags
         tasks = tags.count(tagged, "parallelism", 1, most=limits.PARALLELISM)
-        size = self._container(host, "taskVirtualCores", "taskMemory", tagged)
+        size = _container(
+            tags, self._model.scenario, host, ("taskVirtualCores", "taskMemory"), tagged
+        )
         time = distributions.scaled(tags.duration(tagged, "hostDemand"), float(1 / speed))
         low, high = self._fractions(tagged, inputs)
         uneven = self._overrides.cv is None
@@ -376,3 +379,19 @@ class Evaluation:
                 remedy = "remove it, and put any time in the hostDemand of a Tez stereotype"
                 fault = f"{value.tag} would change the result, and is not modelled here"
                 self.problems.error(value.source, fault, remedy)
+
+
+def _container(
+    tags: Tags, scenario: Tagged, host: Host, shared: tuple[str, ...], vertex: Tagged | None = None
+) -> Container:
+    """Cores and memory: the vertex's own, else those of the scenario's `shared` tags."""
+
+    def size(own: str, shared: str, default: int, dimension: Dimension) -> int:
+        owner, tag = (vertex, own) if vertex and own in vertex.tags else (scenario, shared)
+        return tags.count(owner, tag, default, dimension=dimension)
+
+    usual = Container()
+    return Container(
+        size("virtualCores", shared[0], usual.cores, COUNT) if host.cores else usual.cores,
+        size("memory", shared[1], usual.memory, DATA) if host.memory else usual.memory,
+    )
