@@ -9,9 +9,9 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers import costs
-from tez2gspn.solvers.elapsed import Elapsed, split
+from tez2gspn.solvers.elapsed import split
 from tez2gspn.solvers.options import Deadline
-from tez2gspn.solvers.result import JobResult, Measure, Result
+from tez2gspn.solvers.result import Elapsed, JobResult, Measure, Result
 from tez2gspn.support.errors import option
 
 if TYPE_CHECKING:

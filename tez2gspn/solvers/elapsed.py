@@ -1,26 +1,10 @@
 """Where the time goes: a job's mean response time, in parts that add up to it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.job import Job
-from tez2gspn.solvers.result import JobResult, Result, VertexResult
-
-
-@dataclass(frozen=True)
-class Elapsed:
-    """Seconds of the response time.
-
-    `queueing` is spent before the job begins. `waiting` is what passes between vertices of the
-    critical path while nothing of the job's own is in their way.
-    """
-
-    queueing: float
-    startup: float
-    vertices: Mapping[str, float]
-    waiting: float
-    closing: float
+from tez2gspn.solvers.result import Elapsed, JobResult, Result, VertexResult
 
 
 def split(job: Job, result: Result | JobResult) -> Elapsed:

@@ -7,6 +7,7 @@ from functools import cached_property
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
+from tez2gspn.solvers.elapsed import split
 from tez2gspn.solvers.options import AUTOMATIC, Options
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import NOWHERE, option, suggest
@@ -33,6 +34,11 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     if engine not in _ENGINES:
         raise NOWHERE.error(f"there is no engine {engine}", suggest(str(engine), _ENGINES))
     subject, result = problem.subject, _ENGINES[engine](problem, options)
+    if isinstance(subject, Job):
+        result = replace(result, elapsed=split(subject, result))
+    elif isinstance(subject, Mix):
+        jobs = {n: replace(j, elapsed=split(subject.jobs[n], j)) for n, j in result.jobs.items()}
+        result = replace(result, jobs=jobs)
     outputs = {}
     for output in subject.outputs if isinstance(subject, Job) else ():
         owner = result.hosts[output.host] if output.host else result

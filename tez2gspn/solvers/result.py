@@ -63,6 +63,21 @@ class QueueResult:
     utilization: Measure
 
 
+@dataclass(frozen=True)
+class Elapsed:
+    """Seconds of the response time.
+
+    `queueing` is spent before the job begins. `waiting` is what passes between vertices of the
+    critical path while nothing of the job's own is in their way.
+    """
+
+    queueing: float
+    startup: float
+    vertices: Mapping[str, float]
+    waiting: float
+    closing: float
+
+
 class _Percentiles:
     response_time: ResponseTime | None
     _histogram: "Histogram | None"
@@ -97,6 +112,7 @@ class JobResult(_Percentiles):
     alone: Measure | None = None
     slowdown: Measure | None = None
     cost: Measure | None = None
+    elapsed: Elapsed | None = field(default=None, compare=False)
     _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
 
 
@@ -133,6 +149,7 @@ class Result(_Percentiles):
     on_time: Measure | None = None
     measures: Mapping[str, Measure] = field(default_factory=dict)
     cost: Measure | None = None
+    elapsed: Elapsed | None = field(default=None, compare=False)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each measure, with its `mean` and `half_width`, as a DataFrame takes them."""

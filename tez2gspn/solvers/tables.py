@@ -18,9 +18,9 @@ import numpy as np
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.measures import Measures
 from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Transition
-from tez2gspn.solvers.jit import Records
+from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.result import Measure
-from tez2gspn.support.limits import PARALLELISM
+from tez2gspn.support.limits import PARALLELISM, TOKENS
 
 IMMEDIATE, EXPONENTIAL, DETERMINISTIC, GAMMA, UNIFORM, TRIANGULAR, NORMAL = range(7)
 ENDS, BEGINS, DRAWS = range(3)
@@ -28,40 +28,47 @@ NONE = -1
 
 
 def record(**fields: str) -> np.dtype[np.void]:
-    """A C struct. Indexes are unsigned, which spares Numba's test for negative ones."""
+    """A C struct. Whole numbers have one type, or Numba would compile each part for several."""
     return np.dtype(list(fields.items()), align=True)
 
 
-PLACE = record(tokens="i8", area="f8", initial="i8")
-ARC = record(level="i8", sign="i8", place="u4", condition="u4")
-CONDITION = record(level="i8", start="u4", waiting="u4")
-CHANGE = record(by="i8", place="u4", wakes_from="u4", wakes_to="u4")
-MARK = record(kind="u4", target="u4")
+PLACE = record(area="f8", initial="i8")
+ARC = record(level="i8", sign="i8", place="i8", condition="i8", used="i8")  # by each firing
+CONDITION = record(level="i8", start="i8", waiting="i8")
+CHANGE = record(
+    by="i8", place="i8", wakes_from="i8", wakes_to="i8",  # the conditions that it may make true
+    lowest="i8", width="u8",  # it can do that only if it leaves the place within this range
+)  # fmt: skip
+MARK = record(kind="i8", target="i8")
 # In the records below, a gap sets the state of a simulation apart from what is constant.
 TRANSITION = record(
-    arcs_from="u4", arcs_to="u4",
-    changes_from="u4", changes_to="u4",
-    dependents_from="u4", dependents_to="u4",  # the timed transitions whose enabling it may change
-    marks_from="u4", marks_to="u4",
+    arcs_from="i8", arcs_to="i8",
+    changes_from="i8", changes_to="i8",
+    dependents_from="i8", dependents_to="i8",  # the timed transitions whose enabling it may change
+    marks_from="i8", marks_to="i8",
     distribution="u1",
     in_conflict="u1",  # its order among the transitions of its priority may matter
     preempts="u1",  # it may disable a timer that has a memory
-    weights="i4", factor="u4", priority="i8", servers="i8",
+    preemptible="u1",  # it has such timers
+    most_repeats="i8",  # the firings in a row that may be made at once
+    weights="i8", factor="i8", priority="i8", servers="i8",
     a="f8", b="f8", c="f8",  # the distribution's parameters; `a` is an immediate one's weight
     key="u8",
 
-    stream="u8", running="i8", fired="i8", slot="u4", parked="u4", on_agenda="u1", stale="u1",
+    stream="u8", ahead="f8", running="i8", timer="i8", members="i8",
+    fired="i8", times="f8",  # the sum of the times of its firings
+    parked="i8", on_agenda="u1", stale="u1", is_noted="u1",
 )  # fmt: skip
 SPAN = record(
-    name="i4", continues="i4", primary="u1",
+    name="i8", continues="i8", primary="u1", ends_from="i8", ends_to="i8",
 
-    open="i8", first="i4", last="i4",
+    open="i8", first="i8", last="i8",
     epoch="f8", began="f8",  # of the one that ended last
 )  # fmt: skip
 WEIGHTS = record(
-    steps_from="u4", steps_to="u4", period="i8",
+    steps_from="i8", steps_to="i8", period="i8",
 
-    step="u4", left="i8",
+    step="i8", left="i8",
 )  # fmt: skip
 FACTOR = record(a="f8", b="f8", c="f8", value="f8")
 
@@ -88,6 +95,7 @@ class Tables:
     dependents: Records
     marks: Records
     spans: Records
+    ends: Records
     weights: Records
     steps: Records
     factors: Records
@@ -133,7 +141,7 @@ def tabulate(net: Net) -> Tables:
     changes = [{index[p]: by for p, by in t.changes.items()} for t in order]
     arcs = _arcs(order, index)
     conditions, condition_of, wakes = _conditions(arcs[: len(immediate)])
-    dependents, preempts = _dependents(order, arcs, changes)
+    dependents, preempted = _dependents(order, arcs, changes)
     weights = _numbered([t.delay_weights for t in order], first=0)
     factors = _numbered([t.delay_factor for t in order], first=1)
     marks = _marks(order, net.measures, factors)
@@ -145,10 +153,12 @@ def tabulate(net: Net) -> Tables:
         rows[f"{name}_from"], rows[f"{name}_to"] = ends[:-1], ends[1:]
     rows["distribution"], rows["a"], rows["b"], rows["c"] = zip(*map(_delay, order), strict=True)
     rows["in_conflict"][_in_conflict(immediate, arcs, changes)] = True
-    rows["preempts"] = preempts
+    rows["preempts"] = [bool(victims) for victims in preempted]
+    rows["preemptible"][list(chain(*preempted))] = True
     rows["weights"] = [weights[t.delay_weights] if t.delay_weights else NONE for t in order]
     rows["factor"] = [factors[t.delay_factor] if t.delay_factor else 0 for t in order]
     rows["priority"] = [t.priority for t in order]
+    rows["most_repeats"][: len(immediate)] = _most_repeats(rows[: len(immediate)], arcs, changes)
     rows["servers"] = [
         t.servers if t.servers != INFINITE else 2**62 if t.takes else 1 for t in order
     ]
@@ -158,25 +168,34 @@ def tabulate(net: Net) -> Tables:
 
     counts = [p.tokens for p in net.places] + [w for t in order for w in t.puts.values()]
     change_rows = (
-        (by, place, *wakes.get((place, 1 if by > 0 else -1), (0, 0)))
+        (by, place, *_wakes(by, wakes.get((place, 1 if by > 0 else -1))))
         for some in changes
         for place, by in some.items()
     )
-    arc_rows = ((a.level, a.sign, a.place, condition_of.get(a, 0)) for a in chain(*arcs))
+    arc_rows = (
+        (a.level, a.sign, a.place, condition_of.get(a, 0), max(-a.sign * own.get(a.place, 0), 0))
+        for some, own in zip(arcs, changes, strict=True)
+        for a in some
+    )
+    number, spans = (
+        {t.id: n for n, t in enumerate(order)},
+        net.measures.spans if net.measures else (),
+    )
     steps = [step / sum(w.steps) for w in weights for step in w.steps]
     return Tables(
         net,
         order,
         immediates=len(immediate),
         longest_burst=2_000_000 + 64 * sum(min(count, PARALLELISM) for count in counts),
-        places=np.array([(p.tokens, 0, p.tokens) for p in net.places], PLACE),
+        places=np.array([(0, p.tokens) for p in net.places], PLACE),
         transitions=rows,
         arcs=np.array(list(arc_rows), ARC),
         conditions=np.array(conditions, CONDITION),
         changes=np.array(list(change_rows), CHANGE),
-        dependents=np.array(list(chain(*dependents)), np.uint32),
+        dependents=np.array(list(chain(*dependents)), np.int64),
         marks=np.array(list(chain(*marks)), MARK),
         spans=_spans(net.measures),
+        ends=np.array([number[t] for span in spans for t in span.end], np.int64),
         weights=_weights(list(weights)),
         steps=np.array(steps, np.float64),
         factors=np.array([(0, 0, 0, 1), *((*_gamma(f.cv**-2, 1), 1) for f in factors)], FACTOR),
@@ -205,35 +224,44 @@ def _arcs(order: list[Transition], index: dict[str, int]) -> list[list[_Arc]]:
 
 def _conditions(
     arcs: list[list[_Arc]],
-) -> tuple[list[tuple[int, int, int]], dict[_Arc, int], dict[tuple[int, int], tuple[int, int]]]:
+) -> tuple[list[tuple[int, int, int]], dict[_Arc, int], dict[tuple[int, int], tuple[int, ...]]]:
     """The conditions by place, sign and level; each arc's; and the range of each place and sign."""
     rows, condition_of, start = [], {}, 0
-    ranges: dict[tuple[int, int], tuple[int, int]] = {}
+    ranges: dict[tuple[int, int], tuple[int, ...]] = {}
     for number, (arc, waiters) in enumerate(sorted(Counter(chain(*arcs)).items())):
         rows.append((arc.level, start, 0))
         condition_of[arc], start = number, start + waiters
-        ranges[arc[:2]] = ranges.get(arc[:2], (number,))[0], number + 1
+        first, _, lowest, _ = ranges.get(arc[:2], (number, 0, arc.level, 0))
+        ranges[arc[:2]] = first, number + 1, lowest, arc.level
     return rows, condition_of, ranges
+
+
+def _wakes(by: int, conditions: tuple[int, ...] | None) -> tuple[int, ...]:
+    if not conditions:
+        return 0, 0, 0, 0
+    first, beyond, lowest, highest = conditions
+    return first, beyond, lowest if by > 0 else by - highest + 1, highest - lowest + abs(by)
 
 
 def _dependents(
     order: list[Transition], arcs: list[list[_Arc]], changes: list[dict[int, int]]
-) -> tuple[list[list[int]], list[bool]]:
-    """The timed transitions that each one may enable or disable, and whether it preempts."""
+) -> tuple[list[list[int]], list[list[int]]]:
+    """The timed transitions that each one may enable or disable, and those it may preempt."""
     timed_on = defaultdict(list)
     for number, t in enumerate(order):
         for arc in arcs[number] if t.delay else ():
             timed_on[arc.place].append((number, arc.sign, _delay(t)[0] != EXPONENTIAL))
-    dependents, preempts = [], []
+    dependents, preempted = [], []
     for number, t in enumerate(order):
-        found, harms = {number} if t.delay else set(), False
+        found, victims = {number} if t.delay else set(), []
         for place, by in changes[number].items():
             for other, sign, has_memory in timed_on.get(place, ()):
                 found.add(other)
-                harms |= has_memory and sign * by < 0 and (other != number or sign < 0)
+                if has_memory and sign * by < 0 and (other != number or sign < 0):
+                    victims.append(other)
         dependents.append(sorted(found))
-        preempts.append(harms)
-    return dependents, preempts
+        preempted.append(victims)
+    return dependents, preempted
 
 
 def _in_conflict(
@@ -258,6 +286,26 @@ def _in_conflict(
     return [t for members in classes if len(members) > 1 for t in members]
 
 
+def _most_repeats(
+    rows: Records, arcs: list[list[_Arc]], changes: list[dict[int, int]]
+) -> list[int]:
+    """An immediate transition may repeat at once if it enables nothing that would fire sooner."""
+    soonest: dict[tuple[int, int], int] = {}
+    for number in range(len(rows)):
+        for arc in arcs[number]:
+            soonest.setdefault(arc[:2], number)
+    is_special = rows["in_conflict"] | rows["preempts"] | (rows["marks_from"] < rows["marks_to"])
+    is_top = rows["priority"] == rows["priority"][:1]  # where, with no conflict, any order will do
+    most = []
+    for number, (special, top) in enumerate(zip(is_special.tolist(), is_top.tolist(), strict=True)):
+        own = changes[number]
+        helped = (soonest.get((p, 1 if by > 0 else -1), number) for p, by in own.items())
+        runs_out = any(arc.sign * own.get(arc.place, 0) < 0 for arc in arcs[number])
+        may = runs_out and not special and (top or min(helped) >= number)
+        most.append(TOKENS // max(map(abs, own.values())) if may else 1)
+    return most
+
+
 def _marks(
     order: list[Transition], measures: Measures | None, factors: Mapping[DelayFactor, int]
 ) -> list[list[tuple[int, int]]]:
@@ -279,6 +327,8 @@ def _spans(measures: Measures | None) -> Records:
         spans: dict[str | None, int] = {s.id: number for number, s in enumerate(measures.spans)}
         rows["name"] = [names[span.name] for span in measures.spans]
         rows["continues"] = [spans.get(span.continues, NONE) for span in measures.spans]
+        ends = list(accumulate((len(span.end) for span in measures.spans), initial=0))
+        rows["ends_from"], rows["ends_to"] = ends[:-1], ends[1:]
         rows["primary"] = [span.primary for span in measures.spans]
     return rows
 

@@ -8,7 +8,7 @@ from tez2gspn.solvers.exact import search
 from tez2gspn.solvers.exact.budget import Budget
 from tez2gspn.solvers.exact.markov import Chain
 from tez2gspn.solvers.exact.search import Search
-from tez2gspn.solvers.jit import Records, prepare
+from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.tables import Tables
@@ -21,7 +21,7 @@ class Graph:
     def __init__(self, tables: Tables, options: Options) -> None:
         self._tables, self._options = tables, options
         initial = np.concatenate([tables.places["initial"], tables.spans["open"]])
-        self._cursor = np.zeros(1, search.CURSOR)
+        self._cursor = np.zeros((), search.CURSOR)
         self._cursor["places"], self._cursor["immediates"] = len(tables.places), tables.immediates
         self._cursor["longest_burst"] = tables.longest_burst
         room = 2**12
@@ -42,21 +42,21 @@ class Graph:
             rates=np.empty(room + len(tables.order)),
             tokens=np.zeros(len(initial)),
             firings=np.zeros(len(tables.order)),
-            at=self._cursor[0],
+            at=self._cursor,
         )
-        prepare(search.advance, (self._s[:-1], self._cursor, _NO_SOLUTION, 0), options.progress)
-        prepare(search.rehash, (self._s.slots, self._s.slots), options.progress)
+        search.advance.prepare((self._s, _NO_SOLUTION, 0), options.progress)
+        search.rehash.prepare((self._s.slots, self._s.slots), options.progress)
         self.budget = Budget(tables.net, options)
 
     @property
     def size(self) -> int:
         """The bytes that are in use."""
-        s, states = self._s, self._s.at["states"]
+        s, states = self._s, int(self._s.at["states"])
         return int(s.code_starts[states] + s.slots.nbytes + 17 * states + 12 * s.at["edges"])
 
     def explore(self) -> Chain:
         self._walk(_NO_SOLUTION)
-        s, states, edges = self._s, self._s.at["states"], self._s.at["edges"]
+        s, states, edges = self._s, int(self._s.at["states"]), int(self._s.at["edges"])
         return Chain(
             s.edge_starts[: states + 1], s.targets[:edges], s.rates[:edges], s.tangible[:states]
         )
@@ -71,19 +71,19 @@ class Graph:
         at, tables, batch = self._s.at, self._tables, 1
         while not at["states"] or at["expanded"] < at["states"]:
             began = perf_counter()
-            status = search.advance(self._s[:-1], self._cursor, solution, batch)
+            status = search.advance(self._s, solution, batch)
             is_quick = perf_counter() - began < _CALL_SECONDS
             batch = batch * (1 + (status != search.FULL)) if is_quick else batch // 2 + 1
             if status in (search.LOOP, search.OVERFLOW):
-                last = tables.order[at["last"]].name
+                last = tables.order[int(at["last"])].name
                 raise tables.endless_loop(last) if status == search.LOOP else tables.unbounded(last)
             self.budget.check(int(at["states"]), 1.5 * self.size)  # an array is copied to grow
             if status == search.FULL:
                 self._grow()
-            self._options.progress(f"exploring {at['states']:,} states", None)
+            self._options.progress(f"exploring {int(at['states']):,} states", None)
 
     def _grow(self) -> None:
-        s, states = self._s, self._s.at["states"]
+        s, states = self._s, int(self._s.at["states"])
         used = s.code_starts[states]
         names = ["targets", "rates"]
         if used + 20 * len(s.initial) >= len(s.code):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tez2gspn.solvers.exact.budget import Budget
-from tez2gspn.solvers.jit import Records, kernel, prepare
+from tez2gspn.solvers.native.kernels import Kernel, Records
 from tez2gspn.solvers.options import Progress
 from tez2gspn.solvers.rewards import Floats
 
@@ -47,8 +47,8 @@ class TimelessError(Exception):
 
 def load_kernels(progress: Progress) -> None:
     starts, targets, rates = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0)
-    prepare(_one_pass, (starts, targets, rates, rates, targets, targets), progress)
-    prepare(_sweep, (starts, targets, rates, rates, rates), progress)
+    _one_pass.prepare((starts, targets, rates, rates, targets, targets), progress)
+    _sweep.prepare((starts, targets, rates, rates, rates), progress)
 
 
 def long_run(chain: Chain, budget: Budget, size: int) -> LongRun:
@@ -61,7 +61,7 @@ def long_run(chain: Chain, budget: Budget, size: int) -> LongRun:
     return _by_classes(chain, budget)
 
 
-@kernel
+@Kernel
 def _one_pass(
     starts: Records, targets: Records, rates: Floats, x: Floats, pending: Records, order: Records
 ) -> bool:
@@ -194,11 +194,12 @@ def _factorized(balance: Any, guess: Floats) -> Floats:
     return guess
 
 
-@kernel
-def _sweep(starts: Records, sources: Records, rates: Floats, leaving: Floats, x: Floats) -> None:
+@Kernel
+def _sweep(starts: Records, sources: Records, rates: Floats, leaving: Floats, x: Floats) -> int:
     for state in range(len(x)):
         inflow = 0.0
         for edge in range(starts[state], starts[state + 1]):
             inflow += x[sources[edge]] * rates[edge]
         # Denormal numbers are slow, and an overflow would spoil the next normalization.
         x[state] = min(max(inflow / leaving[state], 1e-250), 1e250)
+    return 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tez2gspn.solvers.jit import Record, Records, inline, kernel
+from tez2gspn.solvers.native.kernels import Kernel, Record, Records, inline
 from tez2gspn.solvers.tables import BEGINS, NONE, record
 from tez2gspn.support.limits import TOKENS
 
@@ -45,10 +45,9 @@ class Search(NamedTuple):
     at: Record
 
 
-@kernel
-def advance(arrays: Records, cursor: Records, solution: Records, budget: int) -> int:
+@Kernel
+def advance(s: Search, solution: Records, budget: int) -> int:
     """Expand up to `budget` states. Given a `solution`, go over them again and sum the measures."""
-    s = Search(*(arrays + (cursor[0],)))  # noqa: RUF005 - Numba cannot unpack into a tuple
     at, summing = s.at, len(solution) > 0
     if at.states == 0:
         _copy(s.initial, s.successor)
@@ -93,15 +92,17 @@ def advance(arrays: Records, cursor: Records, solution: Records, budget: int) ->
     return GOING
 
 
-@kernel
-def rehash(old: Records, new: Records) -> None:
+@Kernel
+def rehash(old: Records, new: Records) -> int:
     mask = np.uint64(len(new) - 1)
-    for entry in old:
+    for index in range(len(old)):
+        entry = old[index]
         if entry:
             slot = (entry >> _HALF) & mask
             while new[slot]:
                 slot = (slot + np.uint64(1)) & mask
             new[slot] = entry
+    return 0
 
 
 @inline

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tez2gspn.solvers.jit import Records, prepare
+from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options, cores
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
@@ -44,10 +44,10 @@ class Simulator:
     def __init__(self, tables: Tables, options: Options, shares: Sequence[float] = (1,)) -> None:
         self.tables, self._options = tables, options
         self._stop = np.zeros(1, np.uint8)
-        self._room = {state.TIMERS_FULL: 1024, state.OPEN_FULL: 1024, state.TIMES_FULL: 1024}
+        self._room = {state.TIMERS_FULL: 1, state.OPEN_FULL: 1024, state.TIMES_FULL: 1024}
         measures, weights = tables.net.measures, tables.transitions["weights"]
         self._names = np.zeros(len(measures.names) if measures else 0, state.NAME)
-        self._run = run = np.zeros(1, state.RUN)
+        self._run = run = np.zeros((), state.RUN)
         if measures:
             run["primaries"] = len(measures.primary)
             self._names["share"][: len(measures.primary)] = shares
@@ -58,25 +58,26 @@ class Simulator:
         run["restarts"] = tables.spans["primary"].sum() == 1
         run["ordered"] = (weights != NONE).sum() > len(tables.weights) and not tables.races
         self._width = state.AREAS + len(tables.places) + len(tables.order) + 2 * len(self._names)
+        run["width"] = self._width
         nothing = np.zeros(0, state.BLOCK)
-        prepare(run_blocks, self._arguments(nothing, state.Room(0, 0, 0, 0)), options.progress)
+        run_blocks.prepare(self._arguments(nothing, state.Room(0, 0, 0, 0)), options.progress)
         self.started = perf_counter()
 
     def run(self, blocks: Records, log: int = 0) -> Chunk:
-        expected = 2 * int(blocks["length"].sum() * self._run["primaries"][0])
+        expected = 2 * int(blocks["length"].sum() * self._run["primaries"])
         while True:
             sizes = dict(self._room)
             sizes[state.TIMES_FULL] = max(sizes[state.TIMES_FULL], expected)
             timers, open_, times = sizes.values()
             room = state.Room(timers, open_, times, log)
-            arrays, run, _, rows = arguments = self._arguments(blocks, room)
-            status, s = run_blocks(*arguments), state.State._make((*arrays, run[0]))
+            s, _, rows = arguments = self._arguments(blocks, room)
+            status = run_blocks(*arguments)
             if status == state.DONE:
                 return Chunk(rows, s.times[: s.run["kept"]], s.log[: s.run["logged"]])
             if sizes.get(status, _MOST_ENTRIES) >= _MOST_ENTRIES:
                 raise self._failure(status, s, rows)
             # The blocks are seeded, so a second try with more room gives the same numbers.
-            self._room[status] = max(self._room[status], 4 * sizes[status])
+            self._room[status] = max(self._room[status], 2 * sizes[status])
 
     def each(
         self, chunks: Iterable[Records], digest: Callable[[Chunk], _T]
@@ -107,8 +108,8 @@ class Simulator:
                 self._stop[0] = False
 
     def _arguments(self, blocks: Records, room: state.Room) -> tuple[Records, ...]:
-        arrays = state.allocate(self.tables, self._names, room, self._stop)
-        return arrays, self._run.copy(), blocks, np.zeros((len(blocks), self._width))
+        s = state.allocate(self.tables, self._names, room, self._stop, self._run)
+        return s, blocks, np.zeros((len(blocks), self._width))
 
     def _failure(self, status: int, s: state.State, rows: Floats) -> Exception:
         source, last = self.tables.net.source, self.tables.order[s.run["last"]].name

@@ -1,13 +1,11 @@
 """Binary heaps of whole numbers, each in a part of an array that begins at `start`."""
 
-import numpy as np
-
-from tez2gspn.solvers.jit import Records, inline
+from tez2gspn.solvers.native.kernels import Records, inline
 
 
 @inline
 def push(heap: Records, start: int, size: int, item: int) -> None:
-    at = np.int64(size)
+    at = size
     while at > 0 and heap[start + ((at - 1) >> 1)] > item:
         heap[start + at] = heap[start + ((at - 1) >> 1)]
         at = (at - 1) >> 1

@@ -6,9 +6,7 @@ follows if that waiter turns out to lack something else. So a core that comes fr
 vertex, however many wait for it.
 """
 
-import numpy as np
-
-from tez2gspn.solvers.jit import Record, inline
+from tez2gspn.solvers.native.kernels import Record, apart, inline
 from tez2gspn.solvers.sim import heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import uniform
@@ -17,7 +15,8 @@ from tez2gspn.solvers.tables import NONE
 
 @inline
 def _met(s: State, arc: Record) -> bool:
-    return bool(arc.sign * s.places[arc.place].tokens >= arc.level)
+    met: bool = arc.sign * s.tokens[arc.place] >= arc.level
+    return met
 
 
 @inline
@@ -31,15 +30,21 @@ def _wake(s: State, condition: Record) -> None:
 
 
 @inline
-def wake_crossed(s: State, change: Record, before: int, after: int) -> None:
-    """Wake the conditions whose level the place has just crossed. They are sorted by level."""
-    low, high = change.wakes_from, change.wakes_to
-    if low == high:
-        return
+def wake_crossed(s: State, change: Record, after: int, count: int) -> None:
+    """Wake the conditions whose level the place has just crossed."""
+    if change.wakes_to - change.wakes_from == 1 and count == 1:
+        _wake(s, s.conditions[change.wakes_from])
+    else:
+        _wake_between(s, change, after - change.by * count, after)
+
+
+@apart
+def _wake_between(s: State, change: Record, before: int, after: int) -> None:
+    low, high = change.wakes_from, change.wakes_to  # the conditions are sorted by level
     if after < before:
         before, after = -before, -after
     while high - low > 4:
-        middle = np.uint32((low + high) >> 1)
+        middle = (low + high) >> 1
         if s.conditions[middle].level <= before:
             low = middle
         else:
@@ -88,7 +93,7 @@ def _unpark(s: State, t: Record) -> None:
 def first_enabled(s: State) -> int:
     """The enabled immediate transition of the highest priority. It stays on the agenda."""
     while s.run.on_agenda:
-        index = s.agenda[0]
+        index: int = s.agenda[0]
         t = s.transitions[index]
         if not _met(s, s.arcs[t.parked]):
             _leave_agenda(s, t)
@@ -99,11 +104,26 @@ def first_enabled(s: State) -> int:
                 _park(s, index, arc)
                 break
         else:
-            return int(index)
+            return index
     return NONE
 
 
 @inline
+def repeats(s: State, t: Record) -> int:
+    """How often an enabled transition can fire in a row."""
+    count: int = t.most_repeats
+    for index in range(t.arcs_from, t.arcs_to):
+        arc = s.arcs[index]
+        if arc.used:
+            spare = arc.sign * s.tokens[arc.place] - arc.level
+            if spare < arc.used:
+                return 1
+            more = spare if arc.used == 1 else spare // arc.used
+            count = more + 1 if more < count else count
+    return count
+
+
+@apart
 def choose_by_weight(s: State, first: int) -> int:
     """One of the enabled transitions that have the priority of `first`."""
     count, total, index, chosen = 0, 0.0, first, first
@@ -116,6 +136,6 @@ def choose_by_weight(s: State, first: int) -> int:
         count += 1
         _unpark(s, t)
         index = first_enabled(s)
-    for rival in s.rivals[:count]:
-        park_and_wake(s, rival, s.transitions[rival].parked)
+    for at in range(count):
+        park_and_wake(s, s.rivals[at], s.transitions[s.rivals[at]].parked)
     return chosen

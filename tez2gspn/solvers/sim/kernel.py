@@ -6,145 +6,200 @@ digits. Each then has a seed of its own, so that the points of a sweep share the
 
 import numpy as np
 
-from tez2gspn.solvers.jit import Record, Records, inline, kernel
-from tez2gspn.solvers.sim import state
+from tez2gspn.solvers.native.kernels import Kernel, Record, Records, apart, inline
+from tez2gspn.solvers.sim import calendar, state
 from tez2gspn.solvers.sim.immediates import (
     choose_by_weight,
     first_enabled,
     park_and_wake,
+    repeats,
     wake_crossed,
 )
 from tez2gspn.solvers.sim.spans import begin_span, end_span, set_quotas
 from tez2gspn.solvers.sim.state import RUNNING, State
-from tez2gspn.solvers.sim.timers import reschedule, take_due
+from tez2gspn.solvers.sim.timers import reschedule, take_first
 from tez2gspn.solvers.sim.variates import gamma, mix
-from tez2gspn.solvers.tables import BEGINS, DRAWS, NONE
+from tez2gspn.solvers.tables import BEGINS, DETERMINISTIC, DRAWS, NONE
 from tez2gspn.support.limits import TOKENS
 
 _SAME_INSTANT = 1 + 1e-12
+_STEPS_BETWEEN_LOOKS = 64
 
 
-@kernel
-def run_blocks(arrays: Records, run: Records, blocks: Records, rows: Records) -> int:
-    s = State(*(arrays + (run[0],)))  # noqa: RUF005 - Numba cannot unpack into a tuple
+@Kernel
+def run_blocks(s: State, blocks: Records, rows: Records) -> int:
     for index in range(len(blocks)):
-        status = _run_block(s, blocks[index], rows[index])
-        if status != state.DONE:
+        _reset(s, blocks[index])
+        status, row = _play(s, blocks[index]), index * s.run.width
+        _sum_up(s, rows, row)
+        rows[row + state.DIED] = status == state.DEAD
+        if status != state.DONE and (status != state.DEAD or s.run.primaries):
             return status
     return state.DONE
 
 
 @inline
-def _run_block(s: State, block: Record, row: Records) -> int:
-    _reset(s, block, row)
-    now, steps, burst, tied = 0.0, 0, 0, False
-    warm_step = NONE if s.run.primaries else block.warm_up
-    last_step = NONE if s.run.primaries else block.warm_up + block.length
-    while True:
-        # Every timer that is due at this instant fires before any immediate transition.
-        index = NONE if tied else first_enabled(s)
-        if index != NONE:
-            if s.transitions[index].in_conflict:
-                index = choose_by_weight(s, index)
-            burst += 1
-            if burst > s.run.longest_burst or s.stop[0]:
-                s.run.last = index
-                return state.STOPPED if s.stop[0] else state.LOOP
-        else:
-            if not (tied and s.run.ordered) and not reschedule(s, now):
-                return state.TIMERS_FULL
-            if tied and (s.run.timers == 0 or s.timers[0].due > now * _SAME_INSTANT):
-                tied = False
-                continue
-            if s.stop[0]:
-                return state.STOPPED
-            if s.run.timers == 0:
-                row[state.DIED], row[state.DURATION] = 1, s.run.epoch + now
-                return state.DEAD if s.run.primaries or steps == 0 else state.DONE
-            if steps == warm_step:
-                _start_measuring(s, now, row)
-            elif steps == last_step:
-                return _sum_up(s, now, row)
-            if not tied:
-                now = s.timers[0].due
-            index = take_due(s, now * _SAME_INSTANT)
-            tied = s.run.timers > 0 and s.timers[0].due <= now * _SAME_INSTANT
-            steps, burst = steps + 1, 0
-
-        t = s.transitions[np.uint32(index)]
-        if not _fire(s, t, now):
-            s.run.last = index
-            return state.OVERFLOW
-        if t.preempts and not reschedule(s, now):
-            return state.TIMERS_FULL
-        if s.run.logged < len(s.log):
-            s.log[s.run.logged].time, s.log[s.run.logged].transition = s.run.epoch + now, index
-            s.run.logged += 1
-        for mark in range(t.marks_from, t.marks_to):
-            kind, target, status = s.marks[mark].kind, s.marks[mark].target, RUNNING
-            if kind == DRAWS:
-                factor = s.factors[target]
-                factor.value = gamma(t, factor.a, factor.b, factor.c)
-                continue
-            span = s.spans[target]
-            if kind == BEGINS:
-                if span.primary and s.run.restarts and not span.open:
-                    now = _restart(s, now, block)
-                status = begin_span(s, span, now)
-            elif span.open:
-                status = end_span(s, span, now)
-            elif span.primary:
-                status = state.MISMATCH
-            if status != RUNNING:
-                return status
-        if t.marks_from < t.marks_to and not s.run.short:
-            if s.run.warming:
-                s.run.warming = False
-                set_quotas(s, block.length)
-                _start_measuring(s, now, row)
-            elif block.warm_up or not s.run.open:  # with no warm-up, until the net starts afresh
-                return _sum_up(s, now, row)
+def _play(s: State, block: Record) -> int:
+    status = RUNNING
+    while status == RUNNING:
+        status = _fire_immediates(s, block)
+        if status == RUNNING:
+            status = _fire_timed(s, block)
+    return status
 
 
 @inline
-def _fire(s: State, t: Record, now: float) -> bool:
-    """Move the tokens. False if a place overflows."""
-    t.fired += 1
-    for index in range(t.changes_from, t.changes_to):
-        change = s.changes[index]
-        place = s.places[change.place]
-        before = place.tokens
-        place.tokens = after = before + change.by
-        # The integral of the marking up to time T is area + tokens * T.
-        place.area -= change.by * now
-        if after > TOKENS:
-            return False
-        wake_crossed(s, change, before, after)
-    for index in range(t.dependents_from, t.dependents_to):
-        dependent = s.dependents[index]
+def _fire_immediates(s: State, block: Record) -> int:
+    for _ in range(s.run.longest_burst):
+        index, count = first_enabled(s), 1
+        if index == NONE:
+            return RUNNING
+        t = s.transitions[index]
+        if t.most_repeats > 1:
+            count = repeats(s, t)
+        elif t.in_conflict:
+            index = choose_by_weight(s, index)
+        status = _fire(s, index, count, block)
+        if status != RUNNING or s.stop[0]:
+            return status or state.STOPPED
+    s.run.last = index
+    return state.LOOP
+
+
+@inline
+def _fire_timed(s: State, block: Record) -> int:
+    """Move the clock to the next timer. All that are due then fire before any immediate one."""
+    run = s.run
+    if not reschedule(s):
+        return state.TIMERS_FULL
+    calendar.tidy(s)
+    if s.tree[1].due == calendar.NEVER:
+        run.since = 0.0  # a life counts from its beginning
+        return state.DEAD
+    if run.steps >= run.next_count:
+        status = _count_steps(s, block)
+        if status != RUNNING:
+            return status
+    run.now = s.tree[1].due if s.tree[1].due > run.now else run.now
+    may_tie = _first_is_fixed(s)
+    if may_tie and run.races:
+        calendar.shuffle_due(s, run.now * _SAME_INSTANT)
+    while True:
+        run.steps += 1
+        status = _fire(s, take_first(s), 1, block)
+        if status != RUNNING or not may_tie:
+            return status
+        calendar.tidy(s)
+        if s.tree[1].due > run.now * _SAME_INSTANT or not _first_is_fixed(s):
+            return RUNNING
+
+
+@inline
+def _first_is_fixed(s: State) -> bool:
+    """Only fixed times can end together."""
+    is_fixed: bool = (
+        s.transitions[s.timers[s.tree[1].timer].transition].distribution == DETERMINISTIC
+    )
+    return is_fixed
+
+
+@inline
+def _fire(s: State, index: int, count: int, block: Record) -> int:
+    """Move the tokens of so many firings."""
+    t, most = s.transitions[index], 0
+    t.fired += count
+    t.times += count * s.run.now
+    for at in range(t.changes_from, t.changes_to):
+        change = s.changes[at]
+        s.tokens[change.place] = after = s.tokens[change.place] + change.by * count
+        most |= after
+        if np.uint64(after - change.lowest) < change.width or count > 1:
+            wake_crossed(s, change, after, count)
+    for at in range(t.dependents_from, t.dependents_to):
+        dependent = s.dependents[at]
         if not s.transitions[dependent].stale:
             s.transitions[dependent].stale = True
             s.stale[s.run.stale] = dependent
             s.run.stale += 1
-    return True
+    if most >= 2 * TOKENS:
+        s.run.last = index
+        return state.OVERFLOW
+    return _note(s, index, count, block) if t.is_noted else RUNNING
 
 
-@inline
-def _reset(s: State, block: Record, row: Records) -> None:
+@apart
+def _note(s: State, index: int, count: int, block: Record) -> int:
+    """The rarer effects of a firing. One that has none is not noted again until a span begins."""
+    t, run = s.transitions[index], s.run
+    if t.preempts and not reschedule(s):
+        return state.TIMERS_FULL
+    if run.logged < len(s.log):
+        firing = s.log[run.logged]
+        firing.time, firing.transition, firing.count = run.epoch + run.now, index, count
+        run.logged += 1
+    t.is_noted = t.preempts or run.logged < len(s.log)
+    for mark in range(t.marks_from, t.marks_to):
+        kind, target, status = s.marks[mark].kind, s.marks[mark].target, RUNNING
+        if kind == DRAWS:
+            factor, t.is_noted = s.factors[target], True
+            factor.value = gamma(t, factor.a, factor.b, factor.c)
+            continue
+        span = s.spans[target]
+        if kind == BEGINS:
+            if span.primary and run.restarts and not span.open:
+                _restart(s, block)
+            status = begin_span(s, span)
+        elif span.open:
+            status = end_span(s, span)
+        elif span.primary:
+            status = state.MISMATCH
+        if status != RUNNING:
+            return status
+        t.is_noted |= kind == BEGINS or span.open > 0 or span.primary
+    if run.primaries and not run.short:
+        if run.warming:
+            run.warming = False
+            set_quotas(s, block.length)
+            _start_measuring(s)
+        elif block.warm_up or not run.open:  # with no warm-up, until the net starts afresh
+            return state.DONE
+    return RUNNING
+
+
+@apart
+def _count_steps(s: State, block: Record) -> int:
+    """Now and then, see whether to stop. A net with no spans counts its timed firings instead."""
     run = s.run
-    run.on_agenda = run.timers = run.stale = run.begun = run.open = run.unused = 0
-    run.epoch, run.free, run.warming = 0.0, NONE, block.warm_up > 0
-    for place in s.places:
-        place.tokens = place.initial
-    for condition in s.conditions:
-        condition.waiting = 0
-    for span in s.spans:
-        span.open = 0
-    for weights in s.weights:
+    run.next_count = run.steps + _STEPS_BETWEEN_LOOKS
+    if not run.primaries:
+        if run.warming and run.steps >= block.warm_up:
+            run.warming = False
+            _start_measuring(s)
+        goal = block.warm_up + (0 if run.warming else block.length)
+        if run.steps >= goal:
+            return state.DONE
+        run.next_count = goal if goal < run.next_count else run.next_count
+    return state.STOPPED if s.stop[0] else RUNNING
+
+
+@apart
+def _reset(s: State, block: Record) -> None:
+    run = s.run
+    run.on_agenda = run.stale = run.begun = run.open = run.unused = run.steps = run.next_count = 0
+    run.now, run.epoch, run.free, run.warming = 0.0, 0.0, NONE, block.warm_up > 0
+    calendar.clear(s)
+    for index in range(len(s.tokens)):
+        s.tokens[index] = s.places[index].initial
+    for index in range(len(s.conditions)):
+        s.conditions[index].waiting = 0
+    for index in range(len(s.spans)):
+        s.spans[index].open = 0
+    for index in range(len(s.weights)):
+        weights = s.weights[index]
         weights.step, weights.left = weights.steps_from, weights.period
     for index in range(len(s.transitions)):
         t = s.transitions[index]
-        t.on_agenda, t.running, t.stale = False, 0, index >= run.immediates
+        t.on_agenda, t.running, t.stale, t.is_noted = False, 0, index >= run.immediates, True
         if t.stale:
             s.stale[run.stale] = index
             run.stale += 1
@@ -152,46 +207,60 @@ def _reset(s: State, block: Record, row: Records) -> None:
             park_and_wake(s, index, t.arcs_from)
     _seed(s, ~block.number)
     set_quotas(s, block.warm_up or block.length)
-    _start_measuring(s, 0.0, row)
+    _start_measuring(s)
 
 
 @inline
 def _seed(s: State, number: np.uint64) -> None:
     salt = mix(mix(s.run.seed) + number)
-    for t in s.transitions:
-        t.stream = mix(t.key ^ salt)
+    for index in range(len(s.transitions)):
+        t = s.transitions[index]
+        t.stream, t.ahead = mix(t.key ^ salt), -1.0
 
 
 @inline
-def _restart(s: State, now: float, block: Record) -> float:
-    """Seed the next job, and set the clock back. The new time is returned."""
+def _restart(s: State, block: Record) -> None:
+    """Seed the next job, and set the clock back."""
     _seed(s, block.number + np.uint64(s.run.begun))
     s.run.begun += 1
-    s.run.epoch += now
-    for place in s.places:
-        place.area += place.tokens * now
-    for index in range(s.run.timers):
-        s.timers[index].due -= now
-    return 0.0
+    s.run.epoch += s.run.now
+    _integrate(s)
+    for index in range(len(s.tree)):
+        s.tree[index].due -= s.run.now
+    s.run.now = 0.0
 
 
-@inline
-def _start_measuring(s: State, now: float, row: Records) -> None:
-    row[state.DIED] = 0
-    s.run.since = s.run.epoch + now
-    for place in s.places:
-        place.area = -place.tokens * now
-    for t in s.transitions:
-        t.fired = 0
+@apart
+def _start_measuring(s: State) -> None:
+    s.run.since = s.run.epoch + s.run.now
+    for index in range(len(s.places)):
+        s.places[index].area = -s.tokens[index] * s.run.now
+    for index in range(len(s.transitions)):
+        s.transitions[index].fired = s.transitions[index].times = 0
 
 
-@inline
-def _sum_up(s: State, now: float, row: Records) -> int:
-    row[state.DURATION], column = s.run.epoch + now - s.run.since, state.AREAS
-    for place in s.places:
-        row[column], column = place.area + place.tokens * now, column + 1
-    for t in s.transitions:
-        row[column], column = t.fired, column + 1
-    for name in s.names:
-        row[column], row[column + len(s.names)], column = name.total, name.count, column + 1
-    return state.DONE
+@apart
+def _integrate(s: State) -> None:
+    """Add the marking's integral until now: tokens * now, less each change times its time."""
+    for index in range(len(s.places)):
+        s.places[index].area += s.tokens[index] * s.run.now
+    for index in range(len(s.transitions)):
+        t = s.transitions[index]
+        for change in range(t.changes_from, t.changes_to):
+            s.places[s.changes[change].place].area -= s.changes[change].by * t.times
+        t.times = 0
+
+
+@apart
+def _sum_up(s: State, rows: Records, row: int) -> None:
+    rows[row + state.DURATION] = s.run.epoch + s.run.now - s.run.since
+    _integrate(s)
+    firings = row + state.AREAS + len(s.places)
+    totals = firings + len(s.transitions)
+    for index in range(len(s.places)):
+        rows[row + state.AREAS + index] = s.places[index].area
+    for index in range(len(s.transitions)):
+        rows[firings + index] = s.transitions[index].fired
+    for index in range(len(s.names)):
+        rows[totals + index] = s.names[index].total
+        rows[totals + len(s.names) + index] = s.names[index].count

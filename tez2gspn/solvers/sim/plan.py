@@ -13,7 +13,7 @@ import numpy as np
 
 from tez2gspn.metamodels.measures import Name
 from tez2gspn.metamodels.net import Net, Transition
-from tez2gspn.solvers.jit import Records
+from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.sim.blocks import blocks_of
 
 LEAST_BLOCKS = 24

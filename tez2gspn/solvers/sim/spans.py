@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tez2gspn.solvers.jit import Record, inline
+from tez2gspn.solvers.native.kernels import Record, inline
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.state import RUNNING, State
 from tez2gspn.solvers.tables import NONE
 
 
 @inline
-def begin_span(s: State, span: Record, now: float) -> int:
+def begin_span(s: State, span: Record) -> int:
     run, index = s.run, s.run.free
     if index != NONE:
         run.free = s.open[index].next
@@ -20,7 +20,7 @@ def begin_span(s: State, span: Record, now: float) -> int:
         return state.OPEN_FULL
     entry = s.open[index]
     if span.continues == NONE:
-        entry.epoch, entry.began = run.epoch, now
+        entry.epoch, entry.began = run.epoch, run.now
     else:
         entry.epoch, entry.began = s.spans[span.continues].epoch, s.spans[span.continues].began
     if span.open:
@@ -28,13 +28,15 @@ def begin_span(s: State, span: Record, now: float) -> int:
     else:
         span.first = index
     span.last = index
+    for at in range(span.ends_from, span.ends_to):
+        s.transitions[s.ends[at]].is_noted = True
     span.open += 1
     run.open += 1
     return RUNNING
 
 
 @inline
-def end_span(s: State, span: Record, now: float) -> int:
+def end_span(s: State, span: Record) -> int:
     """End the oldest of those that are open."""
     run, index, name = s.run, span.first, s.names[span.name]
     entry = s.open[index]
@@ -42,7 +44,7 @@ def end_span(s: State, span: Record, now: float) -> int:
     entry.next, run.free = run.free, index
     span.open -= 1
     run.open -= 1
-    time = (run.epoch - span.epoch) + (now - span.began)
+    time = (run.epoch - span.epoch) + (run.now - span.began)
     name.total += time
     name.count += 1
     run.short -= name.count == name.quota
@@ -58,5 +60,6 @@ def end_span(s: State, span: Record, now: float) -> int:
 def set_quotas(s: State, spans: int) -> None:
     """Start counting, until each primary name has had its share of this many spans."""
     s.run.short = s.run.primaries
-    for name in s.names:
+    for index in range(len(s.names)):
+        name = s.names[index]
         name.total, name.count, name.quota = 0.0, 0, np.ceil(name.share * spans * (1 - 1e-12))

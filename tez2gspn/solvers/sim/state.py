@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tez2gspn.solvers.jit import Record, Records
+from tez2gspn.solvers.native.kernels import Record, Records
 from tez2gspn.solvers.tables import Tables, record
 
 # How a block ended. The last three ask for more room.
@@ -17,29 +17,30 @@ RUNNING, DONE, DEAD, LOOP, OVERFLOW, MISMATCH, STOPPED, TIMERS_FULL, OPEN_FULL, 
 # name the total time of its spans and then their number.
 DURATION, DIED, AREAS = range(3)
 
-TIMER = record(due="f8", transition="u4")
-FIRING = record(time="f8", transition="u4")
-OPEN = record(epoch="f8", began="f8", next="i4")
+TIMER = record(transition="i8", member="i8")
+NODE = record(due="f8", timer="i8")
+FIRING = record(time="f8", transition="i8", count="i8")
+OPEN = record(epoch="f8", began="f8", next="i8")
 NAME = record(share="f8", total="f8", count="i8", quota="i8")
-TIME = record(time="f8", name="u4")
+TIME = record(time="f8", name="i8")
 BLOCK = record(number="u8", warm_up="i8", length="i8")  # in primary spans, or else timed firings
 RUN = record(
-    seed="u8", immediates="u4", longest_burst="i8", races="u1",
-    primaries="u4",  # the names of primary spans come first
+    seed="u8", width="i8", immediates="i8", longest_burst="i8", races="u1",
+    primaries="i8",  # the names of primary spans come first
     restarts="u1",  # there is one primary span, and its beginning restarts the clock
     ordered="u1",  # transitions share weights, so the order in which their timers start matters
     # What follows changes as the simulation goes.
-    on_agenda="u4", timers="u4", stale="u4", last="u4", logged="i8",
-    epoch="f8", since="f8", begun="i8", open="i8", unused="i4", free="i4",
+    on_agenda="i8", idle="i8", vacant="i8", stale="i8", last="i8", logged="i8",
+    now="f8", steps="i8", next_count="i8",
+    epoch="f8", since="f8", begun="i8", open="i8", unused="i8", free="i8",
     kept="i8", warming="u1",
     short="i8",  # the primary names that are short of their quota
 )  # fmt: skip
 
 
 class State(NamedTuple):
-    """`run` comes last, because it is made from an array of one."""
-
     places: Records
+    tokens: Records
     transitions: Records
     arcs: Records
     conditions: Records
@@ -47,13 +48,18 @@ class State(NamedTuple):
     dependents: Records
     marks: Records
     spans: Records
+    ends: Records
     weights: Records
     steps: Records
     factors: Records
     names: Records
     waiters: Records  # for each condition, a heap of the immediate transitions that wait on it
     agenda: Records  # a heap of the immediate transitions that may be enabled
-    timers: Records  # a heap of what is due
+    timers: Records
+    tree: Records  # of when the timers are due
+    idle: Records  # a stack of the timers that are not running
+    tied: Records
+    members: Records
     stale: Records  # the timed transitions whose enabling may have changed
     rivals: Records
     open: Records  # the spans that are open, in a linked list for each
@@ -73,30 +79,37 @@ class Room:
     log: int
 
 
-def allocate(tables: Tables, names: Records, room: Room, stop: Records) -> tuple[Records, ...]:
-    """The arrays of a `State`."""
-    count = len(tables.transitions)
+def allocate(tables: Tables, names: Records, room: Room, stop: Records, run: Record) -> State:
+    count, transitions = len(tables.transitions), tables.transitions.copy()
+    listed = np.minimum(transitions["servers"], room.timers) * transitions["preemptible"]
+    transitions["members"] = listed.cumsum() - listed
     return State(
         places=tables.places.copy(),
-        transitions=tables.transitions.copy(),
+        tokens=np.empty(len(tables.places), np.int64),
+        transitions=transitions,
         arcs=tables.arcs,
         conditions=tables.conditions.copy(),
         changes=tables.changes,
         dependents=tables.dependents,
         marks=tables.marks,
         spans=tables.spans.copy(),
+        ends=tables.ends,
         weights=tables.weights.copy(),
         steps=tables.steps,
         factors=tables.factors.copy(),
         names=names.copy(),
-        waiters=np.empty(len(tables.arcs), np.uint32),
-        agenda=np.empty(count, np.uint32),
-        timers=np.empty(2 * count + room.timers, TIMER),
-        stale=np.empty(count, np.uint32),
-        rivals=np.empty(count, np.uint32),
+        waiters=np.empty(len(tables.arcs), np.int64),
+        agenda=np.empty(count, np.int64),
+        timers=np.empty(room.timers, TIMER),
+        tree=np.zeros(2 * room.timers, NODE),
+        idle=np.empty(room.timers, np.int64),
+        tied=np.empty(room.timers, np.int64),
+        members=np.empty(listed.sum(), np.int64),
+        stale=np.empty(count, np.int64),
+        rivals=np.empty(count, np.int64),
         open=np.empty(len(tables.spans) + room.open, OPEN),
         times=np.empty(room.times, TIME),
         log=np.empty(room.log, FIRING),
         stop=stop,
-        run=None,
-    )[:-1]
+        run=run.copy(),
+    )

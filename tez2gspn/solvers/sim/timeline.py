@@ -8,7 +8,7 @@ import numpy as np
 
 from tez2gspn.metamodels.measures import PHASES, Name
 from tez2gspn.metamodels.net import Net
-from tez2gspn.solvers.jit import Records
+from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
@@ -72,8 +72,8 @@ def _mean_tokens(tables: Tables, log: Records, width: float) -> dict[str, Floats
     whole = position.astype(np.intp)
     cells = log["transition"] * np.intp(_SLICES + 2) + whole
     size = len(tables.order) * (_SLICES + 2)
-    steps = np.bincount(cells, whole + 1 - position, size)
-    steps += np.bincount(cells + 1, position - whole, size)
+    steps = np.bincount(cells, log["count"] * (whole + 1 - position), size)
+    steps += np.bincount(cells + 1, log["count"] * (position - whole), size)
     fired = steps.reshape(len(tables.order), -1).cumsum(axis=1)[:, :_SLICES]
     tokens: dict[str, Floats] = defaultdict(lambda: np.zeros(_SLICES))
     for place in tables.net.places:

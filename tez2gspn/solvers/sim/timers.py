@@ -1,113 +1,20 @@
-"""The clocks of the timed transitions, in one heap.
+"""The clocks of the timed transitions.
 
 An exponential transition has one timer, at its rate times its busy servers, and draws it again
 when that number changes. Any other has a timer for each busy server, which it keeps for as long
-as it stays enabled.
+as it stays enabled. If it can lose its enabling, it lists its timers in `members`.
 """
 
-import numpy as np
-
-from tez2gspn.solvers.jit import Record, inline
-from tez2gspn.solvers.sim import heaps
+from tez2gspn.solvers.native.kernels import Record, inline
+from tez2gspn.solvers.sim import calendar, heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import delay, exponential, uniform
 from tez2gspn.solvers.tables import EXPONENTIAL, NONE
 
-_ONE = np.uint64(1)
-
 
 @inline
-def _store(s: State, at: np.uint64, due: float, t: int) -> None:
-    s.timers[at].due, s.timers[at].transition = due, t
-    s.transitions[t].slot = at
-
-
-@inline
-def _rise(s: State, at: np.uint64, due: float, t: int) -> None:
-    while at > 0 and s.timers[(at - _ONE) >> _ONE].due > due:
-        parent = (at - _ONE) >> _ONE
-        _store(s, at, s.timers[parent].due, s.timers[parent].transition)
-        at = parent
-    _store(s, at, due, t)
-
-
-@inline
-def _replace(s: State, at: np.uint64, due: float, t: int) -> None:
-    """Sink the gap to a leaf, which takes no unpredictable branch, and rise from there."""
-    size = np.uint64(s.run.timers)
-    child = at + at + _ONE
-    while child < size:
-        sibling = min(child + _ONE, size - _ONE)
-        child += np.uint64(s.timers[sibling].due < s.timers[child].due)
-        _store(s, at, s.timers[child].due, s.timers[child].transition)
-        at, child = child, child + child + _ONE
-    _rise(s, at, due, t)
-
-
-@inline
-def _add(s: State, due: float, t: int) -> None:
-    s.run.timers += 1
-    _rise(s, np.uint64(s.run.timers - 1), due, t)
-
-
-@inline
-def _remove(s: State, at: np.uint64) -> None:
-    s.run.timers -= 1
-    if at < s.run.timers:
-        last = s.timers[s.run.timers]
-        _replace(s, at, last.due, last.transition)
-
-
-@inline
-def _cancel_one(s: State, index: int) -> None:
-    """Stop a server, chosen at random, of a transition that has lost some of its enabling."""
-    t = s.transitions[index]
-    at = np.uint64(t.slot)
-    if t.running > 1 or at >= s.run.timers or s.timers[at].transition != index:
-        skip = int(uniform(t) * t.running)
-        for slot in range(s.run.timers):
-            skip -= s.timers[slot].transition == index
-            if skip < 0:
-                at = np.uint64(slot)
-                break
-    _remove(s, at)
-    t.running -= 1
-
-
-@inline
-def _busy_servers(s: State, t: Record) -> int:
-    servers: int = t.servers
-    for index in range(t.arcs_from, t.arcs_to):
-        arc = s.arcs[index]
-        tokens = s.places[arc.place].tokens
-        if arc.sign > 0:
-            servers = min(servers, tokens if arc.level == 1 else tokens // arc.level)
-        elif -tokens < arc.level:
-            return 0
-    return servers
-
-
-@inline
-def _next_weight(s: State, weights: Record) -> float:
-    """The mean of the step function over the next delay's part of it.
-
-    With m steps and a period of n, take each step to be n wide: then each delay covers m.
-    """
-    weight, wanted = 0.0, np.int64(weights.steps_to - weights.steps_from)
-    while wanted:
-        width = min(wanted, weights.left)
-        weight += width * s.steps[weights.step]
-        wanted, weights.left = wanted - width, weights.left - width
-        if not weights.left:
-            weights.step, weights.left = weights.step + 1, weights.period
-            if weights.step == weights.steps_to:
-                weights.step = weights.steps_from
-    return weight
-
-
-@inline
-def reschedule(s: State, now: float) -> bool:
-    """Bring the stale transitions' timers in line with the marking. False if the heap is full."""
+def reschedule(s: State) -> bool:
+    """Bring the stale transitions' timers in line with the marking. False if there are too few."""
     for size in range(s.run.stale if s.run.ordered else 0):
         heaps.push(s.stale, 0, size, s.stale[size])
     while s.run.stale:
@@ -118,41 +25,102 @@ def reschedule(s: State, now: float) -> bool:
         t = s.transitions[index]
         t.stale = False
         busy = _busy_servers(s, t)
-        if busy == t.running:
+        if t.distribution == EXPONENTIAL:
+            if busy != t.running and not _redraw(s, index, busy):
+                return False
             continue
-        factor = s.factors[t.factor].value
-        if t.distribution == EXPONENTIAL and busy == 0:
-            _remove(s, np.uint64(t.slot))
-        elif t.distribution == EXPONENTIAL:
-            due = now + exponential(t) * t.a * factor / busy
-            if t.running == 0:
-                _add(s, due, index)
-            else:
-                _replace(s, np.uint64(t.slot), due, index)
-        elif s.run.timers + busy - t.running + len(s.transitions) > len(s.timers):
-            return False
-        else:
-            for _ in range(busy - t.running):
-                weight = 1.0 if t.weights == NONE else _next_weight(s, s.weights[t.weights])
-                _add(s, now + delay(t) * factor * weight, index)
-            while t.running > busy:
-                _cancel_one(s, index)
-        t.running = busy
+        while t.running < busy:
+            if not _start(s, index):
+                return False
+        while t.running > busy:  # a server that is chosen at random loses its work
+            timer = s.members[t.members + int(uniform(t) * t.running)]
+            _leave(s, t, timer)
+            calendar.stop(s, timer)
     return True
 
 
 @inline
-def take_due(s: State, horizon: float) -> int:
-    """Remove the first timer. Where transitions can disable each other, a tie is drawn by lot."""
-    at, tied = np.uint64(0), 1
-    if s.run.races and s.transitions[s.timers[0].transition].distribution != EXPONENTIAL:
-        for slot in range(1, s.run.timers):
-            if s.timers[slot].due <= horizon:
-                tied += 1
-                if uniform(s.transitions[s.timers[slot].transition]) * tied < 1:
-                    at = np.uint64(slot)
-    index = s.timers[at].transition
-    _remove(s, at)
+def _redraw(s: State, index: int, busy: int) -> bool:
     t = s.transitions[index]
-    t.running = 0 if t.distribution == EXPONENTIAL else t.running - 1
-    return int(index)
+    if not t.running:
+        t.timer = calendar.claim(s, index)
+        if t.timer == NONE:
+            return False
+    t.running = busy
+    if busy:
+        mean = t.a * s.factors[t.factor].value / busy
+        calendar.set_due(s, t.timer, s.run.now + mean * exponential(t))
+    else:
+        calendar.stop(s, t.timer)
+    return True
+
+
+@inline
+def _start(s: State, index: int) -> bool:
+    t, timer = s.transitions[index], calendar.claim(s, index)
+    if timer == NONE:
+        return False
+    time = -1.0
+    while time < 0:  # delays are drawn one ahead, so that the next event need not wait for a draw
+        time, t.ahead = t.ahead, delay(t)
+    time *= s.factors[t.factor].value
+    if t.weights != NONE:
+        time *= _next_weight(s, s.weights[t.weights])
+    calendar.set_due(s, timer, s.run.now + time)
+    if t.preemptible:
+        s.members[t.members + t.running], s.timers[timer].member = timer, t.running
+    t.running += 1
+    return True
+
+
+@inline
+def take_first(s: State) -> int:
+    """The transition whose timer is due first. That timer becomes vacant."""
+    s.run.vacant = timer = s.tree[1].timer
+    index: int = s.timers[timer].transition
+    t = s.transitions[index]
+    if t.distribution == EXPONENTIAL:
+        t.running = 0
+    else:
+        _leave(s, t, timer)
+    return index
+
+
+@inline
+def _leave(s: State, t: Record, timer: int) -> None:
+    t.running -= 1
+    if t.preemptible:
+        last, member = s.members[t.members + t.running], s.timers[timer].member
+        s.members[t.members + member], s.timers[last].member = last, member
+
+
+@inline
+def _busy_servers(s: State, t: Record) -> int:
+    servers: int = t.servers
+    for index in range(t.arcs_from, t.arcs_to):
+        arc = s.arcs[index]
+        tokens = s.tokens[arc.place]
+        if arc.sign < 0:
+            tokens = servers if -tokens >= arc.level else 0
+        elif arc.level > 1:
+            tokens //= arc.level
+        servers = tokens if tokens < servers else servers
+    return servers
+
+
+@inline
+def _next_weight(s: State, weights: Record) -> float:
+    """The mean of the step function over the next delay's part of it.
+
+    With m steps and a period of n, take each step to be n wide: then each delay covers m.
+    """
+    weight, wanted = 0.0, weights.steps_to - weights.steps_from
+    while wanted:
+        width = wanted if wanted < weights.left else weights.left
+        weight += width * s.steps[weights.step]
+        wanted, weights.left = wanted - width, weights.left - width
+        if not weights.left:
+            weights.step, weights.left = weights.step + 1, weights.period
+            if weights.step == weights.steps_to:
+                weights.step = weights.steps_from
+    return weight

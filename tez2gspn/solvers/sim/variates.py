@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tez2gspn.solvers import tables
-from tez2gspn.solvers.jit import Record, inline
+from tez2gspn.solvers.native.kernels import Record, inline
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -51,7 +51,7 @@ def _bits(t: Record) -> np.uint64:
 @inline
 def _unit(bits: np.uint64) -> float:
     """The top 52 bits as a number strictly between 0 and 1."""
-    return float((np.int64(bits >> np.uint64(12)) + 0.5) * 2.0**-52)
+    return float(np.int64(bits >> np.uint64(11) | np.uint64(1)) * 2.0**-53)
 
 
 @inline
@@ -95,17 +95,22 @@ def _normal(t: Record) -> float:
 
 @inline
 def gamma(t: Record, shape: float, scale: float, c: float) -> float:
-    """Marsaglia and Tsang's method, with their constant `c`."""
+    """Marsaglia and Tsang's method, with their constant `c`.
+
+    The logarithm of the chance to accept is 3d times what the series of log(1 + y) leaves after
+    three terms. A bound on that remainder spares nearly every logarithm.
+    """
     d = (shape + 1 if shape < 1 else shape) - 1 / 3
     while True:
         x = _normal(t)
-        root = 1 + c * x
-        v, u = root * root * root, uniform(t)
+        y = c * x
+        root, u = 1 + y, uniform(t)
+        v = root * root * root
         if v > 0 and (
-            u < 1 - 0.0331 * (x * x) * (x * x)
+            (1 - u) * (root if root < 1 else 1.0) > 0.75 * d * (y * y) * (y * y)
             or math.log(u) < x * x / 2 + d * (1 - v + math.log(v))
         ):
-            return float(d * v * scale * (uniform(t) ** (1 / shape) if shape < 1 else 1))
+            return d * v * scale * (math.exp(math.log(uniform(t)) / shape) if shape < 1 else 1.0)
 
 
 @inline

@@ -1,0 +1,75 @@
+"""Compiles the kernel that standard input asks for, and writes its object code to standard output.
+
+Numba would optimize each part of a kernel again within every part that calls it. So it is told not
+to optimize at all, and LLVM then does it once, for the whole.
+"""
+
+import gc
+import math
+import os
+import pickle
+import sys
+from importlib import import_module
+from typing import Any
+
+from tez2gspn.solvers.native import kernels
+
+
+def compile_kernel(module: str, name: str, layout: Any) -> bytes:
+    import llvmlite.binding as llvm
+
+    entry = _entry(getattr(import_module(module), name).function, layout)
+    code, machine = llvm.parse_assembly(entry.inspect_llvm()), kernels.this_machine()
+    for function in list(code.functions):
+        if function.name == entry.native_name:
+            function.name, function.linkage = kernels.ENTRY, "external"
+        elif not function.is_declaration:
+            function.linkage = "internal"
+            is_inlined = any(b"alwaysinline" in attributes for attributes in function.attributes)
+            is_apart = function.name.startswith("_ZN8tez2gspn") and not is_inlined
+            function.add_function_attribute("noinline" if is_apart else "alwaysinline")
+    for variable in code.global_variables:
+        if not variable.is_declaration:
+            variable.linkage = "internal"
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    # The kernels' loops mostly go round once or twice.
+    tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = False
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(code, passes)
+    for function in code.functions:
+        is_provided = function.name.startswith("llvm.") or hasattr(math, function.name)
+        if function.is_declaration and not is_provided:
+            sys.exit(f"{name} needs {function.name}, which only Numba has")
+    return bytes(machine.emit_object(code))
+
+
+def _entry(function: Any, layout: Any) -> Any:
+    import numba
+    from numba.extending import intrinsic, register_jitable
+
+    from tez2gspn.solvers.native.pointers import Group
+
+    for part, inlined in kernels.PARTS.items():
+        register_jitable(
+            error_model="numpy", no_cfunc_wrapper=True, no_rewrites=True, forceinline=inlined
+        )(part)
+    group = Group(layout)
+    kinds = numba.types.Tuple([kind for kind, _ in group.members.values()])
+
+    @intrinsic
+    def arguments(_: Any, words: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            members = [group.member(context, builder, given[0], name) for name in group.members]
+            return context.make_tuple(builder, kinds, members)
+
+        return kinds(words), build
+
+    signature = numba.int64(numba.types.CPointer(numba.int64))
+    return numba.cfunc(signature)(lambda words: function(*arguments(words)))
+
+
+if __name__ == "__main__":
+    gc.disable()  # this process is too short for it to pay
+    sys.stdout.buffer.write(compile_kernel(*pickle.load(sys.stdin.buffer)))
+    sys.stdout.flush()
+    os._exit(0)
