@@ -275,10 +275,12 @@ def _shortage(container: Container, host: Host) -> tuple[str, str] | None:
     """The fault and its remedy, if a task's container does not fit on the empty host."""
     beside = " beside the application master" if host.reserved_cores else ""
     cores = "core" if container.cores == 1 else "cores"
-    for needed, on_a_node, free, unit, tag in (
+    resources = [
         (container.cores, host.cores, host.free_cores, cores, "resMult"),
         (container.memory, host.memory, host.free_memory, "MB", "memSize"),
-    ):
+    ]
+    # On YARN's nodes it is memory that counts.
+    for needed, on_a_node, free, unit, tag in reversed(resources) if host.nodes else resources:
         needs, remedy = f"a task needs {needed} {unit}, and", f"shrink the task, or raise {tag}"
         if host.nodes and on_a_node is not None and on_a_node < needed:
             return f"{needs} a node of {host.name} has {on_a_node:g}", remedy

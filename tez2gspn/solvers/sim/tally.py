@@ -12,8 +12,9 @@ from tez2gspn.solvers.result import Measure, Result, result_of
 from tez2gspn.solvers.rewards import Floats, Rewards
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Chunk
-from tez2gspn.solvers.sim.estimates import Ratios
+from tez2gspn.solvers.sim.estimates import Ratios, never_sure
 from tez2gspn.solvers.sim.plan import LEAST_BLOCKS
+from tez2gspn.solvers.sim.unseen import Unseen
 from tez2gspn.solvers.tables import Tables
 
 
@@ -35,6 +36,7 @@ class Tally:
         self._rewards, primary = Rewards(tables.net, self._measures), self._measures.primary
         self._deadlines = [_deadline_of(name, options.deadlines) for name in primary]
         self._ratios, self._histograms = Ratios(), [Histogram() for _ in primary]
+        self._unseen = Unseen(tables.net)
         self._ended = np.zeros(len(primary), np.int64)
         # A divisor is a column of the spans' counts, or the duration, which follows them.
         column: dict[Name | None, int] = {n: i for i, n in enumerate(self._measures.names)}
@@ -94,6 +96,8 @@ class Tally:
         for number, deadline in enumerate(self._deadlines):
             on_time, response = measures[number], measures[count + number]
             width, wanted = response.half_width, self._options.precision * response.mean
+            if self._unseen.varies:
+                width = never_sure(response, self.jobs, response.mean).half_width
             if deciding and not deadline:
                 continue
             if deciding and deadline:
@@ -124,6 +128,7 @@ class Tally:
         measures = self._ratios.measures(exact=exact)
         names = *declared.names, *map(throughput_of, primary), *(r.name for r in declared.rewards)
         values = dict(zip(names, measures[len(primary) :], strict=False))
+        values = values if exact else self._unseen.widened(values, self.jobs)
         for name, deadline, share, jobs in zip(
             primary, self._deadlines, measures, self._ended.tolist(), strict=False
         ):
