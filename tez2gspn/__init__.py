@@ -9,6 +9,8 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # type checkers know this name, and `typing` is slow to import
 if TYPE_CHECKING:
+    from tez2gspn.api.advice import advise as advise
+    from tez2gspn.api.advice import compare as compare
     from tez2gspn.api.logs import import_log as import_log
     from tez2gspn.api.models import check as check
     from tez2gspn.api.models import load as load
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from tez2gspn.support.errors import Tez2GspnError as Tez2GspnError
 
 _HOMES = {
+    "api.advice": "advise compare",
     "api.logs": "import_log",
     "api.models": "check load params save",
     "api.nets": "read to_snakes transform write",

@@ -13,10 +13,14 @@ from yarn.series import Series
 
 @dataclass(frozen=True)
 class Case:
-    """A job and how it is run. A `busy` one needs the processors, and so runs alone."""
+    """A job and how it is run. A `busy` one needs the processors, and so runs alone.
+
+    The vertices in `salted` have their heavy key spread over all their tasks.
+    """
 
     job: Job
     tasks: dict[str, int] = field(default_factory=dict)
+    salted: tuple[str, ...] = ()
     reuse: bool = True
     slow_start: tuple[float, float] = (0.25, 0.75)
     nodes: int = 3
@@ -36,7 +40,7 @@ CASES = {
         Case(chain("no-reuse", Vertex(21, 0.5, 42), Vertex(3, 0.5, 12)), reuse=False, node_mb=1536),
     )
 }
-CHANGES = ("tasks", "reuse", "slow_start", "nodes", "node_mb")
+CHANGES = ("tasks", "salted", "reuse", "slow_start", "nodes", "node_mb")
 
 
 def run(scratch: Path, logs: Path, scale: float, changes: Path | None) -> None:
@@ -57,9 +61,11 @@ def _series(original: Case, change: dict, name: str) -> Series:
         "tez.shuffle-vertex-manager.min-src-fraction": case.slow_start[0],
         "tez.shuffle-vertex-manager.max-src-fraction": case.slow_start[1],
     }
+    even = {name: replace(case.job.vertices[name], heavy=0) for name in case.salted}
+    job = replace(case.job, vertices=case.job.vertices | even)
     return Series(
         Cluster(name, case.nodes, case.node_mb, settings=settings),
-        [case.job.with_tasks(case.tasks)],
+        [job.with_tasks(case.tasks)],
         # A job that was measured cold stays cold, or warm containers would flatter the advice.
         warm=original.reuse and case.reuse,
         note=json.dumps(change) if change else "",
@@ -79,5 +85,5 @@ def _read(file: Path) -> dict[str, dict]:
     require(wanted, CASES)
     for name, change in wanted.items():
         require(change, CHANGES)
-        require(change.get("tasks", ()), CASES[name].job.vertices)
+        require([*change.get("tasks", ()), *change.get("salted", ())], CASES[name].job.vertices)
     return wanted

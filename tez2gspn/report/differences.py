@@ -1,0 +1,277 @@
+"""Two runs of a job side by side, and the causes of the difference in their times."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from rich.console import RenderableType
+
+from tez2gspn.history.run import node_name
+from tez2gspn.report import figures
+from tez2gspn.report.notebook import html_table
+from tez2gspn.report.tables import line, table
+from tez2gspn.studies.advice import differences as kinds
+from tez2gspn.studies.advice import symptoms
+from tez2gspn.studies.advice.differences import Priced
+from tez2gspn.studies.advice.subject import Subject, seconds_of, spelt
+from tez2gspn.support.errors import listed
+
+_SHOWN = 0.02  # of the time; a smaller cause is left with the unexplained rest
+CAUSE_HEADINGS = "Cause", "Adds", "What differs"
+VERTEX_HEADINGS = "Vertex", "Tasks", "Mean task", "Runs for", "Input"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Something that differs, and the `seconds` that it adds to the old run's time."""
+
+    kind: str
+    seconds: float
+    text: str
+    vertices: Mapping[str, float]
+
+
+class VertexRun(NamedTuple):
+    """What a vertex did in one run. A task's time leaves out its wait for input."""
+
+    tasks: int
+    task_seconds: float
+    start: float
+    end: float
+    input_bytes: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Why a `new` run took another time than an `old` one. Both are measured seconds.
+
+    `causes` are largest first, and add up to the difference with what is `unexplained`. The runs
+    are `alike` if nothing that matters changed, and the times differ as runs do by chance.
+    """
+
+    old: float
+    new: float
+    alike: bool
+    causes: tuple[Cause, ...]
+    warnings: tuple[str, ...]
+    _subjects: tuple[Subject, Subject] = field(compare=False)
+
+    @property
+    def difference(self) -> float:
+        return self.new - self.old
+
+    @property
+    def unexplained(self) -> float:
+        return self.difference - sum(cause.seconds for cause in self.causes)
+
+    @property
+    def settings(self) -> dict[str, tuple[float | None, float | None]]:
+        """The logged settings that differ, old and new. None is one that was not logged."""
+        old, new = (subject.runs[0].run.settings for subject in self._subjects)
+        keys = dict.fromkeys([*old, *new]) if old and new else {}
+        return {key: (old.get(key), new.get(key)) for key in keys if old.get(key) != new.get(key)}
+
+    @property
+    def vertices(self) -> dict[str, tuple[VertexRun, VertexRun]]:
+        old, new = self._subjects
+        return {name: (_ran(old, name), _ran(new, name)) for name in old.job.vertex}
+
+    @property
+    def answer(self) -> str:
+        unit = figures.time_unit(self.old)
+        old, new = unit.plain(self.old), unit.plain(self.new)
+        if self.alike:
+            return f"The runs are alike: {old} and {new} differ no more than two runs do by chance."
+        share = f"{100 * abs(self.difference) / self.old:.0f} %"
+        way = "more" if self.new > self.old else "less"
+        text = f"The new run took {new}, {share} {way} than the old one's {old}."
+        main = next((c for c in self.causes if c.seconds * self.difference > 0), None)
+        if not main or abs(main.seconds) < self.unexplained * np.sign(self.difference):
+            return f"{text} The logs do not explain most of that."
+        where = f" in {next(iter(main.vertices))}" if main.vertices else ""
+        effect = f"{'adds' if main.seconds > 0 else 'saves'} {unit.plain(abs(main.seconds), 2)}"
+        return (
+            f"{text} The main cause is {_WORDS.get(main.kind, main.kind)}{where}, which {effect}."
+        )
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each cause and one for the rest, as `pandas.DataFrame` takes them."""
+        rows = [{"cause": c.kind, "seconds": c.seconds, "text": c.text} for c in self.causes]
+        return [*rows, {"cause": "unexplained", "seconds": self.unexplained, "text": ""}]
+
+    def record(self) -> dict[str, Any]:
+        """What `compare --json` prints."""
+        sides = {
+            side: {
+                "log": str(subject.loaded.path),
+                "dag": subject.runs[0].run.id,
+                "measured": subject.runs[0].run.seconds,
+                "predicted": seconds_of(subject.result),
+            }
+            for side, subject in zip(_SIDES, self._subjects, strict=True)
+        }
+        return sides | {
+            "difference": self.difference,
+            "alike": self.alike,
+            "causes": [asdict(cause) for cause in self.causes],
+            "unexplained": self.unexplained,
+            "vertices": {
+                name: {side: run._asdict() for side, run in zip(_SIDES, pair, strict=True)}
+                for name, pair in self.vertices.items()
+            },
+            "settings": {
+                key: dict(zip(_SIDES, pair, strict=True)) for key, pair in self.settings.items()
+            },
+            "answer": self.answer,
+            "warnings": self.warnings,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.answer}>"
+
+    def _repr_html_(self) -> str:
+        return html_table(self.answer, CAUSE_HEADINGS, cause_cells(self))
+
+
+_SIDES = "old", "new"
+_WORDS = {
+    kinds.CONTAINERS: "the number of containers",
+    kinds.COUNTS: "the task count",
+    kinds.DATA: "the amount of data",
+    kinds.SPEED: "the speed of the tasks",
+    kinds.SLOW_NODE: "a slow node",
+    kinds.FAILURES: "the failure of attempts",
+}
+
+
+def comparison(old: Subject, new: Subject, priced: Priced, warnings: tuple[str, ...]) -> Comparison:
+    before, after = (subject.runs[0].run.seconds for subject in (old, new))
+    least = _SHOWN * (before + after) / 2
+    parts: dict[str, dict[str, float]] = defaultdict(dict)
+    for (kind, vertex), seconds in sorted(priced.seconds.items(), key=lambda pair: -abs(pair[1])):
+        parts[kind][vertex] = seconds
+    causes = []
+    for kind, own in parts.items():
+        if abs(total := sum(own.values())) >= least:
+            order = sorted(own, key=lambda name: -own[name] * total)
+            vertices = {n: own[n] for n in order if n and (n == order[0] or abs(own[n]) >= least)}
+            causes.append(
+                Cause(kind, total, _text(kind, list(vertices), old, new, priced), vertices)
+            )
+    causes.sort(key=lambda cause: -abs(cause.seconds))
+    return Comparison(before, after, priced.alike, tuple(causes), warnings, (old, new))
+
+
+def _text(kind: str, vertices: list[str], old: Subject, new: Subject, priced: Priced) -> str:
+    def of_vertex(name: str) -> str:
+        if kind == kinds.DATA:
+            return f"{name} read {kinds.data_ratio(old, new, name):.2g} times as much"
+        if kind == kinds.COUNTS:
+            return f"{name}: {old.job.vertex[name].tasks:,} → {new.job.vertex[name].tasks:,}"
+        if not (percent := round(100 * (priced.pace[name] - 1))):
+            return f"other tasks of {name} were the slow ones"
+        return f"{name} took {abs(percent)} % {'more' if percent > 0 else 'less'} for like work"
+
+    if vertices:
+        return "; ".join(map(of_vertex, vertices[:3]))
+    return _both(_of_run(kind, old), _of_run(kind, new))
+
+
+def _of_run(kind: str, subject: Subject) -> str:
+    run, values, job = subject.runs[0], subject.values, subject.job
+    match kind:
+        case kinds.REUSE:
+            return "on" if values["reuse"] else "off"
+        case kinds.CONTAINERS:
+            return f"{values['slots']:,} on {figures.counted(int(values['nodes']), 'node')}"
+        case kinds.SLOW_START:
+            ends = (values[name] for name in ("slow_start", "slow_start_max") if name in values)
+            return " to ".join(dict.fromkeys(f"{end:g}" for end in ends))
+        case kinds.FAILURES:
+            return figures.counted(
+                sum(len(v.failures) for v in run.vertices.values()), "failed attempt"
+            )
+        case kinds.SLOW_NODE:
+            slow = symptoms.slow_nodes(run)
+            return (
+                listed((f"{node_name(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3)
+                or "none"
+            )
+        case kinds.WAITING:
+            return spelt(symptoms.waited_for_yarn(run, seconds_of(subject.result)))
+    around = job.startup.mean + job.application.close_time.mean
+    return f"{spelt(around)} for the job and {spelt(job.hosts[0].launch.mean)} for a container"
+
+
+def _both(old: str, new: str) -> str:
+    return old if old == new else f"{old} → {new}"
+
+
+def _ran(subject: Subject, name: str) -> VertexRun:
+    run = subject.runs[0]
+    own = run.vertices[name]
+    times = np.nanmean(own.work), np.nanmin(own.ready), np.nanmax(own.end)
+    mean, start, end = (round(float(time), 3) for time in times)
+    return VertexRun(len(own.end), mean, start, end, kinds.input_bytes(run, name))
+
+
+def cause_cells(compared: Comparison) -> list[tuple[str, ...]]:
+    unit = figures.time_unit(compared.old)
+    decimals = int(max(compared.old, compared.new) < 100 * unit.size)
+
+    def signed(seconds: float) -> str:
+        return f"{round(seconds / unit.size, decimals) + 0.0:+,.{decimals}f} {unit.name}"
+
+    rows = [(row["cause"], signed(row["seconds"]), row["text"]) for row in compared.rows()]
+    return [*rows, ("in all", signed(compared.difference), "")]
+
+
+def vertex_cells(compared: Comparison) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """The headings and the rows. The last column is left out where no log has sizes."""
+
+    def cells(ran: VertexRun) -> tuple[str, ...]:
+        size = f"{figures.number(ran.input_bytes / 1e6, 3)} MB" if ran.input_bytes else "unknown"
+        return f"{ran.tasks:,}", spelt(ran.task_seconds), spelt(ran.end - ran.start), size
+
+    vertices = compared.vertices
+    width = len(VERTEX_HEADINGS) - (
+        not any(r.input_bytes for pair in vertices.values() for r in pair)
+    )
+    rows = [(name, *map(_both, *map(cells, pair)))[:width] for name, pair in vertices.items()]
+    return VERTEX_HEADINGS[:width], rows
+
+
+def setting_cells(compared: Comparison) -> list[tuple[str, ...]]:
+    def shown(key: str, value: float | None) -> str:
+        if value is None:
+            return "not set"
+        is_switch = value in (0, 1) and key.endswith(_SWITCHES)
+        return str(bool(value)).lower() if is_switch else f"{value:.15g}"
+
+    return [(key, *(shown(key, v) for v in pair)) for key, pair in compared.settings.items()]
+
+
+_SWITCHES = (
+    "enabled",
+    "speculative",
+    "session",
+    "pruning",
+    "parallel",
+    "reducer.parallelism",
+    "by-length",
+    "by-count",
+)
+
+
+def report(compared: Comparison) -> Iterator[RenderableType]:
+    yield line(compared.answer, "bold")
+    yield line()
+    cells = cause_cells(compared)
+    yield table(CAUSE_HEADINGS, cells, left=(0, 2), bold=(len(cells) - 1,))
+    yield line()
+    yield table(*vertex_cells(compared))
+    if settings := setting_cells(compared):
+        yield line()
+        yield table(("Setting", "Old", "New"), settings)

@@ -1,0 +1,155 @@
+"""The changes that are no task count: reuse, slow start, a cap, container size and nodes.
+
+A lever is a list of moves that exclude one another, such as several values of one setting.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from tez2gspn.metamodels.job import Job
+from tez2gspn.studies.advice.subject import Subject, Values, spelt
+from tez2gspn.studies.advice.tasks import with_vertices
+
+Properties = Mapping[str, str]
+
+_HEADROOM = 1.25  # a container over the most that a task used
+_SLOW_STARTS = (0.05, 0.25), (0.25, 0.75), (0.75, 0.95), (1, 1)
+_FETCHED = "early reducers fetch their input while they wait, which the model does not credit"
+_NEW_SESSION = "Tez reads this when a session starts, so set it before the first query."
+
+
+@dataclass(frozen=True)
+class Move:
+    """One thing that a user can do: `settings` on the cluster, which are `values` in the model.
+
+    `edit` makes a change for which the model has no variable. Where `action` is empty, the task
+    counts that change say what is done, and where `reason` is, why. With `packed`, the counts may
+    come out higher than was asked. An `objection` rules the move out whatever it saves.
+    """
+
+    kind: str
+    values: Values
+    settings: Properties = field(default_factory=dict)
+    action: str = ""
+    reason: str = ""
+    caveat: str = ""
+    objection: str = ""
+    packed: bool = False
+    edit: Callable[[Job], Job] | None = None
+
+
+Lever = list[Move]
+
+
+def cluster_levers(subject: Subject) -> Iterator[Lever]:
+    """For an imported model."""
+    values, is_mapreduce = subject.values, subject.framework == "mapreduce"
+    if not values["reuse"] and not is_mapreduce:
+        yield [reuse(subject.job, {"reuse": 1})]
+    if "slow_start" in values:
+        yield list(_slow_starts(subject))
+    if not is_mapreduce and (caps := {v.max_concurrency for v in subject.job.vertices} - {None}):
+        yield [_uncapped(min(filter(None, caps)))]
+    yield list(_containers(subject))
+    nodes = values["nodes"]
+    yield [
+        Move("nodes", {"nodes": count}, action=f"Run on {count:,} nodes, not {nodes:,}")
+        for count in larger(nodes)
+    ]
+
+
+def larger(count: float) -> list[int]:
+    return sorted({math.ceil(count * factor) for factor in (1.25, 1.5, 2)})
+
+
+def reuse(job: Job, values: Values, edit: Callable[[Job], Job] | None = None) -> Move:
+    launch = max(v.host.launch.mean for v in job.vertices)
+    return Move(
+        "reuse",
+        values,
+        {"tez.am.container.reuse.enabled": "true"},
+        "Turn container reuse on",
+        f"Each of the {sum(v.tasks for v in job.vertices):,} tasks starts a container of its own, "
+        f"which takes {spelt(launch)}.",
+        _NEW_SESSION,
+        edit=edit,
+    )
+
+
+def tez_slow_starts(now: float | Fraction) -> Iterator[tuple[float, float, Move]]:
+    """Each pair of fractions, and its move with no values yet. `now` is the middle of the job's."""
+    key = "tez.shuffle-vertex-manager.{}-src-fraction"
+    for low, high in _SLOW_STARTS:
+        settings = {key.format("min"): f"{low:g}", key.format("max"): f"{high:g}"}
+        yield low, high, _slow_start(settings, (low + high) / 2 < now, _NEW_SESSION)
+
+
+def _slow_starts(subject: Subject) -> Iterator[Move]:
+    now = subject.values["slow_start"]
+    if subject.framework == "mapreduce":
+        key = "mapreduce.job.reduce.slowstart.completedmaps"
+        for share in 0.05, 0.5, 0.8, 1:
+            move = _slow_start({key: f"{share:g}"}, share < now)
+            yield replace(move, values={"slow_start": share}, objection=_FETCHED * (share > now))
+        return
+    now = (now + subject.values.get("slow_start_max", now)) / 2
+    for low, high, move in tez_slow_starts(now):
+        values = {"slow_start": low, "slow_start_max": high}
+        yield replace(move, values=values, objection=_FETCHED * ((low + high) / 2 > now))
+
+
+def _slow_start(settings: Properties, sooner: bool, caveat: str = "") -> Move:
+    action, reason = "later", "They hold containers that their sources still need."
+    if sooner:
+        action, reason = "sooner", "They start so late that the job waits for their containers."
+    return Move("slow_start", {}, settings, f"Start reducers {action}", reason, caveat)
+
+
+def _uncapped(cap: int) -> Move:
+    return Move(
+        "concurrency",
+        {},
+        {"tez.am.vertex.max-task-concurrency": "-1"},
+        "Lift the cap on a vertex's tasks",
+        f"Only {cap:,} tasks of a vertex may run at once, although there are more slots.",
+        "The cap may be there to leave room for other jobs.",
+        edit=lambda job: with_vertices(
+            job, (replace(v, max_concurrency=None) for v in job.vertices)
+        ),
+    )
+
+
+def _containers(subject: Subject) -> Iterator[Move]:
+    """For each larger number of containers on a node, the largest size that gives it."""
+    values, job = subject.values, subject.job
+    size, cores = max((v.memory, v.cores) for v in job.vertices)
+    step, memory = size // cores, int(values.get("node_memory", 0))
+    sizes = {memory // count // step * step for count in larger(memory // size) if count}
+    used = values.get("memory_used", math.inf)
+    for new in sorted(sizes - {0, size}, reverse=True):
+        objection = ""
+        if memory // new > values.get("node_cores", math.inf):
+            continue  # the tasks would only share the cores
+        if "node_cores" not in values:
+            objection = f"the log does not show that a node has cores for {memory // new} tasks"
+        elif new < _HEADROOM * used:
+            objection = "the log does not show that the tasks would fit in them"
+        yield Move(
+            "container_memory",
+            {"container_memory": new},
+            _container_settings(subject, new),
+            f"Ask for containers of {new:,} MB, not {values['container_memory']:,}",
+            f"No task used more than {used:,.0f} MB, and a node has cores for more of them.",
+            "Where the heap (-Xmx) or a sort buffer is set by hand, lower it in proportion.",
+            objection,
+        )
+
+
+def _container_settings(subject: Subject, size: int) -> Properties:
+    if subject.framework == "mapreduce":
+        sizes = {v.name: v.memory for v in subject.job_with({"container_memory": size}).vertices}
+        return {f"mapreduce.{name.lower()}.memory.mb": str(mb) for name, mb in sizes.items()}
+    is_hive = subject.framework == "hive"
+    return {"hive.tez.container.size" if is_hive else "tez.task.resource.memory.mb": str(size)}
