@@ -38,6 +38,7 @@ def ask(cli, hive):
         (("nodes=2",), "local_slots", "other slot counts"),
         (("reuse=0",), "hive_reuse", "turning reuse"),
         (("data=2",), "word_count_both_ways", "twice or half the data"),
+        (("slow_start=0",), "jhist_slow_starts", "another slow start"),
         (("failure_rate=0.1",), "failure_rates", "another failure rate"),
         (("Reducer_2_tasks=3",), "jhist_from_one", "another task count"),
         (("bytes_per_reducer=8000000",), "jhist_from_one", "another task count"),
@@ -50,6 +51,11 @@ def test_a_report_quotes_the_error_of_its_kind_of_question(ask, values, measured
     assert (out.count(" % for "), err) == (1, "")
 
 
+def test_it_says_that_it_knows_no_contention_between_smaller_containers(ask):
+    assert "shares each node's cores and disks" in ask("container_memory=512")[0]
+    assert "cores and disks" not in ask("nodes=2")[0]
+
+
 def test_it_lists_the_counts_that_changed(ask):
     assert "logged run's: Map_1 from 6 to 11." in ask("nodes=3")[0]
     assert "Task counts" not in ask("reuse=0")[0]
@@ -60,6 +66,7 @@ def test_it_lists_the_counts_that_changed(ask):
     [
         (("slots=4", "nodes=3"), "slots is set, so nodes cannot change"),
         (("container_memory=128",), "MB, and a container has 128 MB"),
+        (("slow_start=1",), "which a later start undoes"),
         (("slots=9",), "slots is 4.5 times the logged run's"),
         (("data=10",), "data is 10 times the logged run's"),
         (("Map_1_tasks=600",), "Map_1_tasks is 100 times the logged run's"),

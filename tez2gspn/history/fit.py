@@ -121,8 +121,8 @@ def _notes_on_edges(run: Observed, held: dict[str, Hold]) -> list[str]:
             "the model they wait for all, so it may predict too much."
         )
     notes += [
-        f"{name} was held until {hold.behind} had ended, as by dynamic partition pruning. "
-        "The model makes it wait too."
+        f"{name} began just after {hold.behind} had ended, as under dynamic partition pruning. "
+        "The model makes it wait for that on any cluster."
         for name, hold in held.items()
         if hold.behind
     ]

@@ -27,6 +27,7 @@ _KINDS = {
     "known tasks": ("another task count", "jhist_from_two", "task_counts"),
     "data": ("twice or half the data, in two tests", "word_count_both_ways"),
     "failures": ("another failure rate, with tasks that sleep", "failure_rates"),
+    "slow start": ("another slow start, on MapReduce", "jhist_slow_starts"),
     "mix": (
         "jobs that share a cluster, with tasks that sleep",
         "together",
@@ -43,7 +44,7 @@ Values = Mapping[str, Fraction]
 
 @dataclass(frozen=True)
 class Trust:
-    """`error` is the largest mean error, as a share, of the kinds of question that were asked.
+    """`error` is the largest mean error, as a share, of the questions asked or of another run.
 
     `counts` has the logged and the new task count of each vertex whose count changed. `changes` has
     both values of each variable that the user changed, and of `slots` if that followed.
@@ -83,6 +84,11 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
     if "data" not in declared:
         measured = "Import the log again for a newer model, whose error has been measured."
     notes = [f"Any ± is only the simulation's noise. {measured}"]
+    if "container_size" in changed and "slots" in changed - given.keys():
+        notes.append(
+            "Another number of containers shares each node's cores and disks, which makes real "
+            "tasks slower or faster. The model keeps their times."
+        )
     if counts:
         changes = (f"{name} from {old:,} to {new:,}" for name, (old, new) in counts.items())
         notes.append(f"Task counts that differ from the logged run's: {listed(changes)}.")
@@ -91,7 +97,7 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
         fault = f"the job keeps to {float(100 * now['share']):.0f} % of the slots, as in its log"
         faults.append((fault, "set share to 1 to leave that to the queues"))
     return Trust(
-        max(_worst(kind, "error") for kind in kinds),
+        max(_worst(kind, "error") for kind in (*kinds, "same")),
         counts,
         tuple(notes),
         tuple(job.source.says(fault, remedy) for fault, remedy in faults),
@@ -134,6 +140,8 @@ def _kinds(changed: set[str], given: Settings, declared: Settings) -> Iterator[s
         yield "reuse"
     if "data" in changed or any(name.endswith("_work") for name in asked):
         yield "data"
+    if changed & {"slow_start", "slow_start_max"}:
+        yield "slow start"
     if "failure_rate" in changed:
         yield "failures"
     if counts := [n for n in (changed if asked & _SIZING else asked) if n.endswith("_tasks")]:
@@ -159,6 +167,9 @@ def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
         elif not used:
             fault = "containers are smaller than in the log, which does not say what tasks used"
             yield fault, "check that they fit, since the model knows no spills"
+    if now.get("slow_start", 0) > logged.get("slow_start", 1):
+        fault = "the logged tasks fetched part of their input early, which a later start undoes"
+        yield fault, "the model leaves that fetching out, and may predict too little"
     if now.get("reuse") and "mapreduce" in logged:
         yield "MapReduce on YARN does not reuse containers", "keep reuse at 0"
 

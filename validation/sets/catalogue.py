@@ -24,6 +24,7 @@ FROM_ELSEWHERE = {
     "hive_others": ("hive-logs", lambda folder: hive.repeats(folder).others),
     "hive_reuse": ("hive-logs", hive.reuse),
     "jhist_own": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).own),
+    "jhist_slow_starts": ("mapreduce-logs", mapreduce.slow_starts),
     "jhist_from_two": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).from_two),
     "jhist_from_one": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).from_one),
 }

@@ -43,6 +43,23 @@ def jhist(folder):
     return Jhist(own, from_two, from_one)
 
 
+def slow_starts(folder):
+    """The mean with one slow start, from each log with another and as many reducers."""
+    runs = defaultdict(list)
+    for row in rows(folder / "index.csv"):
+        runs[row["reducers"], row["slow_start"]].append(row)
+    return [
+        Point(
+            other[1],
+            statistics.fmean(float(one["submit_to_finish_seconds"]) for one in runs[other]),
+            predict(job_from(folder / row["file"], {"slow_start": other[1]})),
+        )
+        for logged, other in permutations(runs, 2)
+        if logged[0] == other[0]
+        for row in runs[logged]
+    ]
+
+
 def paper(engine, cv=None):
     parameters = {
         (r["query"], r["dataset_gb"]): r for r in rows(HERE / "mapreduce" / "parameters.csv")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import logbook
 import numpy as np
 import pytest
 from predictions import YARN, predict, runs_in
@@ -20,7 +21,7 @@ FAULTS = ROOT / "tests" / "data" / "faults" / "logs"
 def test_a_vertex_that_partition_pruning_held_waits_on_any_cluster(model, slots):
     job = model(FAULTS / "partition-pruning" / "run-8-slots.txt.gz")
     assert predict(job(slots=slots)) == pytest.approx(22.4, rel=0.02)
-    assert "Map 2 was held until Map 1 had ended" in job.notes
+    assert "Map 2 began just after Map 1 had ended" in job.notes
 
 
 def test_the_same_is_found_on_the_large_cluster(model):
@@ -28,10 +29,25 @@ def test_the_same_is_found_on_the_large_cluster(model):
     assert predict(job(slots=8)) == pytest.approx(62.55, rel=0.02)
 
 
+@pytest.mark.parametrize(("setting", "edges"), [("true", 1), ("false", 0)])
+def test_with_pruning_off_a_late_vertex_is_only_delayed(model, setting, edges):
+    tasks = {"A": [(0, 1, 9)], "B": [(10, 11, 15)]}
+    plan = {"B": {"additionalInputs": [{"initializer": "Splits"}]}}
+    job = model(logbook.run(tasks, [], {"hive.tez.dynamic.partition.pruning": setting}, plan=plan))
+    assert (len(job().edges), job().vertex["B"].release_delay.mean) == (edges, 1 if edges else 10)
+
+
+def test_a_session_that_held_some_of_its_containers_starts_only_the_rest(model):
+    job = model(YARN / "both-formats.txt.gz", dags=2)
+    assert job().variables["warm"] == pytest.approx(2 / 6, abs=0.001)
+    assert predict(job()) == pytest.approx(38.2, rel=0.06)
+    assert job(warm=0).hosts[0].launch.mean > 11  # as each of the other four took
+
+
 def test_no_real_query_without_pruning_gains_an_edge_or_a_warning(model):
     for name in "q12-10", "q50-04", "q50-11", "q85-02":
         job = model(shared(f"hive-logs/{name}.txt.gz"))
-        assert ("was held" in job.notes, job.warnings) == (False, ""), name
+        assert ("pruning" in job.notes, job.warnings) == (False, ""), name
 
 
 def test_waiting_behind_another_application_is_left_out_and_said(model):

@@ -28,7 +28,7 @@ class Costs:
 
     `launches` are what new containers took, warming up included. `warm_up` is, for each attempt,
     the part of its own time that a launch or the start-up accounts for. `queued` is the longest
-    wait for another application. A run is `warm` if most of its slots were the session's.
+    wait for another application. `warm` is the share of its slots that the session held already.
     """
 
     startup: float
@@ -37,7 +37,7 @@ class Costs:
     handovers: Floats
     warm_up: Floats
     queued: float
-    warm: bool
+    warm: float
 
 
 def costs(run: Observed) -> Costs:
@@ -45,7 +45,7 @@ def costs(run: Observed) -> Costs:
     since, opening = _since(run)
     first = a.cold & opening
     later = a.cold & ~first
-    warm = len(np.unique(a.container[a.granted < 0])) > run.slots / 2
+    warm = min(len(np.unique(a.container[a.granted < 0])) / run.slots, 1)
 
     heartbeat = min(_pace(run, first), beat)
     ramp = np.zeros(len(since))
@@ -64,12 +64,12 @@ def costs(run: Observed) -> Costs:
         launches = np.sort(np.maximum(known(np.fmin(boots, gaps)[first]), 0))[:1]
     usual, extra = _warm_ups(run, first, later, boots)
     origin = float(known(a.asked).min()) if len(known(a.asked)) else 0.0
-    startup = max(origin + mean(gaps[first]) + extra - mean(launches), 0)
-    warm_up = usual * a.cold + extra * first
     handovers = np.maximum(known(gaps[~a.cold & ~opening]), 0)
-    if warm:  # the model starts no container, so the few that were started keep their own times
-        waking = median(gaps[opening & ~a.cold]) - median(handovers)
-        startup, warm_up = origin + max(waking, 0), np.zeros(len(since))
+    starting = mean(gaps[first]) + extra - mean(launches)
+    waking = max(median(gaps[opening & ~a.cold]) - median(handovers), 0)
+    startup = max(origin + (1 - warm) * starting + warm * waking, 0)
+    # Where the model starts no container, the few that were started keep their own times.
+    warm_up = (usual * a.cold + extra * first) * (warm < 1)
     return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued, warm)
 
 

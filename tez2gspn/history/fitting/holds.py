@@ -12,6 +12,7 @@ import numpy as np
 from tez2gspn.history.fitting.draft import known, mean
 from tez2gspn.history.observed import Observed
 
+_PRUNING = "hive.tez.dynamic.partition.pruning"
 _NOTICEABLE = 1.0  # seconds; a shorter delay would only reorder vertices that began together
 
 
@@ -40,7 +41,7 @@ def holds(runs: Sequence[Observed]) -> dict[str, Hold]:
         gaps = {other: releases[0][name] - end for other, end in ends[0].items()}
         close = [other for other, gap in gaps.items() if 0 <= gap < late[0] / 2]
         close = [other for other in close if releases[0][other] < releases[0][name]]
-        if reads_table and close:
+        if reads_table and close and first.run.settings.get(_PRUNING, 1):
             behind = min(close, key=gaps.__getitem__)
             delays = (r[name] - e[behind] for r, e in zip(releases, ends, strict=True))
             found[name] = Hold(behind, max(mean(delays), 0))

@@ -21,15 +21,16 @@ class Overheads:
         self._costs = [c for c in costs if c.warm == self._warm]
         self._launches = np.concatenate([c.launches for c in costs])
         handovers = np.concatenate([c.handovers for c in costs])
-        self.launch = mean(self._launches, _LAUNCH * self._warm)
+        self.launch = mean(self._launches, _LAUNCH * bool(self._warm))
         self._handover = median(handovers, min(_HANDOVER, self.launch))
         draft.declare("reuse", int(_reuses(runs[0])))
         if self._warm:
-            draft.declare("warm", 1)
+            draft.declare("warm", self._warm)
             takes = "takes" if len(self._launches) else "is assumed to take"
             draft.notes.append(
-                "The session held its containers from before the DAG, so the model starts none "
-                f"unless warm or reuse is 0. A new one {takes} {self.launch:.1f} s."
+                f"The session held {100 * self._warm:.0f} % of its containers from before the DAG, "
+                "and the model does not start those unless warm or reuse is 0. "
+                f"A new one {takes} {self.launch:.1f} s."
             )
         if queued := max(c.queued for c in costs):
             draft.notes.append(
@@ -46,8 +47,9 @@ class Overheads:
         launch, deviation = number(self.launch), self._launches.std() if len(self._launches) else 0
         heartbeat = number(mean(c.heartbeat for c in self._costs), 2)
         if self._warm:
-            launch = f"if($warm*$reuse, {number(self._handover)}, {launch})"
-            heartbeat = f"if($warm*$reuse, 0, {number(settings.heartbeat(self._runs[0].run))})"
+            launch = f"{launch}*(1-$warm*$reuse)+{number(self._handover)}*$warm*$reuse"
+            pace = heartbeat if self._warm < 1 else number(settings.heartbeat(self._runs[0].run))
+            heartbeat = f"{pace}*(1-$warm*$reuse)"
         tags = {"cntxtSwT": fixed(launch), "heartbeat": fixed(heartbeat)}
         if min(self.launch, deviation) > 1e-3:  # the tag holds one value, so its spread is a gamma
             shape = f"{(self.launch / deviation) ** 2:.3g}"

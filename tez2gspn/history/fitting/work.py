@@ -17,7 +17,7 @@ from tez2gspn.transforms.to_uml.project import Tags
 # variation are usual on a cluster that a job has to itself, and pooled runs correct them.
 _TASK_NOISE, _RUN_NOISE = 0.05, 0.04
 _MOST_WEIGHTS = 1000
-_BOUND = "the run's shortest tasks"
+_KNOWN = 0.8  # the least weight of a fitted line, against a guess, for a cost to count as known
 _DISTINCT = 1.5  # runs show a fixed cost only if their tasks' shares differ by this factor
 
 
@@ -87,18 +87,21 @@ class Work:
     def _fixed_costs(self) -> tuple[dict[str, float], set[str]]:
         """What each vertex's tasks take whatever their input, and where more than a bound tells."""
         shortest = min(known(samples[0].work).min() for samples in self._samples.values())
-        costs, by_evidence = {}, defaultdict(list)
+        costs, fitted, by_evidence = {}, set(), defaultdict(list)
         for name, samples in self._samples.items():
             alike = _alike(samples)
             typical = mean(mean(sample.work) for sample in alike)
-            # The shortest task is only a bound, and no evidence that nothing is divisible.
-            guess = min(shortest, typical / 2)
+            # The shortest task is only a bound, and a looser one if it is another vertex's.
+            is_own = known(samples[0].work).min() == shortest
+            guess = min(shortest if is_own else shortest / 2, typical / 2)
             if (cost := _across_runs(samples)) is not None:
-                evidence = "runs with other task counts or data"
-            elif (cost := _across_tasks(alike, guess)) is not None:
-                evidence = "the tasks' input sizes"
+                weight, evidence = 1.0, "runs with other task counts or data"
+            elif line := _across_tasks(alike, guess):
+                (cost, weight), evidence = line, "the tasks' input sizes"
             else:
-                cost, evidence = guess, _BOUND
+                cost, weight, evidence = guess, 0.0, "the run's shortest tasks"
+            if weight >= _KNOWN:
+                fitted.add(name)
             costs[name] = min(max(cost, 0), np.floor(1000 * typical) / 1000)
             by_evidence[evidence].append(name)
         parts = [
@@ -106,7 +109,7 @@ class Work:
             for evidence, names in by_evidence.items()
         ]
         self._draft.notes.append(f"A task's fixed cost comes from {'; from '.join(parts)}.")
-        return costs, set(costs) - set(by_evidence[_BOUND])
+        return costs, fitted
 
 
 def _sample(tasks: Tasks, costs: Costs) -> _Sample:
@@ -127,10 +130,10 @@ def _across_runs(samples: list[_Sample]) -> float | None:
     return float(np.polyfit(shares / shares.max(), times, 1, w=1 / times)[1])
 
 
-def _across_tasks(samples: list[_Sample], guess: float) -> float | None:
-    """Where the line through each task's time, against its input, starts, if that beats the guess.
+def _across_tasks(samples: list[_Sample], guess: float) -> tuple[float, float] | None:
+    """Where the line through each task's time, against its input, starts, and the line's weight.
 
-    The two are weighed by their variances, and the guess may well be off by half.
+    It is weighed against the guess by their variances, and the guess may well be off by half.
     """
     sizes = np.concatenate([sample.tasks.input_bytes for sample in samples])
     times = np.concatenate([sample.work for sample in samples])
@@ -139,11 +142,12 @@ def _across_tasks(samples: list[_Sample], guess: float) -> float | None:
         return None
     (slope, start), covariance = np.polyfit(sizes / sizes.max(), times, 1, cov=True)
     covariance *= (len(sizes) - 2) / (len(sizes) - 4)  # of Student's t, since tasks may be few
-    error, doubt = covariance[1, 1], (guess / 2) ** 2
+    error = covariance[1, 1]
     if slope <= 2 * np.sqrt(covariance[0, 0]) or error >= (times.mean() / 3) ** 2:
         return None
-    weight = doubt / (doubt + error) if start < guess else 1
-    return float(min(guess + weight * (max(start, 0) - guess), times.min()))
+    doubt = max(guess, start) ** 2 / 4
+    weight = float(doubt / (doubt + error)) if error else 1.0
+    return float(min(guess + weight * (max(start, 0) - guess), times.min())), weight
 
 
 def _weights(samples: list[_Sample]) -> tuple[Floats, float]:
