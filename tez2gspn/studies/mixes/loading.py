@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -226,3 +227,11 @@ def open_mix(
     loaded = LoadedMix(classes.named(members), tables, scheduler)
     loaded.require_known(tables)
     return loaded
+
+
+def drawn_mix(path: Path) -> LoadedMix | None:
+    """The mix of a file that draws several activities and their queues; None for any other."""
+    with suppress(Tez2GspnError):
+        first, *others = (loaded := open_mix([path])).classes.values()
+        return loaded if others and first.model.queues else None
+    return None

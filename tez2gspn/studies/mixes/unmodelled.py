@@ -28,7 +28,7 @@ _UNMODELLED: Mapping[str, tuple[Callable[[str], bool], str]] = {
     "yarn.resourcemanager.scheduler.monitor.enable": (_ON, _PREEMPTION),
     "*intra-queue-preemption.enabled": (_ON, _PREEMPTION),
     "*disable_preemption": (_OFF, _PREEMPTION),
-    "*.allow-preemption": (_ON, _PREEMPTION),
+    "lazy-preemption-enabled": (_ON, _PREEMPTION),
     "*underutilized-preemption.enabled": (_ON, _PREEMPTION),
     "minimum-user-limit-percent": (_unless("100"), _USERS),
     "user-settings.*.weight": (_unless("1"), _USERS),
@@ -42,6 +42,8 @@ _UNMODELLED: Mapping[str, tuple[Callable[[str], bool], str]] = {
         "shares are counted in memory alone, where the host has a limit on it",
     ),
     "queue-mappings": (_SET, _MAPPING),
+    "yarn.scheduler.queue-placement-rules.app-name": (_SET, _MAPPING),
+    "reservable": (_ON, "no room is booked in advance"),
     "mapping-rule-json*": (_SET, _MAPPING),
     "workflow-priority-mappings": (_SET, "all jobs have one priority"),
     "*-application-lifetime": (_unless("-1", "0"), "no job is killed"),
@@ -59,7 +61,8 @@ _HARMLESS = (
     *("queue-mappings-override.*", "workflow-priority-mappings-override.*", "mapping-rule-format"),
     *("auto-*", "leaf-queue-template.*", "schedule-asynchronously.*", "per-node-heartbeat.*"),
     *("application.fail-fast", "legacy-queue-mode.enabled", "reservations-continue-look-*"),
-    *("multi-node-sorting.*", "ordering-policy.*", "user-metrics.*"),
+    *("multi-node-sorting.*", "ordering-policy.*", "user-metrics.*", "queue.auto.*"),
+    *("allow-zero-capacity-sum", "skip-allocate-*", "reservation-*", "show-reservations-*"),
 )
 
 
