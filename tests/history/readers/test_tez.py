@@ -223,6 +223,16 @@ def test_a_missing_part_of_timeline_is_named_with_the_limit():
         import_logs([parts / "limit-100"])
 
 
+def test_replies_fetched_as_the_manual_says_give_the_same_model(save):
+    for name, entity in ("app", APPLICATION), ("dag", DAG):
+        save(json.dumps(entity), f"logs/{name}.json")
+    for kind, entities in PARTS.items():
+        folder = save(json.dumps({"entities": entities}), f"logs/{kind}.json").parent
+    assert model_text(folder) == model_text(save(PLAIN, "plain"))
+    (folder / "tasks.json").unlink()
+    assert "lacks the TEZ_TASK_ID entities" in import_logs([folder]).warnings[0]
+
+
 def test_a_part_that_the_tez_ui_could_not_download_is_named(save):
     log = save(zipped({"error.tasks.json": "{}", "error.log": PLAIN}), "d.zip")
     runs, warnings = read(log)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tez2gspn.history.readers import columns
+from tez2gspn.history.readers import columns, timeline
 from tez2gspn.history.readers.notes import (
     ApplicationNotes,
     Notes,
@@ -54,6 +54,8 @@ def _joined(files: Sequence[Notes]) -> list[tuple[str, RunNotes]]:
             same = (run for run in runs if not (run.end and part.end) or run.end == part.end)
             if earlier := next(same, None):
                 merge(earlier, part)
+                # The Timeline server's reply for one entity looks like a line of simple history.
+                earlier.format = part.format if part.format == timeline.NAME else earlier.format
             else:
                 runs.append(part)
         joined += [(id_, run) for run in runs]
