@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from net_files import DICE, FILES, ISO, NET, PNPRO
-from support import CASES, NETS, net_of, step
+from support import CASES, NETS, assert_covers, net_of, step
 
 import tez2gspn
 from tez2gspn import Tez2GspnError
@@ -80,8 +80,8 @@ def test_the_timing_of_prom_and_pm4py(save):
 
 def test_a_fixed_time_says_how_many_servers_it_was_given(tmp_path):
     many, one = (read(NETS / f"fixed-servers.{suffix}") for suffix in ("net", "PNPRO"))
-    rates = [tez2gspn.solve(net).transitions["T"].mean for net in (many, one)]
-    assert rates == pytest.approx([1.5, 0.5], rel=1e-3)
+    for net, rate in ((many, 1.5), (one, 0.5)):
+        assert_covers(tez2gspn.solve(net).transitions["T"], rate)
     assert "T was given infinitely many servers" in many.warnings[0]
     tez2gspn.write(many, tmp_path / "ours.net", "greatspn")
     assert read(tmp_path / "ours.net").warnings == ()

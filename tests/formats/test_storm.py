@@ -1,8 +1,12 @@
 """Storm, which shares none of our code, solves the nets that we write as our exact engine does."""
 
+import re
+import shlex
+import shutil
+
 import pytest
-from drawing import BARRIER, SG, draw, job_of, vertex
-from support import CASES, net_of, shared, step
+from drawing import BARRIER, SG, apply, draw, job_of, vertex
+from support import CASES, ROOT, SAMPLES, net_of, shared, step
 
 import tez2gspn
 from tez2gspn import Tez2GspnError
@@ -54,10 +58,11 @@ def test_storm_solves_the_rewritten_net_as_we_do(tmp_path):
     assert storm(net, tmp_path, "Tmin=? [F b=2]") == pytest.approx([expected], rel=1e-5)
 
 
-def on_cluster(host=None, scenario=None, **tags):
+def on_cluster(yarn=None, scenario=None, **tags):
     vertices = {"A": vertex(3, 4, **tags), "B": vertex(2, 2, **BARRIER)}
-    hosts = {"h": {"resMult": 2, "cntxtSwT": 1, **(host or {})}}
-    job = job_of(draw(vertices, {("A", "B"): SG}, hosts, scenario), cv=1)
+    hosts = {"h": {"resMult": 2, "cntxtSwT": 1}}
+    applied = apply("Tez:YarnCluster", "h0", yarn) if yarn else ""
+    job = job_of(draw(vertices, {("A", "B"): SG}, hosts, scenario, applied=applied), cv=1)
     assert job.warnings == ()  # as a misspelt tag would give
     return job
 
@@ -75,7 +80,7 @@ CLUSTERS = {
         scenario={"containerReuse": "true", "reuseTime": 0.2, "idleTimeout": 3}
     ),
     "failures": lambda: on_cluster(failureProbability=0.3, failureTime=1),
-    "nodes": lambda: on_cluster({"resMult": 2, "nodes": 2, "heartbeat": 1}, maxConcurrency=2),
+    "nodes": lambda: on_cluster({"nodes": 2, "heartbeat": 1}, maxConcurrency=2),
     "two queues": lambda: mix([Closed(1, 2), Closed(2, 5)], Queue("x", 25), Queue("y", 75)),
     "fair": lambda: mix([Closed(1, 2), Closed(1, 5)], Queue("x", ordering="fair", jobs=2)),
     "once": lambda: mix([Once(0), Once(0)], Queue("x", jobs=2)),
@@ -105,3 +110,14 @@ def test_every_export_of_a_real_cluster_keeps_the_numbers_or_is_refused(tmp_path
     theirs = {identifier(name): measure.mean for name, measure in theirs.items()}
     for name, measure in ours.items():
         assert theirs[identifier(name)] == pytest.approx(measure.mean, abs=1e-9)
+
+
+def test_the_manuals_way_to_storm_prints_what_it_shows(cli, capsys):
+    pytest.importorskip("stormpy", reason="Storm is in the `peers` extra")
+    shutil.copytree(SAMPLES, "samples")
+    page = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
+    commands, ours, program, storms = re.findall(r"```\w+\n(.*?)```", page, re.S)[:4]
+    printed = "".join(cli(*shlex.split(line)[1:]).out for line in commands.splitlines())
+    assert set(ours.splitlines()) <= set(printed.splitlines())
+    exec(program, {})
+    assert capsys.readouterr().out == storms

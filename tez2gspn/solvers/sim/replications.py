@@ -22,6 +22,7 @@ _NUMBERS = 4_000_000  # in the rows of one round
 _FIRINGS_IN_A_CHUNK = 200_000
 _FIRINGS_IN_A_SECOND = 1e8  # more than the simulator manages
 _DELAYS_IN_A_RUN = 10
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Replications:
     def run(self, first: int, count: int, length: int, warm: bool = True) -> Round:
         numbers = np.arange(first, first + count)
         # Warm-ups differ, so that the runs do not all cut a cyclic net at the same point.
-        warm_ups = length // 2 + numbers * 7919 % (length // 4) if warm else 0
+        warm_ups = length * (0.5 + numbers * _GOLDEN_RATIO % 1 / 4) if warm else 0
         blocks = blocks_of(numbers, warm_ups, length)
         size = max(_FIRINGS_IN_A_CHUNK // length, 1 + count // 64)
         chunks = (blocks[start : start + size] for start in range(0, count, size))
