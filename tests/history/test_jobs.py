@@ -102,6 +102,13 @@ def test_no_model_of_a_folder_is_written_if_one_exists_and_no_log_is_ever_replac
     assert Path("log").read_bytes() == PLAIN
 
 
+def test_the_page_replaces_no_log_and_no_model(cli, save):
+    log = save(PLAIN, "in/log")
+    assert "is not replaced" in cli("import", "in", "--html", log).err
+    assert "written twice" in cli("import", "in", "--html", "model.uml").err
+    assert (log.read_bytes(), Path("model.uml").exists()) == (PLAIN, False)
+
+
 def test_the_api_gives_what_the_command_prints(cli, save):
     save(reading("orders", 1) + reading("people", 2), "session")
     printed = cli("import", "session", "-o", "out/", "--dag", 2, "--json", *QUICK).record
@@ -175,10 +182,10 @@ def test_a_model_in_memory_is_the_one_that_is_written(cli, save):
     assert set(imported.model().declared) >= set(variables) >= {"slots", "Map_1_tasks"}
 
 
-def everything_said(cli, *logs):
+def everything_said(cli, *logs, page=()):
     """All that importing prints and writes, in each way that it can be asked."""
     said = ""
-    for more in ("-o", "one.uml"), ("-o", "a/"), ("-o", "b/", "--json", "--partial"):
+    for more in ("-o", "one.uml"), ("-o", "a/", *page), ("-o", "b/", "--json", "--partial"):
         outcome = cli("import", *logs, *more, "--runs", 2)
         said += outcome.out + outcome.err
     written = [path for folder in "ab" for path in Path(folder).iterdir()]
@@ -200,7 +207,9 @@ def test_the_planted_secret_is_in_no_model_report_or_error(cli, save):
         "foreign": SECRET.encode(),
         f"job_{EPOCH}_0002_conf.xml": b"<configuration><" + SECRET.encode(),
     }
-    said = everything_said(cli, save(tarred(logs), "logs.tar"), DATA / "hadoop")
+    archive = save(tarred(logs), "logs.tar")
+    said = everything_said(cli, archive, DATA / "hadoop", page=("--html", "a/page.html"))
+    assert "<svg" in said
     assert all(f"logs.tar/{name}" in said for name in ("cut", "odd", "array", "foreign"))
     assert f"job_{EPOCH}_0001" in said
     assert SECRET not in said

@@ -16,6 +16,7 @@ from tez2gspn.api.arguments import (
     as_text,
 )
 from tez2gspn.history.importing import Imported, import_jobs, import_logs
+from tez2gspn.history.readers.reading import source_of
 from tez2gspn.history.readers.recognizing import looks_like_a_log
 from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.report import comparison
@@ -23,7 +24,7 @@ from tez2gspn.report.imports import Import, ImportedModel
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options, Progress
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option
-from tez2gspn.support.files import write_whole
+from tez2gspn.support.files import Outputs, write_whole
 from tez2gspn.support.names import Names, identifier, printable
 from tez2gspn.transforms.from_uml.model import read_model
 from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
@@ -38,6 +39,7 @@ def import_log(
     name: str | None = None,
     partial: bool = False,
     force: bool = False,
+    html: File | None = None,
     precision: float | None = None,
     runs: int | None = None,
     max_seconds: Time | None = None,
@@ -47,15 +49,24 @@ def import_log(
 ) -> Import:
     """Write a model of each job in these logs, and simulate it to compare it with its runs.
 
-    `logs` are files, folders or archives, or `-` for standard input. If `output` ends in `.uml`,
-    all the runs are pooled into that model; if it is a folder, each distinct job gets its own.
-    `dags` picks runs by id or last number, and `name` is the models' title. `partial` accepts what
-    ended of a truncated or failed run, and `force` replaces models that exist.
+    Args:
+        logs: Files, folders or archives, or "-" for standard input.
+        output: A path that ends in .uml gets one model of all the runs. A folder gets a model for
+            each distinct job.
+        dags: The runs to take, each by its id or its last number; all by default.
+        name: The models' title; the id of each one's first run by default.
+        partial: Accept what ended of a truncated or failed run.
+        force: Replace models that exist.
+        html: Write a report that holds each model against its run to this file.
+        precision, runs, max_seconds, seed, threads: As for `solve`.
+        progress: Called with a text, and the share that is done or None.
     """
     options = as_options(precision, runs, max_seconds, seed, threads, progress=progress)
     paths, target, wanted = as_paths(logs, "logs"), as_path(output, "output"), as_dags(dags)
     partial, force = as_flag(partial, "partial"), as_flag(force, "force")
     title, problems = printable(" ".join((as_text(name, "name") or "").split())), Problems()
+    outputs = Outputs(paths)
+    page = None if html is None else outputs.claim(_no_log(as_path(html, "html")))
     options.progress("reading the log", None)
     if is_folder(output):
         jobs = _placed(import_jobs(paths, wanted, partial, problems), target, title)
@@ -64,15 +75,22 @@ def import_log(
         or_else = f"get a model for each job with {option('output', 'FOLDER/')}"
         jobs = {target: _titled(import_logs(paths, wanted, partial, or_else), title)}
     _require_free(jobs, force)
-    _write(jobs)
-    models, failures = [], Problems()
+    _write(jobs, outputs)
+    models: list[ImportedModel] = []
+    failures = Problems()
     for path, imported in jobs.items():
+        options.progress(f"simulating {path}", len(models) / len(jobs))
         with failures.noted():
             models.append(_simulated(imported, path, options))
     if not models:
         raise Tez2GspnError(*problems.warnings, *failures.errors)
     own = (warning for model in models for warning in model.warnings)
-    return Import(tuple(models), (*problems.warnings, *failures.errors, *own))
+    done = Import(tuple(models), (*problems.warnings, *failures.errors, *own))
+    if page:
+        from tez2gspn.api.log_pages import write_import  # it loads matplotlib
+
+        write_import(page, done, options)
+    return done
 
 
 def as_dags(dags: object) -> list[str]:
@@ -109,20 +127,27 @@ def _placed(jobs: Sequence[Imported], folder: Path, title: str) -> dict[Path, Im
 def _require_free(models: Iterable[Path], force: bool) -> None:
     for model in models:
         for path in model, model.with_suffix(".notation"), model.with_suffix(".di"):
-            if os.path.isfile(path) and looks_like_a_log(path):
-                fault = "this is a log, and is not replaced"
-                raise Source(str(path)).error(fault, f"choose another {option('output')}")
-            if os.path.exists(path) and not force:
+            if os.path.exists(_no_log(path)) and not force:
                 remedy = f"add {option('force', True)}, or choose another {option('output')}"
                 raise Source(str(path)).error("the file exists", remedy)
 
 
-def _write(jobs: dict[Path, Imported]) -> None:
+def _no_log(output: Path) -> Path:
+    """A log in a folder that is read is an input too, and may be the only copy."""
+    if os.path.isfile(output) and looks_like_a_log(output):
+        raise source_of(output).error("this is a log, and is not replaced", "choose another path")
+    return output
+
+
+def _write(jobs: dict[Path, Imported], outputs: Outputs) -> None:
     files: dict[Path, bytes] = {}
     for path, imported in jobs.items():
         files |= project_files(imported.sketch, path)
         if not os.path.exists(profile := path.with_name(PROFILE_FILE.name)):
             files[profile] = PROFILE_FILE.read_bytes()
+    for path in files:
+        if not os.path.exists(path):  # one that exists is replaced by force, and is not the page
+            outputs.claim(path)
     write_whole(files)
 
 

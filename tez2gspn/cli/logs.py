@@ -19,6 +19,7 @@ from tez2gspn.support.errors import Tez2GspnError
 @click.option("--name", metavar="TITLE", help="The model's title.  [default: the run's id]")
 @click.option("--partial", is_flag=True, help="Model what ended of a truncated or failed run.")
 @click.option("--force", is_flag=True, help="Replace the model if it exists.")
+@options.html
 @options.of_simulation
 @options.as_json
 def import_(paths: tuple[Path, ...], output: str, as_json: bool, **given: Any) -> None:
@@ -39,6 +40,8 @@ def import_(paths: tuple[Path, ...], output: str, as_json: bool, **given: Any) -
     with alone(Path(output), as_json), console.progress() as progress:
         imported = import_log(paths, output, progress=progress, **keywords)
     console.warn(imported.warnings)
+    if page := keywords["html"]:
+        console.note(f"Wrote {page}.")
     if as_json:
         for model in imported.models:
             console.emit(model.record())
