@@ -37,8 +37,8 @@ class Unit:
         return f"{'<1' if 1e-6 < amount <= 0.5 else f'{amount:,.0f}'} {self.name}".rstrip()
 
     def within(self, value: float, error: float) -> str:
-        """To the first digit that an `error`, as a share of the value, leaves in doubt."""
-        doubt = abs(value / self.size) * max(error, 1e-3)
+        """To the first digit that a relative `error` leaves in doubt, and at most to the third."""
+        doubt = abs(value / self.size) * max(error, 0.01)
         return self.plain(round(value / self.size, -_place(doubt)) * self.size, 4)
 
     def measure(self, m: Measure, digits: int | None = None) -> str:

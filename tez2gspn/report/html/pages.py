@@ -111,8 +111,8 @@ def _boxes(net: Net, mix: Mix | None) -> list[tuple[str, list[str], Any]]:
         members[node.group].append(node)
     # The copies of a class are alike, so the first stands for all.
     counts = {name: mix.copies(name) for name in mix.jobs} if mix else {}
-    copies = {f"{name} {n}" for name, count in counts.items() for n in range(2, count + 1)}
-    labels = [label for label in members if label.partition(": ")[0] not in copies]
+    copies = tuple(f"{name} {n}: " for name, count in counts.items() for n in range(2, count + 1))
+    labels = [label for label in members if not f"{label}: ".startswith(copies)]
     drawer, room, boxes = Drawer(net), _MOST_NODES, []
     for label in labels[:MOST_VERTICES]:
         nodes = members[label]

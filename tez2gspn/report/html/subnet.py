@@ -1,9 +1,9 @@
 """Draws a part of a net. Nodes outside it are dashed, as interfaces are in the paper."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
@@ -14,6 +14,7 @@ from tez2gspn.report.html.untangling import untangle
 
 _COLUMN, _ROW, _RADIUS, _MARGIN = 108, 92, 15, 50
 _MOST_OUTSIDERS = 4  # of one node: a host's place is touched by every vertex
+_MOST_USES = 2
 _SWEEPS, _SWEEPS_FOR_A_FILE = 4, 40
 
 _Node = Place | Transition
@@ -54,15 +55,7 @@ class Drawer:
     def draw(self, own: Collection[_Node], alone: bool = False) -> Markup:
         """The nodes must be of one box. `alone` makes it a file, with its own styles."""
         inside = {node.id for node in own}
-        arcs: dict[_Arc, None] = {}
-        for node in own:
-            touching = self._arcs[node.id]
-            within = [a for a in touching if {a.place, a.transition} <= inside]
-            most = _MOST_OUTSIDERS * (1 if isinstance(node, Place) else 2)
-            arcs |= dict.fromkeys([*within, *[a for a in touching if a not in within][:most]])
-        group = next(iter(own)).group
-        ends = (end for arc in arcs for end in (arc.place, arc.transition))
-        nodes = [self._nodes[id_] for id_ in dict.fromkeys([*(node.id for node in own), *ends])]
+        group, (nodes, arcs) = next(iter(own)).group, self._surroundings(own, inside)
         at = _positions(nodes, inside, arcs, _SWEEPS_FOR_A_FILE if alone else _SWEEPS)
         # A label goes on the side that fewer arcs leave by.
         downward: dict[str, float] = defaultdict(float)
@@ -91,6 +84,26 @@ class Drawer:
         plain = {(arc.place, arc.transition) for arc in arcs if not arc.inhibits}
         lines = [_line(arc, at, arc.inhibits and arc.ends in plain) for arc in arcs]
         return render("subnet.svg", size=size, shapes=shapes, lines=lines, alone=alone, label=group)
+
+    def _surroundings(
+        self, own: Collection[_Node], inside: set[str]
+    ) -> tuple[list[_Node], list[_Arc]]:
+        """The nodes and arcs to draw. A much-used outside place is drawn once for each arc."""
+        chosen: dict[_Arc, None] = {}
+        for node in own:
+            touching = self._arcs[node.id]
+            within = [a for a in touching if {a.place, a.transition} <= inside]
+            most = _MOST_OUTSIDERS * (1 if isinstance(node, Place) else 2)
+            chosen |= dict.fromkeys([*within, *[a for a in touching if a not in within][:most]])
+        uses = Counter(arc.place for arc in chosen if arc.place not in inside)
+        nodes, arcs = {node.id: node for node in own}, []
+        for arc in chosen:
+            place = self._nodes[arc.place]
+            if uses[place.id] > _MOST_USES:
+                place = replace(place, id=f"{place.id} at {arc.transition}")
+            nodes |= {place.id: place, arc.transition: self._nodes[arc.transition]}
+            arcs.append(replace(arc, place=place.id))
+        return list(nodes.values()), arcs
 
 
 def _kind(node: _Node) -> str:
