@@ -97,7 +97,7 @@ def screenshot():
         command = sys.executable, "-m", "tez2gspn", sample, "--no-pnml", "--html", html
         subprocess.run(command, check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1080, "height": 1240}, offline=True)
+        page = browser.new_page(viewport={"width": 1080, "height": 1420}, offline=True)
         page.goto(html.as_uri())
         page.screenshot(path=FIGURES / "report.png")
 

@@ -86,8 +86,6 @@ def _measures(run: Run, name: str, always: Sequence[str]) -> dict[str, Any]:
         if not field.name.startswith("_") and field.name != "on_time"
         if (value := getattr(measured, field.name)) or field.name in always
     }
-    if elapsed := run.elapsed(name):
-        entries["elapsed"] = elapsed
     if cost := run.cost(name):
         entries["cost"] = cost
     if verdict := run.verdict(name):

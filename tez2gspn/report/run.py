@@ -9,9 +9,8 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers import costs
-from tez2gspn.solvers.elapsed import split
 from tez2gspn.solvers.options import Deadline
-from tez2gspn.solvers.result import Elapsed, JobResult, Measure, Result
+from tez2gspn.solvers.result import JobResult, Measure, Result
 from tez2gspn.support.errors import option
 
 if TYPE_CHECKING:
@@ -96,17 +95,9 @@ class Run:
         queueing, response = self.result.queueing_time, self.result.response_time
         return bool(self.job and queueing and response and queueing.mean > response.mean / 2)
 
-    def job_of(self, name: str = "") -> Job | None:
-        """The job, or the class `name`."""
-        return self.mix.jobs.get(name) if self.mix else self.job
-
     def measured(self, name: str = "") -> Result | JobResult:
         """The measures of the job, or of the class `name`."""
         return self.result.jobs[name] if name else self.result
-
-    def elapsed(self, name: str = "") -> Elapsed | None:
-        job, measured = self.job_of(name), self.measured(name)
-        return split(job, measured) if job and measured.vertices else None
 
     def cost(self, name: str = "") -> Measure | None:
         """The cost of one job, or of one of the class `name`."""
@@ -116,7 +107,7 @@ class Run:
 
     def verdict(self, name: str = "") -> Verdict | None:
         """On the job's deadline, or on that of the class `name`."""
-        job, measured = self.job_of(name), self.measured(name)
+        job, measured = self.mix.jobs.get(name) if self.mix else self.job, self.measured(name)
         by_class = {deadline.job: deadline for deadline in self.deadlines}
         asked = by_class.get(name, by_class.get(""))
         deadline = asked or (Deadline(job.deadline) if job and job.deadline else None)

@@ -155,7 +155,7 @@ class Part(NamedTuple):
 
 def parts_of_time(run: Run, name: str = "", most: int = 10) -> list[Part]:
     """Where the job's time goes, the largest part first. Small ones are gathered in the last."""
-    if not (elapsed := run.elapsed(name)):
+    if not (elapsed := run.measured(name).elapsed):
         return []
     others = {
         "queueing": elapsed.queueing,

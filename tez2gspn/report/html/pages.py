@@ -86,7 +86,7 @@ def _dags(run: Run, jobs: Mapping[str, Job]) -> dict[str, Any]:
     """The drawing of each class, for as long as there is room."""
     room, drawings = MOST_VERTICES, {}
     for name, job in jobs.items():
-        if len(job.vertices) <= room and (elapsed := run.elapsed(name)):
+        if len(job.vertices) <= room and (elapsed := run.measured(name).elapsed):
             drawings[name] = dag.draw(job, run.measured(name), elapsed.vertices)
             room -= len(job.vertices)
     return drawings
