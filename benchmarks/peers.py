@@ -36,7 +36,7 @@ def gspnsim(work, tasks):
     )
 
 
-def dagsim(work, tasks):
+def dagsim(work, tasks, users=1):
     def names(*numbers):
         return ", ".join(f'"S{n}"' for n in numbers if 0 <= n < len(work.stages))
 
@@ -49,7 +49,7 @@ def dagsim(work, tasks):
     )
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as model:
         model.write(
-            f"Stages = {{{stages}}};\nNodes = {work.cores};\nUsers = 1;\nmaxJobs = {jobs};\n"
+            f"Stages = {{{stages}}};\nNodes = {work.cores};\nUsers = {users};\nmaxJobs = {jobs};\n"
             'UThinkTimeDistr = {type = "exp", params = {rate = 1}};\nconfIntCoeff = 1.96;\n'
         )
         model.flush()
