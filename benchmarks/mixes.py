@@ -82,5 +82,8 @@ def hive_users():
     table(
         "Twenty users of three imported Hive queries, solved to 1 %",
         ("Ordering", "Seconds", "Times the word counter's whole command"),
-        [(name, f"{s:.1f}", f"{s / start:.1f}") for name, (s, _) in zip(("fifo", "fair"), solved, strict=True)],
+        [
+            (name, f"{s:.1f}", f"{s / start:.1f}")
+            for name, (s, _) in zip(("fifo", "fair"), solved, strict=True)
+        ],
     )

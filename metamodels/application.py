@@ -10,7 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 from numbers import Real
 
 from tez2gspn.metamodels import quantities
-from tez2gspn.metamodels.cluster import Container, Host
+from tez2gspn.metamodels.cluster import USUAL, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Distribution, duration
 from tez2gspn.support import limits
 from tez2gspn.support.errors import NOWHERE, Source, listed, quoted, suggest
@@ -83,7 +83,9 @@ class Vertex:
             source=at,
             tasks=quantities.count(self.tasks, "tasks", at, most=limits.PARALLELISM),
             time=duration(self.time, "time", at),
-            host=Host(host) if isinstance(host, str) else quantities.one(host, Host, "host", at),
+            host=Host.named(host)
+            if isinstance(host, str)
+            else quantities.one(host, Host, "host", at),
             cores=quantities.count(self.cores, "cores", at),
             memory=quantities.count(self.memory, "memory", at),
             weights=_weights(self.weights, at),
@@ -105,7 +107,7 @@ class Vertex:
 
     @property
     def container(self) -> Container:
-        return self.host.size(Container(self.cores, self.memory))
+        return self.host.size(Container.of(self.cores, self.memory))
 
     @property
     def slow_start(self) -> tuple[Fraction, Fraction]:
@@ -183,7 +185,7 @@ class Application:
     idle_timeout: float = IDLE_TIMEOUT
     close_time: Distribution = INSTANT
     run_variation: float = 0.0
-    master: Container = Container()  # noqa: RUF009 - it is frozen
+    master: Container = USUAL
     master_start: Distribution = INSTANT
     master_is_known: bool = True  # a model need give it no values while it is not modelled
 
@@ -291,7 +293,7 @@ class Application:
             raise v.source.error(fault, "keep min_fraction <= max_fraction")
         if (low, high) == (v.min_fraction, v.max_fraction):
             return v
-        return replace(v, min_fraction=Fraction(low), max_fraction=Fraction(high))
+        return quantities.with_fields(v, min_fraction=Fraction(low), max_fraction=Fraction(high))
 
 
 def slow_start(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, get_args
 
 from tez2gspn.metamodels import distributions, quantities
@@ -25,6 +26,14 @@ class Container:
             cores=quantities.count(self.cores, "a container's cores"),
             memory=quantities.count(self.memory, "a container's memory"),
         )
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(cores: int, memory: int) -> "Container":
+        return Container(cores, memory)
+
+
+USUAL = Container()
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +80,12 @@ class Host:
             master_allowance=quantities.flag(self.master_allowance, "master_allowance", at),
         )
 
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def named(name: str) -> "Host":
+        """What a vertex keeps of its host."""
+        return Host(name)
+
     @property
     def total_cores(self) -> int | None:
         return None if self.cores is None else self.cores * (self.nodes or 1)
@@ -103,9 +118,9 @@ class Host:
 
     def size(self, container: Container) -> Container:
         """The container as this host tells sizes apart: only by what it has a limit on."""
-        return Container(
-            container.cores if self.cores else Container().cores,
-            container.memory if self.memory else Container().memory,
+        return Container.of(
+            container.cores if self.cores else USUAL.cores,
+            container.memory if self.memory else USUAL.memory,
         )
 
     def slots(self, container: Container) -> int | None:

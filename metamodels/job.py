@@ -154,7 +154,9 @@ class Job:
     def vertices(self) -> tuple[Vertex, ...]:
         """The application's vertices in rank order, each with its host looked up in `hosts`."""
         hosts = {host.name: host for host in self.hosts}
-        return tuple(replace(v, host=hosts[v.host.name]) for v in self.application.vertices)
+        return tuple(
+            quantities.with_fields(v, host=hosts[v.host.name]) for v in self.application.vertices
+        )
 
     @cached_property
     def vertex(self) -> Mapping[str, Vertex]:
@@ -315,7 +317,7 @@ def _apart(
         hosts = {name: h for name, h in hosts.items() if name}
         hosts |= {host.name: host for host in Cluster(tuple(new)).hosts if new}
         cluster = replace(cluster, hosts=tuple(hosts.values()))
-    names = {name: Host(name) for name in hosts}
+    names = {name: Host.named(name) for name in hosts}
     if len(names) == 1:
         names[""] = names[cluster.hosts[0].name]
     for v in application.vertices:
@@ -324,6 +326,8 @@ def _apart(
         if v.host.name not in names:
             raise v.source.error(f"no host is named {v.host.name}", suggest(v.host.name, hosts))
     if any(v.host != names[v.host.name] for v in application.vertices):
-        vertices = tuple(replace(v, host=names[v.host.name]) for v in application.vertices)
-        application = replace(application, vertices=vertices)
+        vertices = tuple(
+            quantities.with_fields(v, host=names[v.host.name]) for v in application.vertices
+        )
+        application = quantities.with_fields(application, vertices=vertices)
     return application, cluster

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypeVar
 
 from tez2gspn.support import limits
@@ -16,6 +16,14 @@ def settle(frozen: object, **fields: object) -> None:
     """Store the checked fields of a frozen dataclass, from its `__post_init__`."""
     for name, value in fields.items():
         object.__setattr__(frozen, name, value)
+
+
+def with_fields(frozen: _T, **fields: object) -> _T:
+    """A copy with fields that are known to be in order, which spares checking it all again."""
+    copy = object.__new__(type(frozen))
+    for name in frozen.__dataclass_fields__:  # type: ignore[attr-defined]
+        object.__setattr__(copy, name, fields[name] if name in fields else getattr(frozen, name))
+    return copy
 
 
 def number(
@@ -40,6 +48,8 @@ def count(
 
 def fraction(value: Any, what: str, source: Source = NOWHERE, most: int = 1) -> Fraction:
     """An exact share. A float is taken as it is written, so 0.1 is a tenth."""
+    if type(value) is Fraction and 0 <= value.numerator <= most * value.denominator:
+        return value
     number(value, what, source, most=most)
     return value if isinstance(value, Fraction) else Fraction(str(value))
 
@@ -84,7 +94,7 @@ def several(values: Any, kind: type[_T], what: str, source: Source = NOWHERE) ->
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, float | Integral | Real) and not isinstance(value, bool)
+    return type(value) in (int, float) or (isinstance(value, Real) and not isinstance(value, bool))
 
 
 def _wrong(value: object, what: str, source: Source, remedy: str) -> Exception:

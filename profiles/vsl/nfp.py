@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 from tez2gspn.metamodels import distributions, expressions
 from tez2gspn.metamodels.distributions import Distribution
@@ -60,6 +61,11 @@ def _folded(expression: Expression) -> Expression:
     return Word(expression.text.lower()) if isinstance(expression, Word) else expression
 
 
+@lru_cache(maxsize=4096)
+def nfp_in(text: str) -> Nfp:
+    return nfp(expressions.parse(text))
+
+
 def nfp(expression: Expression) -> Nfp:
     if not isinstance(expression, Form) or expression.head != "()":
         return Nfp(expression)
@@ -94,7 +100,7 @@ class Reader:
     ) -> Fraction:
         """The value, or a part of it, in the dimension's base unit."""
         with reading(value):
-            quantity = nfp(expressions.parse(value.text) if part is None else part)
+            quantity = nfp_in(value.text) if part is None else nfp(part)
             unit = dimension.size(quantity.unit)
             return expressions.bounded(self._scope.evaluate(quantity.expression, value) * unit)
 
@@ -117,7 +123,7 @@ class Reader:
     def flag(self, value: Value) -> bool:
         """`true` or `false`, 1 or 0."""
         with reading(value):
-            expression = nfp(expressions.parse(value.text)).expression
+            expression = nfp_in(value.text).expression
             if (number := self._scope.evaluate(expression, value)) not in (0, 1):
                 raise ExpressionError(f"{float(number):g} is neither true nor false", "give 1 or 0")
         return number == 1
@@ -165,7 +171,7 @@ class Reader:
         found: dict[str, tuple[Value, Nfp]] = {}
         for value in values:
             with reading(value):
-                quantity = nfp(expressions.parse(value.text))
+                quantity = nfp_in(value.text)
                 role = self._role(quantity, value)
                 if role in found:
                     fault = f"there is already a {role} on line {found[role][0].source.line}"

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 class Names:
@@ -23,6 +24,7 @@ class Names:
         return name
 
 
+@lru_cache(maxsize=4096)
 def identifier(name: str, most: int = 60) -> str:
     """ASCII letters, digits and underscores that start with a letter and recall `name`."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))

@@ -11,7 +11,7 @@ from typing import Any
 
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.application import IDLE_TIMEOUT, Edge, Movement, Vertex, slow_start
-from tez2gspn.metamodels.cluster import Container, Host, Queue
+from tez2gspn.metamodels.cluster import USUAL, Container, Host, Queue
 from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job, MisfitError
 from tez2gspn.metamodels.units import COUNT, DATA, SHARE, Dimension
@@ -210,7 +210,7 @@ class Evaluation:
         """Read on the side where it has no effect, since the job may yet be put in a mix."""
         scenario, overrides = self._model.scenario, self._overrides
         if not (self._with_am or scenario.tags.keys() & _MASTER_TAGS):
-            return {"master": Container()}
+            return {"master": USUAL}
         problems = Problems()
         scope = Scope(self._settings, problems)
         aside = Tags(Reader(scope, problems), problems, overrides.cv)
@@ -245,7 +245,7 @@ class Evaluation:
         self, tagged: Tagged, host: Host, vertices: list[Vertex], master: Container | None
     ) -> Host:
         """With `slots`, the host is one pool for that many of its largest task, and the master."""
-        own = [Container(v.cores, v.memory) for v in vertices if v.host.name == host.name]
+        own = [Container.of(v.cores, v.memory) for v in vertices if v.host.name == host.name]
         if not ((slots := self._tags.limit(tagged, "slots")) and own):
             return host
         master = master if self._with_am or host.master_allowance else None
@@ -274,7 +274,7 @@ class Evaluation:
             tagged.name,
             tasks,
             time,
-            host,
+            Host.named(host.name),
             size.cores,
             size.memory,
             low,
@@ -390,8 +390,7 @@ def _container(
         owner, tag = (vertex, own) if vertex and own in vertex.tags else (scenario, shared)
         return tags.count(owner, tag, default, dimension=dimension)
 
-    usual = Container()
-    return Container(
-        size("virtualCores", shared[0], usual.cores, COUNT) if host.cores else usual.cores,
-        size("memory", shared[1], usual.memory, DATA) if host.memory else usual.memory,
+    return Container.of(
+        size("virtualCores", shared[0], USUAL.cores, COUNT) if host.cores else USUAL.cores,
+        size("memory", shared[1], USUAL.memory, DATA) if host.memory else USUAL.memory,
     )

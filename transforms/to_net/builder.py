@@ -42,14 +42,11 @@ class Draft:
     inhibitors: dict[str, int] = field(default_factory=dict)
 
     def take(self, *arcs: Arcs) -> Self:
-        self.takes = total(self.takes, *arcs)
+        _add_to(self.takes, arcs)
         return self
 
     def put(self, *arcs: Arcs) -> Self:
-        for some in arcs:  # in place, since a vertex's end may put into very many
-            for place, weight in some.items():
-                if weight:
-                    self.puts[place] = self.puts.get(place, 0) + weight
+        _add_to(self.puts, arcs)
         return self
 
     def test(self, *arcs: Arcs) -> Self:
@@ -217,11 +214,14 @@ def times(count: int, arcs: Arcs) -> dict[str, int]:
 
 
 def total(*arcs: Arcs) -> dict[str, int]:
-    return summed(arcs)
+    return _add_to({}, arcs)
 
 
 def summed(arcs: Iterable[Arcs]) -> dict[str, int]:
-    sums: dict[str, int] = {}
+    return _add_to({}, arcs)
+
+
+def _add_to(sums: dict[str, int], arcs: Iterable[Arcs]) -> dict[str, int]:
     for some in arcs:
         for place, weight in some.items():
             if weight:

@@ -7,6 +7,7 @@ vertex touches.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 Cell = tuple[int, int]
 
@@ -20,7 +21,9 @@ def arrange(
     columns = defaultdict(list)
     for column, nodes in boxes:
         if nodes:
-            columns[column].append(_cells(nodes, successors))
+            inside = set(nodes)
+            onward = (tuple(s for s in successors.get(node, ()) if s in inside) for node in nodes)
+            columns[column].append(_cells(tuple(nodes), tuple(onward)))
     positions: dict[str, tuple[float, float]] = {}
     left = 1
     for _, stacked in sorted(columns.items()):
@@ -33,10 +36,10 @@ def arrange(
     return positions
 
 
-def _cells(nodes: Sequence[str], successors: Mapping[str, Sequence[str]]) -> dict[str, Cell]:
+@lru_cache(maxsize=256)  # the points of a sweep have the same boxes
+def _cells(nodes: tuple[str, ...], successors: tuple[tuple[str, ...], ...]) -> dict[str, Cell]:
     """A node stands right of what feeds it, in the row of the first of those if that is free."""
-    inside = set(nodes)
-    onward = {node: [s for s in successors.get(node, ()) if s in inside] for node in nodes}
+    onward: dict[str, Sequence[str]] = dict(zip(nodes, successors, strict=True))
     order = _flow_order(nodes, onward)
     index = {node: number for number, node in enumerate(order)}
     onward = {node: [s for s in onward[node] if index[s] > index[node]] for node in nodes}
