@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 from predictions import mean_error
 from sets import catalogue, hive, local, sharing
+from yarn import advice_table
 
 from tez2gspn.report import trust
 
@@ -50,7 +51,7 @@ def plot(panels):
             xs, ys = zip(*((p.measured, p.predicted) for p in some), strict=True)
             axes.loglog(xs, ys, marker, markersize=4.5, alpha=0.75, label=label)
         for axis in axes.xaxis, axes.yaxis:
-            axis.set_ticks([20, 50, 100, 200, 500])
+            axis.set_ticks([10, 20, 30, 50, 100, 200, 500])
             axis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         axes.set(title=title, xlim=ends, ylim=ends, aspect=1)
         axes.set(xlabel="measured, s", ylabel="predicted, s")
@@ -78,6 +79,7 @@ def write_page(sets, folder):
         exponential=hive.repeats(folder / "hive-logs", cv=1).own,
         users_held=sharing.users_replayed(held=5),
         costs=local.departures(),
+        advice=advice_table.section(),
         dags=len(GENERAL),
         precision=predictions.PRECISION,
         figures=figures,

@@ -3,23 +3,17 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tez2gspn.history import settings
+from tez2gspn.history import checks, settings
 from tez2gspn.history.run import Floats, Ints, Outcome, Run, Vertex
 from tez2gspn.support import limits
-from tez2gspn.support.errors import Problems, listed, option
-
-_LEFT_OUT = {
-    Outcome.KILLED: "killed",
-    Outcome.PREEMPTED_BY_YARN: "preempted by YARN",
-    Outcome.SPECULATION: "speculative",
-    Outcome.OUTPUT_LOST: "whose task ran again after its output was lost",
-}
+from tez2gspn.support.errors import Problems
 
 
 @dataclass(frozen=True)
@@ -75,9 +69,17 @@ class Observed:
     slots: int
     was_full: bool
 
-    @property
+    @cached_property
     def counts(self) -> dict[str, int]:
         return {name: len(tasks.end) for name, tasks in self.vertices.items()}
+
+    @cached_property
+    def fullest_node(self) -> int:
+        """The most MB that its tasks held on one node at once."""
+        a = self.attempts
+        order = np.argsort(a.node, kind="stable")
+        by_node = np.split(order, np.flatnonzero(np.diff(a.node[order])) + 1)
+        return max(peak(a.start[on], a.end[on], a.memory[on]) for on in by_node)
 
     @property
     def reused(self) -> bool:
@@ -92,7 +94,9 @@ class Observed:
     def lost_work(self) -> bool:
         """Whether it had attempts that a model leaves out, or a second master."""
         attempts = [vertex.attempts for vertex in self.run.vertices.values()]
-        return any(np.isin(a.outcome, [*_LEFT_OUT]).any() or (a.master > 1).any() for a in attempts)
+        return any(
+            np.isin(a.outcome, [*checks.LEFT_OUT]).any() or (a.master > 1).any() for a in attempts
+        )
 
     @property
     def last_end(self) -> float:
@@ -101,7 +105,7 @@ class Observed:
 
 def observe(run: Run, partial: bool, problems: Problems) -> Observed:
     """`partial` accepts a run in which some tasks have no end."""
-    _check_readable(run)
+    checks.check_readable(run)
     sources = defaultdict(list)
     for (producer, consumer), edge in run.edges.items():
         sources[consumer].append((producer, edge.kind))
@@ -112,11 +116,12 @@ def observe(run: Run, partial: bool, problems: Problems) -> Observed:
         vertices[name], part = _tasks(run.vertices[name], run, inputs, rows)
         parts.append(part)
         rows += len(part.start)
-    _check_whole(run, vertices, partial, problems)
-    _warn_of_what_is_left_out(run, vertices, problems)
+    ends = {name: tasks.end for name, tasks in vertices.items()}
+    checks.check_whole(run, ends, partial, problems)
+    checks.warn_of_what_is_left_out(run, ends, problems)
 
     vertices = {name: tasks for name, tasks in vertices.items() if not np.isnan(tasks.end).all()}
-    edges = {ends: edge.kind for ends, edge in run.edges.items() if set(ends) <= vertices.keys()}
+    edges = {pair: edge.kind for pair, edge in run.edges.items() if set(pair) <= vertices.keys()}
     attempts = Started(*map(np.concatenate, zip(*parts, strict=True)))
     attempts = attempts._replace(cold=_first_in_a_new_container(attempts))
     taken = np.fmin(np.where(attempts.cold, attempts.granted, np.nan), attempts.start)
@@ -232,54 +237,3 @@ def _first_in_a_new_container(attempts: Started) -> NDArray[np.bool_]:
     cold = attempts.container < 0
     cold[order[np.unique(attempts.container[order], return_index=True)[1]]] = True
     return cold & ~(attempts.granted < 0)
-
-
-def _check_readable(run: Run) -> None:
-    if not run.vertices or np.isnan(run.start):
-        fault = "the log lacks the DAG's " + ("start" if run.vertices else "plan")
-        raise run.source.error(fault, "give its TEZ_DAG_ID and TEZ_DAG_EXTRA_INFO entities too")
-    if llap := [v.name for v in run.vertices.values() if v.scheduler.upper() == "LLAP"]:
-        fault = f"{listed(llap, 3)} ran on LLAP, whose log does not tell queueing from working"
-        raise run.source.error(fault, "log a run with hive.llap.execution.mode=none")
-    if run.status == "SUCCEEDED" and all(
-        v.parallelism and not len(v.tasks.winner) for v in run.vertices.values()
-    ):
-        fault = "the DAG succeeded with no task, so there is nothing to model"
-        raise run.source.error(fault, "import a run that had input")
-
-
-def _check_whole(run: Run, vertices: dict[str, Tasks], partial: bool, problems: Problems) -> None:
-    if all(np.isnan(tasks.end).all() for tasks in vertices.values()):
-        remedy = "log with tez.history.logging.log.level=ALL, and give every part"
-        raise run.source.error("the log has no task attempt that succeeded", remedy)
-    counted = {vertex.name for vertex in run.vertices.values() if vertex.parallelism}
-    gaps = [
-        f"{name} ({np.isnan(tasks.end).sum()} of {len(tasks.end) or 'all'})"
-        for name, tasks in vertices.items()
-        if np.isnan(tasks.end).any() or not (len(tasks.end) or name in counted)
-    ]
-    faults = {"SUCCEEDED": "the log is incomplete", "": "the log is truncated before the DAG's end"}
-    fault = faults.get(run.status, f"the DAG ended as {run.status}")
-    if gaps:
-        fault += f", and tasks of {listed(gaps, 6)} have no end in it"
-        if not partial:
-            remedy = f"use a whole log, or {option('partial', True)} to model the tasks that ended"
-            raise run.source.error(fault, remedy)
-        problems.warn(
-            run.source, fault, "the model has only what ended, and may predict too little"
-        )
-    elif run.status != "SUCCEEDED":
-        problems.warn(run.source, fault)
-
-
-def _warn_of_what_is_left_out(run: Run, vertices: dict[str, Tasks], problems: Problems) -> None:
-    attempts = [vertex.attempts for vertex in run.vertices.values()]
-    outcomes = np.bincount(np.concatenate([a.outcome for a in attempts]), minlength=len(Outcome))
-    if lost := [f"{outcomes[kind]} {words}" for kind, words in _LEFT_OUT.items() if outcomes[kind]]:
-        fault = f"the run had attempts that the model leaves out: {', '.join(lost)}"
-        problems.warn(run.source, fault, "it predicts a run without them")
-    if len(np.unique(np.concatenate([a.master for a in attempts]))) > 1:
-        fault = "the application master restarted during the run"
-        problems.warn(run.source, fault, "the model predicts a run without the restart")
-    if empty := [name for name, tasks in vertices.items() if not len(tasks.end)]:
-        problems.warn(run.source, f"{listed(empty)} had no task, and is left out")

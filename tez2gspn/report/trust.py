@@ -25,7 +25,7 @@ _KINDS = {
         "jhist_from_one",
     ),
     "known tasks": ("another task count", "jhist_from_two", "task_counts"),
-    "data": ("twice or half the data, in two tests", "word_count_both_ways"),
+    "data": ("twice or half the data, in only two tests", "word_count_both_ways"),
     "failures": ("another failure rate, with tasks that sleep", "failure_rates"),
     "slow start": ("another slow start, on MapReduce", "jhist_slow_starts"),
     "mix": (
@@ -79,7 +79,7 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
         if name in changed and name.endswith("_tasks")
     }
     kinds = [*_kinds(changed, given, declared), *["mix"] * in_mix] or ["same"]
-    errors = ", and ".join(map(_quoted, kinds))
+    errors = "; by ".join(map(_quoted, kinds))
     measured = f"Against real runs, imported models are off on average by {errors}."
     if "data" not in declared:
         measured = "Import the log again for a newer model, whose error has been measured."

@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from tez2gspn.history import settings
 from tez2gspn.history.fitting.draft import Draft
-from tez2gspn.history.observed import Observed, peak
+from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import listed
 from tez2gspn.transforms.to_uml.project import Tags
@@ -137,12 +135,7 @@ def _room(observed: Observed, nodes: int, memory: int) -> int:
 
 def _fitted(observed: Observed, nodes: int, memory: int) -> bool:
     """Whether nodes of this memory could have held what ran at once."""
-    if _room(observed, nodes, memory) < observed.slots:
-        return False
-    a = observed.attempts
-    order = np.argsort(a.node, kind="stable")
-    by_node = np.split(order, np.flatnonzero(np.diff(a.node[order])) + 1)
-    return all(peak(a.start[on], a.end[on], a.memory[on]) <= memory for on in by_node)
+    return _room(observed, nodes, memory) >= observed.slots and observed.fullest_node <= memory
 
 
 def _least_memory(observed: Observed, nodes: int) -> int:

@@ -23,13 +23,13 @@ class Failures:
             name: np.concatenate([run.vertices[name].failures for run in runs])
             for name in runs[0].vertices
         }
-        failed = sum(map(len, self._failed.values()))
+        self._total = failed = sum(map(len, self._failed.values()))
         self._rate = number(failed / (failed + sum(sum(run.counts.values()) for run in runs)), 6)
         draft.declare("failure_rate", self._rate)
 
     def vertex(self, name: str, task_time: str) -> Tags:
         failed, chance, part = self._failed[name], "$failure_rate", _HALF_WAY
-        if any(map(len, self._failed.values())):
+        if self._total:
             attempts = len(failed) + sum(run.counts[name] for run in self._runs)
             chance = f"if($failure_rate-{self._rate}, $failure_rate, {len(failed)}/{attempts})"
         if len(failed) and (work := mean(mean(run.vertices[name].work) for run in self._runs)):

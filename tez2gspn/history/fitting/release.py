@@ -15,7 +15,7 @@ from tez2gspn.transforms.to_uml.project import Tags
 
 _AT_ONCE, _AT_THE_END = (0.0, 0.0), (1.0, 1.0)
 _LATENCY = 0.25  # seconds within which the application master acts on a task's end
-_GRID = [(low / 20, high / 20) for low in range(21) for high in range(low, 21)]
+_GRID = np.column_stack(np.triu_indices(21)) / 20  # each minimum and maximum, in twentieths
 
 
 def slow_starts(runs: Sequence[Observed], held: dict[str, Hold], draft: Draft) -> dict[str, Tags]:
@@ -93,22 +93,29 @@ def _fractions(
     if not len(evidence):
         return expected
 
-    def misses(candidate: tuple[float, float]) -> tuple[float, float, float]:
-        """How far the released share is from the candidate's: first allowing for latency and for
-        one task on the ramp, which versions of Tez round differently; then to the task."""
-        low, high = candidate
-        ended, tasks, before, after = evidence.T
-        ramp = np.clip((ended - low) / (high - low), 0, 1) if high > low else ended >= high
-        due, slack = np.ceil(tasks * ramp - 1e-6), (ramp > 0) & (ramp < 1)
-        beyond = np.maximum(np.maximum(before - due, due - after) - slack, 0)
-        loose, strict = (round(float((x / tasks).mean()), 3) for x in (beyond, abs(before - due)))
-        return loose, strict, abs(low - expected[0]) + abs(high - expected[1])
-
-    miss = misses(expected)[0]
+    miss = _misses(np.array([expected]), evidence)[0][0]
     if miss < 0.02:
         return expected
-    best = min(_GRID, key=misses)
-    return best if misses(best)[0] < miss / 2 else expected
+    loose, strict = _misses(_GRID, evidence)
+    best = np.lexsort((abs(_GRID - expected).sum(axis=1), strict, loose))[0]
+    low, high = _GRID[best].tolist()
+    return (low, high) if loose[best] < miss / 2 else expected
+
+
+def _misses(candidates: Floats, evidence: Floats) -> tuple[Floats, Floats]:
+    """How far the released share is from each candidate's.
+
+    The first allows for latency and for one task on the ramp, which versions of Tez round
+    differently. The second is to the task.
+    """
+    low, high = candidates[:, :1], candidates[:, 1:]
+    ended, tasks, before, after = evidence.T
+    width = np.where(high > low, high - low, 1)
+    ramp = np.where(high > low, np.clip((ended - low) / width, 0, 1), ended >= high)
+    due, slack = np.ceil(tasks * ramp - 1e-6), (ramp > 0) & (ramp < 1)
+    beyond = np.maximum(np.maximum(before - due, due - after) - slack, 0)
+    loose, strict = ((x / tasks).mean(axis=1).round(3) for x in (beyond, abs(before - due)))
+    return loose, strict
 
 
 def _evidence(run: Observed, name: str, pacing: list[str]) -> Floats:
