@@ -14,6 +14,7 @@ from support import CASES, SAMPLES, assert_covers
 import tez2gspn as tez
 
 MODEL = SAMPLES / "wordcount.uml"
+LOG = SAMPLES / "imported" / "history.txt.gz"
 ONE_TASK = tez.Job("one", [tez.Vertex("Map", 1, 10)], hosts=[tez.Host("c", 1, nodes=3)])
 
 
@@ -115,6 +116,11 @@ def calls():
         tez.solve: {"subject": ONE_TASK, "engine": "fluid"},
         tez.write: {"net": net, "path": "net.pnml"},
         tez.read: {"path": CASES.parent / "released" / "deadlock.pnml"},
+        tez.sweep: {"path": MODEL, "vary": {"cores": [2]}, "engine": "fluid"},
+        tez.size: {"path": MODEL, "vary": {"cores": [2]}, "deadline": 999, "engine": "fluid"},
+        tez.import_log: {"logs": LOG},
+        tez.advise: {"paths": MODEL},
+        tez.compare: {"old": LOG, "new": LOG},
         tez.to_snakes: {"net": net},
         tez.Job: {"name": "j", "vertices": ONE_TASK.application.vertices},
         tez.Vertex: {"name": "v", "tasks": 1, "time": 1},
@@ -134,7 +140,10 @@ def test_any_wrong_argument_raises_our_error(function, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     right, missed = calls()[function], []
     internal = {"source", "variables", "warnings", "reserved_cores", "reserved_memory"}
-    for name in inspect.signature(function).parameters.keys() - internal:
+    names = set(inspect.signature(function).parameters)
+    if "options" in names:
+        names |= {*inspect.signature(tez.load).parameters, *inspect.signature(tez.solve).parameters}
+    for name in sorted(names - internal):
         for wrong in (object(), [object()], math.nan, -1.5, b"x", np.array([1j, 2j])):
             try:
                 function(**right | {name: wrong})

@@ -1,6 +1,7 @@
 """No command loses a file, and a fault of the machine is one line with no draft left."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -31,6 +32,8 @@ def contents():
         "m.uml -o link.pnml",
         "m.uml -o hard.pnml",
         "m.uml -o same.out --html same.out",
+        "advise theirs --html theirs/m.dot",
+        "sweep m.uml --vary n=1,2 --csv link.pnml",
         "convert m.uml -o link.pnml",
         "convert m.uml -o m.xml --to pipe",
         "convert m.uml -o theirs/ --to dot",
@@ -46,6 +49,7 @@ def test_a_refused_command_changes_no_file(cli, save, line):
     Path("hard.pnml").hardlink_to("m.uml")
     before, outcome = contents(), cli(*line.split())
     assert (outcome.status, len(outcome.err.splitlines()), contents()) == (1, 1, before)
+    assert re.search("not replace|written twice", outcome.err)
 
 
 def test_no_output_replaces_another_input_or_shares_a_file(cli, save):

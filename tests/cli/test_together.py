@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import CASES, assert_covers
+from support import CASES, SAMPLES, assert_covers
 
 from tez2gspn import Measure
 
@@ -57,6 +57,14 @@ def test_the_template_has_a_table_for_each_class_and_runs_once_it_is_filled_in(c
     Path("mix.toml").write_text(filled)
     jobs = cli(*models, "--params", "mix.toml", "--json").record["jobs"]
     assert jobs["short"]["response_time"]["mean"] == 69.5
+
+
+def test_a_file_in_a_folder_that_draws_its_queues_is_run_as_a_mix(cli):
+    shutil.copytree(SAMPLES / "sharing", "models/sharing")
+    shutil.copy("ramp.uml", "models")
+    single, mix = cli("models", "--runs", 100, "--json").records
+    assert (single["response_time"]["mean"], len(mix["jobs"])) == (11.5, 2)
+    assert "--together" in cli("models/sharing/model.uml").err
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tez2gspn.formats import registry
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.studies.loading import Loaded, find_models, open_model
-from tez2gspn.studies.mixes.loading import LoadedMix, open_mix
+from tez2gspn.studies.mixes.loading import LoadedMix, drawn_mix, open_mix
 from tez2gspn.support.errors import Source, Tez2GspnError, option
 from tez2gspn.support.files import Outputs
 
@@ -72,6 +72,8 @@ class Batch:
         for entry in self.entries:
             with entry.failing():
                 _open(entry, is_net)
+            if entry.failure and folders and entry.paths[0] not in paths:
+                _open_as_mix(entry)
         self.warnings = () if reading.together else self._unknown_names(reading)
 
     def claim(
@@ -104,13 +106,14 @@ class Batch:
 
     def _unknown_names(self, reading: Reading) -> tuple[str, ...]:
         """An error, or only a warning where the name may belong to a file that was not read."""
+        known = [name for entry in self.entries for name in entry.names]
         for name, value in reading.settings.items():
-            if "." in name and isinstance(self.entries[0].opened, Loaded):
+            if "." in name and name not in known and isinstance(self.entries[0].opened, Loaded):
                 fault = f"{name} is a setting for jobs that run side by side"
                 raise value.source.error(fault, f"add {option('together', True)}")
         failed = [bool(entry.failure) for entry in self.entries]
         try:
-            require_known(reading.settings, (n for entry in self.entries for n in entry.names))
+            require_known(reading.settings, known)
         except Tez2GspnError as error:
             if not any(failed):
                 raise
@@ -131,6 +134,15 @@ def _open(entry: Entry, is_net: Callable[[Path], bool]) -> None:
     else:
         entry.opened = open_model(path, reading.scenario)
         entry.names = entry.opened.model.variable_names
+
+
+def _open_as_mix(entry: Entry) -> None:
+    """A file in a folder that draws several activities and their queues is run as one mix."""
+    reading = entry.reading
+    if reading.together or reading.scenario is not None or reading.net is not None:
+        return
+    if mix := drawn_mix(entry.paths[0]):
+        entry.opened, entry.names, entry.failure = mix, mix.names({}), None
 
 
 def _without_suffix(path: Path) -> str:

@@ -10,7 +10,6 @@ from tez2gspn.api.batch import Batch, Entry
 from tez2gspn.api.inputs import for_a_terminal
 from tez2gspn.cli import console
 from tez2gspn.support.errors import Tez2GspnError
-from tez2gspn.support.files import Outputs
 
 
 def report_failure(label: Path | str, error: Tez2GspnError, as_json: bool) -> None:
@@ -44,7 +43,3 @@ def each(batch: Batch, work: Callable[[Entry], None], as_json: bool) -> None:
         console.fail([f"{failures} of {len(batch.entries)} failed"])
     if failures:
         raise click.exceptions.Exit(1)
-
-
-def require_replaceable(target: Path, inputs: list[Path], chosen: bool) -> None:
-    Outputs(inputs).claim(target, chosen)

@@ -27,11 +27,13 @@ _COMMANDS = {
 }
 _EXAMPLES = """\b
 Examples:
-  tez2gspn model.uml --set cores=32 --cv 0.25
+  tez2gspn advise history.txt
   tez2gspn import history.txt -o model.uml
-  tez2gspn sweep model.uml --vary cores=8:64:8 --html sweep.html
-  tez2gspn size model.uml --vary cores=1:512 --deadline 90s
-  tez2gspn convert models/ --to pnpro -o nets/
+  tez2gspn model.uml --set nodes=8 --set data=3 --html report.html
+  tez2gspn sweep model.uml --vary nodes=2:16:2
+  tez2gspn size model.uml --vary nodes=1:64 --deadline 90s --price 0.27
+  tez2gspn etl.uml query.uml --together --set etl.users=1 --set query.users=5 --think 1min
+  tez2gspn convert model.uml --cv 1 --to pnpro
   tez2gspn run --help       (each command lists its own options)
 """
 

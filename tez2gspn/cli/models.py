@@ -1,6 +1,5 @@
 """The commands on models: `run`, `check` and `params`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from tez2gspn.cli import console, options
 from tez2gspn.cli.batch import each
 from tez2gspn.report import records, wording
 from tez2gspn.report.run import Run
-from tez2gspn.support.files import write_whole
 
 
 @click.command()
@@ -60,13 +58,6 @@ def run(
         present(solved, as_json, gap=entry is not batch.entries[-1])
 
     each(batch, predict, as_json)
-
-
-def write_page(path: Path, render: Callable[[], str]) -> None:
-    with console.progress() as progress:
-        progress("drawing the report", None)
-        write_whole({path: render().encode()})
-    console.note(f"Wrote {path}.")
 
 
 def present(run: Run, as_json: bool, gap: bool = False) -> None:

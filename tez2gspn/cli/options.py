@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields
 from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,11 +11,7 @@ import click
 from tez2gspn.api import arguments
 from tez2gspn.api.arguments import ENGINES, Options
 from tez2gspn.api.inputs import Reading
-from tez2gspn.metamodels.expressions import Settings
-from tez2gspn.profiles.vsl import variables
-from tez2gspn.studies.loading import settings_from
-from tez2gspn.support.errors import Source, Tez2GspnError
-from tez2gspn.transforms.from_uml.to_job import Overrides
+from tez2gspn.support.errors import Tez2GspnError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -41,11 +36,7 @@ def assignments(
     return {match[1]: match[2] for match in matches if match}
 
 
-def time_option(name: str, text: str) -> Callable[[_F], _F]:
-    return click.option(name, metavar="TIME", callback=_time, help=text)
-
-
-def together(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
+def _all(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
     def apply(command: _F) -> _F:
         for option in reversed(options):
             command = option(command)
@@ -63,23 +54,24 @@ HTML_HELP = "Write a report to look at."
 html = option("--html", metavar="FILE", type=PATH, help=HTML_HELP)
 output = option("-o", "--output", metavar="PATH",
                 help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
-values = together(
+values = _all(
     option("--set", "sets", metavar="NAME=VALUE", multiple=True, callback=assignments,
            help="Give a variable its value. Repeat it for more."),
     option("--params", metavar="FILE", type=PATH, help="Read variables from a TOML file."),
 )  # fmt: skip
-of_model = together(
+of_model = _all(
     values,
     scenario,
     option("--cv", type=float, metavar="X",
            help="Give all times this coefficient of variation: 0 is fixed, 1 exponential."),
     option("--users", type=int, metavar="N", help="Users who each submit a job and wait for it."),
-    time_option("--think", "A user's mean time between jobs: 90, 500ms, 2min."),
+    option("--think", metavar="TIME", callback=_time,
+           help="A user's mean time between jobs: 90, 500ms, 2min."),
     option("--arrival-rate", type=float, metavar="R", help="Poisson arrivals, in jobs a second."),
     option("--with-am", is_flag=True, help="Reserve the application master's cores and memory."),
     option("--unfold", is_flag=True, help="Keep a lane for each task of a one-to-one edge."),
 )  # fmt: skip
-of_simulation = together(
+of_simulation = _all(
     option("--precision", type=float, metavar="P", default=Options.precision, show_default=True,
            help="Simulate until the 95 % interval is within this share of the mean."),
     option("--runs", type=int, metavar="N", help="Simulate this many jobs instead."),
@@ -98,8 +90,8 @@ def engine(default: str) -> Callable[[_F], _F]:
     return option("--engine", type=click.Choice(ENGINES), default="sim", help=text)
 
 
-of_engine = together(engine("sim"), of_simulation, max_states)
-of_mix = together(
+of_engine = _all(engine("sim"), of_simulation, max_states)
+of_mix = _all(
     option("--together", is_flag=True, help="Run the models side by side, on one cluster."),
     option("--queues", metavar="FILE", type=PATH,
            help="With --together, read the queues from YARN's capacity-scheduler.xml."),
@@ -151,36 +143,3 @@ _ORDER = (
 
 def place_in_help(parameter: click.Parameter) -> int:
     return _ORDER.index(parameter.name) if parameter.name in _ORDER else -1
-
-
-@dataclass(frozen=True)
-class Common:
-    """What the shared options of a command came to."""
-
-    settings: Settings
-    overrides: Overrides
-    options: Options
-    scenario: str | None
-    engine: str
-    unfold: bool
-    as_json: bool
-
-
-def common(given: dict[str, Any]) -> Common:
-    def those_of(kind: type) -> dict[str, Any]:
-        return {field.name: given[field.name] for field in fields(kind) if field.name in given}
-
-    try:
-        overrides, options = Overrides(**those_of(Overrides)), Options(**those_of(Options))
-    except Tez2GspnError as error:
-        raise click.UsageError(str(error)) from None
-    sets = variables.given(given.get("sets", {}), Source("--set"))
-    return Common(
-        settings_from(given.get("params"), sets),
-        overrides,
-        options,
-        given.get("scenario"),
-        given.get("engine", "sim"),
-        given.get("unfold", False),
-        given.get("as_json", False),
-    )

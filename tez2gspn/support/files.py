@@ -33,10 +33,15 @@ def most_of_net(path: Path) -> int:
 
 
 class Outputs:
-    """The files that one command is going to write. Each is claimed before any is written."""
+    """The files that one command is going to write. Each is claimed before any is written.
+
+    Where one of the `inputs` is a folder, so is each file below it that we did not write.
+    """
 
     def __init__(self, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
-        self._inputs = {_identity(Path(path)) for path in inputs if path}
+        paths = [Path(path) for path in inputs if path]
+        self._inputs = set(map(_identity, paths))
+        self._folders = [os.path.realpath(path) for path in paths if os.path.isdir(path)]
         self._claimed: dict[object, str] = {}
 
     def claim(self, path: Path, chosen: bool = True, owner: str = "") -> Path:
@@ -51,7 +56,8 @@ class Outputs:
         if os.path.exists(path) and not os.path.isfile(path):
             return path  # such as /dev/null, where nothing is lost
         if os.path.isfile(path):
-            if identity in self._inputs or _is_model(path):
+            is_below = any(map(Path(os.path.realpath(path)).is_relative_to, self._folders))
+            if identity in self._inputs or _is_model(path) or (is_below and not is_ours(path)):
                 raise at.error("this is an input, and is not replaced", "choose another path")
             if not chosen and not is_ours(path):
                 fault = "tez2gspn did not write this file, and does not replace it"
