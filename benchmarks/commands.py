@@ -1,15 +1,14 @@
 """Whole commands, each in a process of its own."""
 
-import gzip
-import json
+import os
 import shutil
-import subprocess
-import sys
+import statistics
 import tempfile
 import time
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from unittest import mock
 
 from measuring import in_a_process, table, timed
 
@@ -29,13 +28,29 @@ def wall(calls, repeats=3):
 
 
 def start():
-    sample = command(WORD_COUNT, "--no-pnml")
+    def first_run():
+        with (
+            tempfile.TemporaryDirectory() as cache,
+            mock.patch.dict(os.environ, NUMBA_CACHE_DIR=cache),
+        ):
+            sample()
+
+    sample, peer = command(WORD_COUNT, "--no-pnml"), partial(in_a_process, "-c", "import numba")
     sample()
-    (numba, _), (ours, _) = wall(
-        {"numba": partial(in_a_process, "-c", "import numba"), "ours": sample}, 5
-    )
-    row = f"{ours:.2f}", f"{numba:.2f}", f"{ours / numba:.1f}"
-    table("Start-up", ("The word counter, s", "`import numba`, s", "Ratio"), [row])
+    calls = {"numba": peer, "ours": sample}
+    pairs = [[seconds for seconds, _ in wall(calls, 1)] for _ in range(9)]
+    ratios = [ours / numba for numba, ours in pairs]
+    numba, ours = map(statistics.median, zip(*pairs, strict=True))
+    (again, _), (first, _) = wall({"numba": peer, "first": first_run})
+    rows = [
+        (
+            "The word counter, start to finish",
+            f"{ours:.2f}",
+            f"{min(ratios):.2f} to {max(ratios):.2f}",
+        ),
+        ("Compiling, on the first run", f"{first - ours:.1f}", f"{(first - ours) / again:.1f}"),
+    ]
+    table("Start-up", ("", "Seconds", f"Times `import numba`, which takes {numba:.2f} s"), rows)
 
 
 def memory():
@@ -101,36 +116,12 @@ def conversion():
 
 def sweep():
     def points(cores):
-        grid = "--vary", "cores=2:101", "--vary", "reducers=1:10", "--threads", str(cores)
-        arguments = sys.executable, "-m", "tez2gspn", "sweep", WORD_COUNT, *grid, "--json"
-        return subprocess.run(arguments, capture_output=True, check=True).stdout
+        grid = "--vary", "cores=2:41", "--vary", "reducers=1:10"
+        return command("sweep", WORD_COUNT, *grid, "--threads", cores)
 
-    (one, lines), (two, _) = wall({cores: partial(points, cores) for cores in (1, 2)})
-    solving = [json.loads(line)["solve_seconds"] for line in lines.splitlines()]
-    beyond = (one - sum(solving)) / len(solving) * 1e3
+    (one, _), (two, _) = wall({cores: points(cores) for cores in (1, 2)}, 1)
     table(
-        f"A sweep of {len(solving):,} points of the word counter at 1 % precision",
-        ("One core, s", "Of it simulation, s", "The rest, ms a point", "Two cores, s", "Times one"),
-        [(f"{one:.1f}", f"{sum(solving):.1f}", f"{beyond:.1f}", f"{two:.1f}", f"{one / two:.2f}")],
-    )
-
-
-def long_log():
-    sys.path.append(str(ROOT / "tests"))
-    import logbook
-
-    def parse(path):
-        with gzip.open(path) as lines:
-            return sum(len(json.loads(line[:-2])) for line in lines)
-
-    tasks = [(0, 1 + n // 1000 * 10, 9 + n // 1000 * 10 + n % 7 / 4) for n in range(1_000_000)]
-    with tempfile.TemporaryDirectory() as folder:
-        with gzip.open(log := Path(folder, "history.txt.gz"), "wb", compresslevel=1) as stream:
-            stream.writelines(logbook.simple_history([one]) for one in logbook.run({"Map": tasks}))
-        importing = command("import", log, "-o", Path(folder, "model.uml"), "--runs", 2)
-        (ours, memory), (bare, _) = wall({"ours": importing, "bare": partial(parse, log)}, 1)
-    table(
-        "Import a log of a million tasks",
-        ("Peak memory, MB", "Seconds", "Only parsing its JSON, s", "Ratio"),
-        [(f"{memory:.0f}", f"{ours:.0f}", f"{bare:.0f}", f"{ours / bare:.1f}")],
+        "A sweep of 400 points of the word counter at 1 % precision",
+        ("One core, s", "Two cores, s", "Times as fast"),
+        [(f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")],
     )

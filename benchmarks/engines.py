@@ -1,6 +1,7 @@
 """The engines beside their peers."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
@@ -9,6 +10,8 @@ from jobs import LARGE, SMALL, Stages
 from measuring import table, timed
 
 import tez2gspn
+from tez2gspn.metamodels.distributions import Deterministic, Exponential
+from tez2gspn.metamodels.net import Place, Transition
 
 
 def simulators():
@@ -81,6 +84,31 @@ def scaling():
         "The cost of a task as the net grows",
         ("From", "Times", "Small, ns", "Large, ns", "Ratio"),
         rows,
+    )
+
+
+def preemption():
+    job = Stages("", 4000, ((40_000, 10),) * 3).job(cv=0.25)
+    switch = Place("on", "on", 1), Place("off", "off")
+
+    def net(delay):
+        plain = tez2gspn.transform(job)
+        moves = (
+            Transition("expire", "expire", delay, takes={"on": 1}, puts={"off": 1}),
+            Transition("cancel", "cancel", Exponential(5.0), takes={"on": 1}, puts={"off": 1}),
+            Transition("renew", "renew", Exponential(1.0), takes={"off": 1}, puts={"on": 1}),
+        )
+        return replace(plain, places=plain.places + switch, transitions=plain.transitions + moves)
+
+    calls = {
+        delay: partial(tez2gspn.solve, net(delay), runs=48, threads=1)
+        for delay in (Exponential(5.0), Deterministic(5.0))
+    }
+    memoryless, fixed = (seconds / 48 / 120_000 * 1e9 for seconds, _ in timed(calls).values())
+    table(
+        "The cost of a task on 4,000 slots, beside a transition that can lose its enabling",
+        ("It is exponential, ns", "It has a fixed time, ns", "Ratio"),
+        [(f"{memoryless:.0f}", f"{fixed:.0f}", f"{fixed / memoryless:.2f}")],
     )
 
 

@@ -14,16 +14,15 @@ from measuring import table, timed
 
 import tez2gspn
 from tez2gspn import Closed, Host, Mix, Queue
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
+from tez2gspn.solvers.tables import tabulate
 
 HIVE_LOGS = ROOT.parent / "shared" / "hive-logs"
 
 
-def _seconds_per_task(subject, tasks, in_all):
-    """The warm-ups' tasks are simulated too, so they are counted."""
-    from tez2gspn.solvers.options import Options
-    from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
-    from tez2gspn.solvers.tables import tabulate
-
+def _long_run(subject, tasks, in_all):
+    """One long block, and its tasks. A whole solution would also run warm-ups that it drops."""
     simulator, jobs = Simulator(tabulate(tez2gspn.transform(subject)), Options()), in_all // tasks
     simulator.run(blocks_of([0], 1, 50))
     return partial(simulator.run, blocks_of([1], 1, jobs)), (jobs + 1) * tasks
@@ -40,7 +39,7 @@ def admitted():
             ordering: Mix([users], [Queue("default", ordering=ordering, jobs=16)])
             for ordering in ("fifo", "fair")
         }
-        runs = {name: _seconds_per_task(one, tasks, 3_000_000) for name, one in subjects.items()}
+        runs = {name: _long_run(one, tasks, 3_000_000) for name, one in subjects.items()}
         seconds = timed({name: call for name, (call, _) in runs.items()})
         alone, *shared = (seconds[name][0] / count * 1e9 for name, (_, count) in runs.items())
         ratios = (f"{cost / alone:.2f}" for cost in shared)
@@ -54,7 +53,7 @@ def users():
         return
     job = replace(SMALL.job(), workload=Closed(16, 1))
     mix = Mix([replace(job, hosts=[Host("cluster", 32)])], [Queue("default", jobs=16)])
-    ours, count = _seconds_per_task(mix, SMALL.tasks, 10_000_000)
+    ours, count = _long_run(mix, SMALL.tasks, 10_000_000)
     results = timed({"ours": ours, "dagSim": partial(peers.dagsim, SMALL, 2_000_000, users=16)})
     our_rate, its_rate = count / results["ours"][0], results["dagSim"][1][0] / results["dagSim"][0]
     table(

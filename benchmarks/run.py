@@ -4,6 +4,9 @@ import sys
 
 import commands
 import engines
+import logs
+import mixes
+import release
 
 PARTS = {
     part.__name__: part
@@ -11,13 +14,18 @@ PARTS = {
         engines.simulators,
         engines.threads,
         engines.scaling,
+        engines.preemption,
+        mixes.admitted,
+        mixes.users,
+        mixes.hive_users,
+        release.release,
         commands.memory,
         engines.exact,
         engines.fluid,
         commands.start,
         commands.conversion,
         commands.sweep,
-        commands.long_log,
+        logs.logs,
     )
 }
 
