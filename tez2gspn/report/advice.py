@@ -145,7 +145,7 @@ def summary(advice: Advice) -> tuple[list[str], list[list[str]]]:
                 if change and key != "cost"
                 else ""
             )
-            cells.append(figures.number(cost.mean, 3 if key == "cost" else 2) + more)
+            cells.append(figures.number(cost.mean, 2) + more)
         return cells
 
     rows = [row("As it is", None)]

@@ -1,36 +1,21 @@
 """Two runs of a job side by side, and the causes of the difference in their times."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from rich.console import RenderableType
 
-from tez2gspn.history.run import node_name
 from tez2gspn.report import figures
+from tez2gspn.report.causes import Cause, both
 from tez2gspn.report.notebook import html_table
 from tez2gspn.report.tables import line, table
 from tez2gspn.studies.advice import differences as kinds
-from tez2gspn.studies.advice import symptoms
-from tez2gspn.studies.advice.differences import Priced
 from tez2gspn.studies.advice.subject import Subject, seconds_of, spelt
-from tez2gspn.support.errors import listed
 
-_SHOWN = 0.02  # of the time; a smaller cause is left with the unexplained rest
 CAUSE_HEADINGS = "Cause", "Adds", "What differs"
 VERTEX_HEADINGS = "Vertex", "Tasks", "Mean task", "Runs for", "Input"
-
-
-@dataclass(frozen=True)
-class Cause:
-    """Something that differs, and the `seconds` that it adds to the old run's time."""
-
-    kind: str
-    seconds: float
-    text: str
-    vertices: Mapping[str, float]
 
 
 class VertexRun(NamedTuple):
@@ -84,6 +69,9 @@ class Comparison:
         old, new = unit.plain(self.old), unit.plain(self.new)
         if self.alike:
             return f"The runs are alike: {old} and {new} differ no more than two runs do by chance."
+        if abs(self.difference) < _ABOUT_EQUAL * self.old and len(self.causes) > 1:
+            names = " and ".join(_WORDS.get(cause.kind, cause.kind) for cause in self.causes[:2])
+            return f"The runs took {old} and {new}, but only because causes cancel: {names}."
         share = f"{100 * abs(self.difference) / self.old:.0f} %"
         way = "more" if self.new > self.old else "less"
         text = f"The new run took {new}, {share} {way} than the old one's {old}."
@@ -135,6 +123,7 @@ class Comparison:
         return html_table(self.answer, CAUSE_HEADINGS, cause_cells(self))
 
 
+_ABOUT_EQUAL = 0.02
 _SIDES = "old", "new"
 _WORDS = {
     kinds.CONTAINERS: "the number of containers",
@@ -144,69 +133,6 @@ _WORDS = {
     kinds.SLOW_NODE: "a slow node",
     kinds.FAILURES: "the failure of attempts",
 }
-
-
-def comparison(old: Subject, new: Subject, priced: Priced, warnings: tuple[str, ...]) -> Comparison:
-    before, after = (subject.runs[0].run.seconds for subject in (old, new))
-    least = _SHOWN * (before + after) / 2
-    parts: dict[str, dict[str, float]] = defaultdict(dict)
-    for (kind, vertex), seconds in sorted(priced.seconds.items(), key=lambda pair: -abs(pair[1])):
-        parts[kind][vertex] = seconds
-    causes = []
-    for kind, own in parts.items():
-        if abs(total := sum(own.values())) >= least:
-            order = sorted(own, key=lambda name: -own[name] * total)
-            vertices = {n: own[n] for n in order if n and (n == order[0] or abs(own[n]) >= least)}
-            causes.append(
-                Cause(kind, total, _text(kind, list(vertices), old, new, priced), vertices)
-            )
-    causes.sort(key=lambda cause: -abs(cause.seconds))
-    return Comparison(before, after, priced.alike, tuple(causes), warnings, (old, new))
-
-
-def _text(kind: str, vertices: list[str], old: Subject, new: Subject, priced: Priced) -> str:
-    def of_vertex(name: str) -> str:
-        if kind == kinds.DATA:
-            return f"{name} read {kinds.data_ratio(old, new, name):.2g} times as much"
-        if kind == kinds.COUNTS:
-            return f"{name}: {old.job.vertex[name].tasks:,} → {new.job.vertex[name].tasks:,}"
-        if not (percent := round(100 * (priced.pace[name] - 1))):
-            return f"other tasks of {name} were the slow ones"
-        return f"{name} took {abs(percent)} % {'more' if percent > 0 else 'less'} for like work"
-
-    if vertices:
-        return "; ".join(map(of_vertex, vertices[:3]))
-    return _both(_of_run(kind, old), _of_run(kind, new))
-
-
-def _of_run(kind: str, subject: Subject) -> str:
-    run, values, job = subject.runs[0], subject.values, subject.job
-    match kind:
-        case kinds.REUSE:
-            return "on" if values["reuse"] else "off"
-        case kinds.CONTAINERS:
-            return f"{values['slots']:,} on {figures.counted(int(values['nodes']), 'node')}"
-        case kinds.SLOW_START:
-            ends = (values[name] for name in ("slow_start", "slow_start_max") if name in values)
-            return " to ".join(dict.fromkeys(f"{end:g}" for end in ends))
-        case kinds.FAILURES:
-            return figures.counted(
-                sum(len(v.failures) for v in run.vertices.values()), "failed attempt"
-            )
-        case kinds.SLOW_NODE:
-            slow = symptoms.slow_nodes(run)
-            return (
-                listed((f"{node_name(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3)
-                or "none"
-            )
-        case kinds.WAITING:
-            return spelt(symptoms.waited_for_yarn(run, seconds_of(subject.result)))
-    around = job.startup.mean + job.application.close_time.mean
-    return f"{spelt(around)} for the job and {spelt(job.hosts[0].launch.mean)} for a container"
-
-
-def _both(old: str, new: str) -> str:
-    return old if old == new else f"{old} → {new}"
 
 
 def _ran(subject: Subject, name: str) -> VertexRun:
@@ -239,7 +165,7 @@ def vertex_cells(compared: Comparison) -> tuple[tuple[str, ...], list[tuple[str,
     width = len(VERTEX_HEADINGS) - (
         not any(r.input_bytes for pair in vertices.values() for r in pair)
     )
-    rows = [(name, *map(_both, *map(cells, pair)))[:width] for name, pair in vertices.items()]
+    rows = [(name, *map(both, *map(cells, pair)))[:width] for name, pair in vertices.items()]
     return VERTEX_HEADINGS[:width], rows
 
 

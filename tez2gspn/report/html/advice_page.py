@@ -1,7 +1,8 @@
 """The pages of `advise` and `compare`."""
 
 from collections.abc import Mapping
-from pathlib import Path
+
+import numpy as np
 
 from tez2gspn.report import advice as words
 from tez2gspn.report import differences
@@ -22,7 +23,7 @@ def advice_page(advice: Advice, timelines: Mapping[str, Timeline]) -> str:
         drawn = log_charts.timelines(timelines) if timelines else []
         by_node = [(n, log_charts.times_by_node(run, n)) for run in subject.runs[:1] for n in names]
     given = ", ".join(f"{name} = {value.text}" for name, value in subject.settings.items())
-    about = f"From {subject.loaded.path}" + (f", with {given}." if given else ".")
+    about = f"From {subject.loaded.path.name}" + (f", with {given}." if given else ".")
     return page(
         "advice.html",
         f"How to speed up {_name(subject)}",
@@ -41,10 +42,11 @@ def differences_page(compared: Comparison) -> str:
     runs = {"Old": old.runs[0], "New": new.runs[0]}
     slow = any(cause.kind == "slow node" for cause in compared.causes)
     name = log_charts.busiest(new.runs[0])[0]
+    longest = max(float(np.nanmax(run.vertices[name].work)) for run in runs.values())
     with charts.style():
         drawn = log_charts.timelines({k: log_charts.measured_timeline(r) for k, r in runs.items()})
         by_node = [
-            (f"{name}, {k.lower()}", log_charts.times_by_node(r, name))
+            (f"{name}, {k.lower()}", log_charts.times_by_node(r, name, longest))
             for k, r in runs.items()
             if slow
         ]
@@ -56,7 +58,7 @@ def differences_page(compared: Comparison) -> str:
         f"{names[1]} against {names[0]}",
         compared.answer,
         " ".join(
-            f"The {side} run is {subject.runs[0].run.id}, from {subject.loaded.path}."
+            f"The {side} run is {subject.runs[0].run.id}, from {subject.loaded.path.name}."
             for side, subject in (("old", old), ("new", new))
         ),
         compared.warnings,
@@ -69,5 +71,5 @@ def differences_page(compared: Comparison) -> str:
 
 def _name(subject: Subject) -> str:
     """Its file's name, unless that is one that every model or log has."""
-    stem = Path(subject.loaded.path).name.partition(".")[0]
+    stem = subject.loaded.path.name.partition(".")[0]
     return subject.job.name if stem in ("", "model", "history", "standard input") else stem

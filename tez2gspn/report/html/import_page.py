@@ -45,19 +45,21 @@ def _parts(model: ImportedModel, exhibits: Exhibits) -> dict[str, Any]:
         runs = "The run took" if len(imported.runs) == 1 else "The runs took on average"
         answer = f"{runs} {measured}, and the model predicts {predicted} ({difference})."
     slots = figures.counted(imported.slots, "slot")
-    about = f"{model.path} is from {listed(imported.dags, 3)}, on {slots}."
+    about = f"{model.path.name} is from {listed(imported.dags, 3)}, on {slots}."
     if len(imported.runs) > 1:
         about += " The charts show the first run."
     lines = {"Measured": log_charts.measured_timeline(run)}
     if exhibits.timeline:
         lines["Predicted, in a typical run"] = exhibits.timeline
     wide = [name for name in names if run.counts[name] >= _LEAST_TASKS] or names[:1]
+    is_unnamed = imported.sketch.name in imported.dags and model.path.stem != "model"
+    many = [name for name in names if run.counts[name] > 1 or name == names[0]]
     return {
-        "title": imported.sketch.name,
+        "title": model.path.stem if is_unnamed else imported.sketch.name,
         "answer": answer,
         "about": about,
         "timelines": log_charts.timelines(lines),
-        "left": exhibits.waves and log_charts.tasks_left(run, exhibits.waves, names[:6]),
+        "left": exhibits.waves and log_charts.tasks_left(run, exhibits.waves, many[:6]),
         "by_node": [(name, log_charts.times_by_node(run, name)) for name in wide[:_MOST_BY_NODE]],
         "ends": [
             (name, f"{model.result.vertices[name].tasks:,}", *_times(*pair))

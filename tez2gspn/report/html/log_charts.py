@@ -79,21 +79,25 @@ def timelines(runs: Mapping[str, Timeline]) -> list[tuple[str, Markup]]:
     return drawn
 
 
-def times_by_node(run: Observed, name: str) -> Markup:
-    """The distribution of a vertex's task times on each node. Of many, the slowest are named."""
+def times_by_node(run: Observed, name: str, longest: float = 0) -> Markup:
+    """The distribution of a vertex's task times on each node. Of many, the slowest are named.
+
+    The axis goes at least to `longest` seconds.
+    """
     work, nodes = run.vertices[name].work, nodes_of(run, name)
     known = ~np.isnan(work)
     times = {int(node): work[known & (nodes == node)] for node in np.unique(nodes[known])}
     slowest = sorted(times, key=lambda node: -np.median(times[node]))[:_MOST_NODES]
     named = sorted(slowest if len(slowest) <= len(SERIES) else slowest[:3])
     colours = dict(zip(named, SERIES, strict=False))
-    unit, axes = time_unit(float(work[known].max())), charts.chart(HALF, 2.5)
+    longest = max(longest, float(work[known].max()), 1e-3)
+    unit, axes = time_unit(longest), charts.chart(HALF, 2.5)
     for node in reversed(slowest):
         values, shares = _thinned(np.sort(times[node]))
         width, colour = (1.6, colours[node]) if node in colours else (0.5, FAINT)
         curve = np.append(values[0], values) / unit.size, 100 * np.append(0, shares)
         axes.step(*curve, where="post", color=colour, linewidth=width)
-    axes.set(xlim=(0, None), ylim=(0, 103), xlabel=f"task time, {unit.name}")
+    axes.set(xlim=(0, 1.04 * longest / unit.size), ylim=(0, 103), xlabel=f"task time, {unit.name}")
     axes.set_ylabel("% of the node's tasks")
     key = {node_name(node): colour for node, colour in colours.items()}
     others = {"other nodes": FAINT} if len(slowest) > len(named) else {}

@@ -159,8 +159,10 @@ def _slow_nodes(subject: Subject, run: Observed) -> Iterator[Finding]:
                 f"On {node_name(slow.node)}, {slow.count:,} tasks took {slow.ratio:.1f} times as "
                 "long as on the other nodes."
             )
-            remedy = "Check its disks and its load. Nodes are numbered in order of first use."
             names = tuple(name for name, factors in slow.cure.items() if (factors != 1).any())
+            name = max(slow.cure, key=lambda name: np.nansum(run.vertices[name].work))
+            task = int(np.argmax(symptoms.nodes_of(run, name) == slow.node))
+            remedy = f"Check its disks and its load. It is the node that ran task {task} of {name}."
             yield Finding("slow node", text, remedy, seconds, names)
 
 

@@ -1,0 +1,73 @@
+"""The log of a made-up job, whose tasks are scheduled here one by one in warm containers."""
+
+import heapq
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import logbook
+
+GROUP = "org.apache.tez.common.counters.TaskCounter"
+
+
+@dataclass(frozen=True)
+class Task:
+    """`failed` is the time of a first attempt that fails."""
+
+    seconds: float
+    counters: dict = field(default_factory=dict)
+    failed: float = 0
+
+
+def tasks(count, seconds, megabytes=0, counter="SHUFFLE_BYTES"):
+    return [Task(seconds, {counter: round(megabytes * 1e6)} if megabytes else {})] * count
+
+
+def splits(count, seconds, megabytes=0):
+    return tasks(count, seconds, megabytes, "INPUT_SPLIT_LENGTH_BYTES")
+
+
+def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False):
+    """A chain with barriers, as a log and its time. `slow` has a factor for some nodes."""
+    free = [(1.0, container) for container in range(nodes * each)]
+    times, records, released = {}, [], 1.0
+    for v, (name, some) in enumerate(vertices.items()):
+        times[name] = []
+        for t, task in enumerate(some):
+            when, container = heapq.heappop(free)
+            start, node = max(when, released), container % nodes
+            place = {
+                "containerId": f"container_1_0001_01_{container + 2:06}",
+                "nodeId": f"n{node}:1",
+            }
+            if task.failed:
+                records += logbook.attempt(
+                    1, v, t, 1, start, start + task.failed, "FAILED", **place
+                )
+                start += task.failed
+            end = start + task.seconds * (slow or {}).get(node, 1)
+            counters = [{"counterName": k, "counterValue": n} for k, n in task.counters.items()]
+            groups = {"counterGroups": [{"counterGroupName": GROUP, "counters": counters}]}
+            records += logbook.attempt(1, v, t, 0, start, end, counters=groups, **place)
+            times[name].append((released, start, end))
+            heapq.heappush(free, (end, container))
+        released = max(end for *_, end in times[name])
+    settings = {
+        "tez.shuffle-vertex-manager.min-src-fraction": "1",
+        "tez.shuffle-vertex-manager.max-src-fraction": "1",
+        "tez.task.resource.memory.mb": "4096",
+        "hive.tez.container.size": "4096",
+        "yarn.nodemanager.resource.memory-mb": str(4096 * each + 1024),
+    }
+    plan = {name: {"processorClass": _processor(name, hive)} for name in vertices}
+    if hive:
+        reads = {"additionalInputs": [{"name": "t", "initializer": "HiveSplitGenerator"}]}
+        plan[next(iter(vertices))] |= reads
+    edges = [(*ends, "SCATTER_GATHER") for ends in pairwise(vertices)]
+    *rest, last = logbook.run(times, edges, settings | (config or {}), plan=plan)
+    frame = [record for record in rest if record["entitytype"] != "TEZ_TASK_ATTEMPT_ID"]
+    return logbook.simple_history(frame, records, [last]), released
+
+
+def _processor(name, hive):
+    kind = "Map" if name.startswith("Map") else "Reduce"
+    return f"org.apache.hadoop.hive.ql.exec.tez.{kind}TezProcessor" if hive else "Sleeper"

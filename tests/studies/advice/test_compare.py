@@ -1,0 +1,97 @@
+"""Two runs that differ in one known way, real or scheduled task by task."""
+
+import pytest
+from scheduled import Task, logged, splits, tasks
+from support import SAMPLES, shared
+
+import tez2gspn
+
+JOB = {"Map 1": splits(32, 10, 100), "Reducer 2": tasks(8, 20, 50)}
+
+
+def hive(old, new):
+    return tez2gspn.compare(*(shared(f"hive-logs/{n}.txt.gz") for n in (old, new)), runs=96)
+
+
+def test_container_reuse_comes_first_and_swapping_the_runs_changes_only_signs():
+    forth, back = hive("q12-02", "q12-10"), hive("q12-10", "q12-02")
+    assert (forth.causes[0].kind, forth.alike) == ("container reuse", False)
+    assert "container reuse" in forth.answer
+    assert forth.settings == {"tez.am.container.reuse.enabled": (0, 1)}
+    assert {c.kind: -c.seconds for c in back.causes} == pytest.approx(
+        {c.kind: c.seconds for c in forth.causes}
+    )
+
+
+def test_runs_that_differ_by_chance_are_alike():
+    compared = hive("q12-05", "q12-06")
+    assert compared.alike
+    assert "alike" in compared.answer
+
+
+@pytest.mark.parametrize(
+    ("kind", "vertices", "changed", "cluster"),
+    [
+        ("data", ["Map 1"], {"Map 1": splits(64, 10, 100)}, {}),
+        ("task speed", ["Reducer 2"], {"Reducer 2": tasks(8, 40, 50)}, {}),
+        ("containers", [], {}, {"nodes": 2}),
+        ("slow node", [], {}, {"slow": {2: 3}}),
+        ("task counts", ["Map 1"], {"Map 1": splits(4, 80, 800)}, {}),
+    ],
+)
+def test_one_change_is_the_main_cause(save, kind, vertices, changed, cluster):
+    job = {**JOB, "Reducer 3": tasks(1, 0.1, 1)}
+    (old, before), (new, after) = logged(job), logged(job | changed, **cluster)
+    compared = tez2gspn.compare(save(old, "old.txt"), save(new, "new.txt"), runs=96)
+    first = compared.causes[0]
+    assert (first.kind, list(first.vertices), compared.alike) == (kind, vertices, False)
+    assert first.seconds == pytest.approx(after - before, rel=0.15)
+    assert sum(row["seconds"] for row in compared.rows()) == pytest.approx(after - before)
+
+
+def test_causes_that_cancel_do_not_make_runs_alike(save):
+    old, new = logged(JOB)[0], logged(JOB | {"Map 1": splits(64, 10, 100)}, nodes=8)[0]
+    compared = tez2gspn.compare(save(old, "old.txt"), save(new, "new.txt"), runs=96)
+    assert (compared.difference, compared.alike) == (0, False)
+    assert {cause.kind for cause in compared.causes[:2]} == {"data", "containers"}
+    assert "cancel" in compared.answer
+
+
+def test_failures_on_real_yarn():
+    old, new = (shared(f"yarn-logs/{name}.txt.gz") for name in ("session-6", "failures"))
+    assert tez2gspn.compare(old, new, dags=2, runs=96).causes[0].kind == "failures"
+
+
+def test_a_wait_behind_another_application_on_real_yarn():
+    old, new = (shared(f"yarn-logs/together/{name}.txt.gz") for name in ("diamond", "fifo-diamond"))
+    compared = tez2gspn.compare(old, new, runs=96)
+    assert compared.causes[0].kind == "waiting for YARN"
+    assert compared.causes[0].seconds == pytest.approx(compared.difference, rel=0.2)
+
+
+def test_the_command_gives_json_and_a_page(cli, save, tmp_path):
+    save(logged(JOB)[0], "monday.txt")
+    save(logged(JOB | {"Reducer 2": [Task(30)] * 8})[0], "friday.txt")
+    record = cli("compare", "monday.txt", "friday.txt", "--json", "--html", "c.html").record
+    assert (record["old"]["measured"], record["new"]["measured"]) == (61, 71)
+    assert record["vertices"]["Reducer 2"]["new"]["task_seconds"] == 30
+    page = (tmp_path / "c.html").read_text()
+    assert "<title>friday against monday</title>" in page
+    assert "planted-secret" not in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["other.txt"], "not the same job as old.txt: only one has Reducer 2"),
+        ([SAMPLES / "wordcount.uml"], "this is no log"),
+        (["old.txt", "--html", "old.txt"], "this is an input"),
+        (["old.txt", *["--dag", "1"] * 3], "one for both logs"),
+    ],
+)
+def test_bad_input(cli, save, arguments, message):
+    save(logged(JOB)[0], "old.txt")
+    save(logged({"Map 1": JOB["Map 1"]})[0], "other.txt")
+    outcome = cli("compare", "old.txt", *arguments)
+    assert outcome.status == 1
+    assert message in outcome.err

@@ -1,0 +1,95 @@
+"""Opens what `advise` and `compare` are given: a model, or logs that become one in memory."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tez2gspn.history import jobs
+from tez2gspn.history.importing import Imported, import_logs
+from tez2gspn.history.readers.reading import source_of
+from tez2gspn.history.readers.recognizing import looks_like_a_log
+from tez2gspn.solvers.options import Options
+from tez2gspn.studies.advice.subject import Subject
+from tez2gspn.studies.loading import Loaded, open_model
+from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option
+
+_OF_MODELS_AND_NETS = ".uml", ".di", ".notation", ".pnml", ".pnpro"
+
+
+def _is_model(path: Path) -> bool:
+    if os.path.isdir(path):
+        return not looks_like_a_log(path) and any(path.rglob("*.uml"))
+    return path.suffix.lower() in _OF_MODELS_AND_NETS
+
+
+def opened(
+    paths: list[Path], scenario: str | None, dags: list[str], options: Options
+) -> tuple[Loaded, Imported | None]:
+    if models := [path for path in paths if _is_model(path)]:
+        at = Source(str(models[0]))
+        if len(paths) > 1:
+            raise at.error("advice is for one job", "give one model, or the logs of one job")
+        if dags:
+            raise at.error("a model has no DAGs to choose among", f"leave out {option('dags')}")
+        return open_model(models[0], scenario), None
+    if scenario is not None:
+        fault = f"{option('scenario')} is for a model"
+        raise NOWHERE.error(fault, f"choose a DAG of a log with {option('dags', 'ID')}")
+    options.progress("reading the log", None)
+    imported = import_logs(paths, dags)
+    return loaded_of(paths[0], imported), imported
+
+
+def loaded_of(log: Path, imported: Imported) -> Loaded:
+    return Loaded(Path(source_of(log).file), imported.model(), {})
+
+
+def one_run(path: Path, dags: list[str], options: Options) -> Imported:
+    at = source_of(path)
+    if _is_model(path):
+        raise at.error("this is no log", "give the logs of two runs")
+    options.progress("reading the log", None)
+    imported = import_logs([path], dags)
+    if len(imported.runs) > 1:
+        fault = f"it holds {len(imported.runs)} runs: {listed(imported.dags, 6)}"
+        raise at.error(fault, f"choose one with {option('dags', 'ID')}")
+    if not imported.measured:
+        raise at.error("the run did not succeed, so it has no time", "compare two that did")
+    return imported
+
+
+def same_job(old: Imported, new: Imported) -> list[str]:
+    """Refuse two jobs, and warn of what may be two."""
+    one, other = old.runs[0], new.runs[0]
+    at = other.run.source
+    if jobs.shape(one) != jobs.shape(other):
+        odd = sorted(one.vertices.keys() ^ other.vertices.keys())
+        how = f"only one has {listed(odd, 4)}" if odd else "their edges differ"
+        fault = f"it is not the same job as {one.run.source.file}: {how}"
+        raise at.error(fault, "compare two runs of one plan")
+    if jobs.identity(one) != jobs.identity(other):
+        return [at.says("the two runs read different tables", "check that they are of one job")]
+    return []
+
+
+def placed(subject: Subject, messages: Iterable[str]) -> tuple[str, ...]:
+    """A log's model has no file, so what is said of it names the log."""
+    if not subject.runs:
+        return tuple(messages)
+    model, log = subject.loaded.model.scenario.source.file, str(subject.loaded.path)
+    return tuple(
+        type(m)(Source(log, element=m.place.element), m.fault, m.remedy)
+        if isinstance(m, Message) and m.place.file == model
+        else m
+        for m in messages
+    )
+
+
+@contextmanager
+def naming_the_log(subject: Subject) -> Iterator[None]:
+    try:
+        yield
+    except Tez2GspnError as error:
+        error.args = placed(subject, error.args)  # type: ignore[assignment]
+        raise
