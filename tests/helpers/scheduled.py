@@ -11,11 +11,8 @@ GROUP = "org.apache.tez.common.counters.TaskCounter"
 
 @dataclass(frozen=True)
 class Task:
-    """`failed` is the time of a first attempt that fails."""
-
     seconds: float
     counters: dict = field(default_factory=dict)
-    failed: float = 0
 
 
 def tasks(count, seconds, megabytes=0, counter="SHUFFLE_BYTES"):
@@ -39,15 +36,11 @@ def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False):
                 "containerId": f"container_1_0001_01_{container + 2:06}",
                 "nodeId": f"n{node}:1",
             }
-            if task.failed:
-                records += logbook.attempt(
-                    1, v, t, 1, start, start + task.failed, "FAILED", **place
-                )
-                start += task.failed
             end = start + task.seconds * (slow or {}).get(node, 1)
             counters = [{"counterName": k, "counterValue": n} for k, n in task.counters.items()]
             groups = {"counterGroups": [{"counterGroupName": GROUP, "counters": counters}]}
-            records += logbook.attempt(1, v, t, 0, start, end, counters=groups, **place)
+            started, ended = logbook.attempt(1, v, t, 0, start, end, counters=groups)
+            records += started | {"otherinfo": place}, ended
             times[name].append((released, start, end))
             heapq.heappush(free, (end, container))
         released = max(end for *_, end in times[name])

@@ -20,6 +20,7 @@ ErrorOf = Callable[[Change], float]
 LEAST_SAVING = 0.03  # of the job's time; two runs differ by as much
 _LEAST_BY_COUNTS = 0.1  # what a task costs whatever its input is never known well
 _TIE = 0.02  # moves this close are as good as one another, and the smaller step wins
+_FURTHER = 0.05  # what one more change must save beside the others, to be worth its trouble
 _MOST_TOGETHER = 4
 
 
@@ -108,7 +109,7 @@ def _together(subject: Subject, moves: Sequence[Move]) -> Change | None:
     for move in moves:
         with suppress(Tez2GspnError):
             new = subject.rough_seconds(made(subject, [*taken, move])[1])
-            if new < (1 - _TIE) * seconds and len(taken) < _MOST_TOGETHER:
+            if new < (1 - _FURTHER) * seconds and len(taken) < _MOST_TOGETHER:
                 taken, seconds = [*taken, move], new
     return change_of(subject, taken) if len(taken) > 1 else None
 
