@@ -133,6 +133,28 @@ class Host:
         reserved = self.reserved_cores and Container(self.reserved_cores, self.reserved_memory)
         return self.nodes * fitting - bool(reserved and self.size(reserved) == self.size(container))
 
+    def shortage(self, container: Container) -> tuple[str, str] | None:
+        """The fault and its remedy, if a task's container does not fit on the empty host."""
+        beside = " beside the application master" if self.reserved_cores else ""
+        cores = "core" if container.cores == 1 else "cores"
+        resources = [
+            (container.cores, self.cores, self.free_cores, cores, "resMult"),
+            (container.memory, self.memory, self.free_memory, "MB", "memSize"),
+        ]
+        # On YARN's nodes it is memory that counts.
+        for needed, on_a_node, free, unit, tag in reversed(resources) if self.nodes else resources:
+            needs, remedy = f"a task needs {needed} {unit}, and", f"shrink the task, or raise {tag}"
+            if self.nodes and on_a_node is not None and on_a_node < needed:
+                return f"{needs} a node of {self.name} has {on_a_node:g}", remedy
+            if free is not None and free < needed:
+                return f"{needs} its host {self.name} has {free}{beside}", remedy
+        if self.slots(container) == 0:
+            return (
+                f"no node of {self.name} has room for a task{beside}",
+                "add a node, or enlarge them",
+            )
+        return None
+
 
 @dataclass(frozen=True, slots=True)
 class Queue:

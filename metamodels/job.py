@@ -259,38 +259,18 @@ class Job:
                 )
                 yield message, {producer.name, consumer.name}
         first = self.hosts[0]
-        if first.reserved_cores and _shortage(self.application.master, self.cluster.hosts[0]):
+        if first.reserved_cores and self.cluster.hosts[0].shortage(self.application.master):
             message = first.source.says("the application master does not fit", "enlarge the host")
             yield message, {first.name, self.name}
             return
         for v in self.vertices:
-            if shortage := _shortage(v.container, v.host):
+            if shortage := v.host.shortage(v.container):
                 yield v.source.says(*shortage), {v.name, v.host.name, self.name}
         if all(time == INSTANT for time in self._times()):
             message = self.source.says(
                 "the job takes no time", "give a vertex a hostDemand above 0"
             )
             yield message, {self.name, first.name, *self.vertex}
-
-
-def _shortage(container: Container, host: Host) -> tuple[str, str] | None:
-    """The fault and its remedy, if a task's container does not fit on the empty host."""
-    beside = " beside the application master" if host.reserved_cores else ""
-    cores = "core" if container.cores == 1 else "cores"
-    resources = [
-        (container.cores, host.cores, host.free_cores, cores, "resMult"),
-        (container.memory, host.memory, host.free_memory, "MB", "memSize"),
-    ]
-    # On YARN's nodes it is memory that counts.
-    for needed, on_a_node, free, unit, tag in reversed(resources) if host.nodes else resources:
-        needs, remedy = f"a task needs {needed} {unit}, and", f"shrink the task, or raise {tag}"
-        if host.nodes and on_a_node is not None and on_a_node < needed:
-            return f"{needs} a node of {host.name} has {on_a_node:g}", remedy
-        if free is not None and free < needed:
-            return f"{needs} its host {host.name} has {free}{beside}", remedy
-    if host.slots(container) == 0:
-        return f"no node of {host.name} has room for a task{beside}", "add a node, or enlarge them"
-    return None
 
 
 def _changed(application: Application | None, changes: dict[str, Any]) -> Application:

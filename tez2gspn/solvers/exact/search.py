@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tez2gspn.solvers.native.kernels import Kernel, Record, Records, inline
-from tez2gspn.solvers.tables import BEGINS, NONE, record
+from tez2gspn.solvers.records import BEGINS, NONE, record
 from tez2gspn.support.limits import TOKENS
 
 GOING, FULL, LOOP, OVERFLOW = range(4)

@@ -20,6 +20,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from tez2gspn.solvers.options import Progress, silent
+from tez2gspn.support import limits
 from tez2gspn.support.errors import NOWHERE, Tez2GspnError, option
 from tez2gspn.support.files import write_whole
 
@@ -136,9 +137,10 @@ def _version(request: tuple[Any, ...]) -> str:
     """Of all that the code depends on."""
     import llvmlite
 
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    compiled = b"".join(source for source in sources if b"solvers.native" in source)
-    facts = request, llvmlite.__version__, sys.platform, _processor()
+    compiled = b"".join(
+        path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))
+    )
+    facts = request, limits.TOKENS, llvmlite.__version__, sys.platform, _processor()
     return _checksum(repr(facts).encode() + compiled).hex()
 
 

@@ -13,10 +13,11 @@ import numpy as np
 
 from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options, cores
+from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.kernel import run_blocks
-from tez2gspn.solvers.tables import NONE, Tables
+from tez2gspn.solvers.tables import Tables
 
 _T = TypeVar("_T")
 _MOST_ENTRIES = 2**26  # of timers, of open spans or of kept times

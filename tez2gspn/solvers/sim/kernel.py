@@ -1,25 +1,23 @@
 """The token game with a clock. Each block starts from the initial marking and yields a row of sums.
 
-Where jobs run one at a time, the clock is set back to 0 as each begins, so that a long run loses no
-digits. Each then has a seed of its own, so that the points of a sweep share their random numbers.
+The rules are those of a GSPN, and all fixed timers that are due at one instant fire together.
 """
 
 import numpy as np
 
 from tez2gspn.solvers.native.kernels import Kernel, Record, Records, apart, inline
-from tez2gspn.solvers.sim import calendar, state
+from tez2gspn.solvers.records import BEGINS, DETERMINISTIC, DRAWS, NONE
+from tez2gspn.solvers.sim import books, calendar, state
 from tez2gspn.solvers.sim.immediates import (
     choose_by_weight,
     first_enabled,
-    park_and_wake,
     repeats,
     wake_crossed,
 )
 from tez2gspn.solvers.sim.spans import begin_span, end_span, set_quotas
 from tez2gspn.solvers.sim.state import RUNNING, State
 from tez2gspn.solvers.sim.timers import reschedule, take_first
-from tez2gspn.solvers.sim.variates import gamma, mix
-from tez2gspn.solvers.tables import BEGINS, DETERMINISTIC, DRAWS, NONE
+from tez2gspn.solvers.sim.variates import gamma
 from tez2gspn.support.limits import TOKENS
 
 _SAME_INSTANT = 1 + 1e-12
@@ -29,9 +27,9 @@ _STEPS_BETWEEN_LOOKS = 64
 @Kernel
 def run_blocks(s: State, blocks: Records, rows: Records) -> int:
     for index in range(len(blocks)):
-        _reset(s, blocks[index])
+        books.reset(s, blocks[index])
         status, row = _play(s, blocks[index]), index * s.run.width
-        _sum_up(s, rows, row)
+        books.sum_up(s, rows, row)
         rows[row + state.DIED] = status == state.DEAD
         if status != state.DONE and (status != state.DEAD or s.run.primaries):
             return status
@@ -147,7 +145,7 @@ def _note(s: State, index: int, count: int, block: Record) -> int:
         span = s.spans[target]
         if kind == BEGINS:
             if span.primary and run.restarts and not span.open:
-                _restart(s, block)
+                books.restart(s, block)
             status = begin_span(s, span)
         elif span.open:
             status = end_span(s, span)
@@ -160,7 +158,7 @@ def _note(s: State, index: int, count: int, block: Record) -> int:
         if run.warming:
             run.warming = False
             set_quotas(s, block.length)
-            _start_measuring(s)
+            books.start_measuring(s)
         elif block.warm_up or not run.open:  # with no warm-up, until the net starts afresh
             return state.DONE
     return RUNNING
@@ -174,93 +172,9 @@ def _count_steps(s: State, block: Record) -> int:
     if not run.primaries:
         if run.warming and run.steps >= block.warm_up:
             run.warming = False
-            _start_measuring(s)
+            books.start_measuring(s)
         goal = block.warm_up + (0 if run.warming else block.length)
         if run.steps >= goal:
             return state.DONE
         run.next_count = goal if goal < run.next_count else run.next_count
     return state.STOPPED if s.stop[0] else RUNNING
-
-
-@apart
-def _reset(s: State, block: Record) -> None:
-    run = s.run
-    run.on_agenda = run.stale = run.begun = run.open = run.unused = run.steps = run.next_count = 0
-    run.now, run.epoch, run.free, run.warming = 0.0, 0.0, NONE, block.warm_up > 0
-    calendar.clear(s)
-    for index in range(len(s.tokens)):
-        s.tokens[index] = s.places[index].initial
-    for index in range(len(s.conditions)):
-        s.conditions[index].waiting = 0
-    for index in range(len(s.spans)):
-        s.spans[index].open = 0
-    for index in range(len(s.weights)):
-        weights = s.weights[index]
-        weights.step, weights.left = weights.steps_from, weights.period
-    for index in range(len(s.transitions)):
-        t = s.transitions[index]
-        t.on_agenda, t.running, t.stale, t.is_noted = False, 0, index >= run.immediates, True
-        if t.stale:
-            s.stale[run.stale] = index
-            run.stale += 1
-        else:
-            park_and_wake(s, index, t.arcs_from)
-    _seed(s, ~block.number)
-    set_quotas(s, block.warm_up or block.length)
-    _start_measuring(s)
-
-
-@inline
-def _seed(s: State, number: np.uint64) -> None:
-    salt = mix(mix(s.run.seed) + number)
-    for index in range(len(s.transitions)):
-        t = s.transitions[index]
-        t.stream, t.ahead = mix(t.key ^ salt), -1.0
-
-
-@inline
-def _restart(s: State, block: Record) -> None:
-    """Seed the next job, and set the clock back."""
-    _seed(s, block.number + np.uint64(s.run.begun))
-    s.run.begun += 1
-    s.run.epoch += s.run.now
-    _integrate(s)
-    for index in range(len(s.tree)):
-        s.tree[index].due -= s.run.now
-    s.run.now = 0.0
-
-
-@apart
-def _start_measuring(s: State) -> None:
-    s.run.since = s.run.epoch + s.run.now
-    for index in range(len(s.places)):
-        s.places[index].area = -s.tokens[index] * s.run.now
-    for index in range(len(s.transitions)):
-        s.transitions[index].fired = s.transitions[index].times = 0
-
-
-@apart
-def _integrate(s: State) -> None:
-    """Add the marking's integral until now: tokens * now, less each change times its time."""
-    for index in range(len(s.places)):
-        s.places[index].area += s.tokens[index] * s.run.now
-    for index in range(len(s.transitions)):
-        t = s.transitions[index]
-        for change in range(t.changes_from, t.changes_to):
-            s.places[s.changes[change].place].area -= s.changes[change].by * t.times
-        t.times = 0
-
-
-@apart
-def _sum_up(s: State, rows: Records, row: int) -> None:
-    rows[row + state.DURATION] = s.run.epoch + s.run.now - s.run.since
-    _integrate(s)
-    firings = row + state.AREAS + len(s.places)
-    totals = firings + len(s.transitions)
-    for index in range(len(s.places)):
-        rows[row + state.AREAS + index] = s.places[index].area
-    for index in range(len(s.transitions)):
-        rows[firings + index] = s.transitions[index].fired
-    for index in range(len(s.names)):
-        rows[totals + index] = s.names[index].total
-        rows[totals + len(s.names) + index] = s.names[index].count

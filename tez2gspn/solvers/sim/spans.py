@@ -1,11 +1,11 @@
-"""The books of a simulation: which spans are open, how long they took, and when a block is over."""
+"""The spans of a simulation: which are open, and how long they took."""
 
 import numpy as np
 
 from tez2gspn.solvers.native.kernels import Record, inline
+from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.state import RUNNING, State
-from tez2gspn.solvers.tables import NONE
 
 
 @inline

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tez2gspn.solvers.native.kernels import Record, Records
-from tez2gspn.solvers.tables import Tables, record
+from tez2gspn.solvers.records import record
+from tez2gspn.solvers.tables import Tables
 
 # How a block ended. The last three ask for more room.
 RUNNING, DONE, DEAD, LOOP, OVERFLOW, MISMATCH, STOPPED, TIMERS_FULL, OPEN_FULL, TIMES_FULL = range(

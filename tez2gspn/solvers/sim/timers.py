@@ -6,10 +6,10 @@ as it stays enabled. If it can lose its enabling, it lists its timers in `member
 """
 
 from tez2gspn.solvers.native.kernels import Record, inline
+from tez2gspn.solvers.records import EXPONENTIAL, NONE
 from tez2gspn.solvers.sim import calendar, heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import delay, exponential, uniform
-from tez2gspn.solvers.tables import EXPONENTIAL, NONE
 
 
 @inline

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from tez2gspn.solvers import tables
+from tez2gspn.solvers import records
 from tez2gspn.solvers.native.kernels import Record, inline
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -116,13 +116,13 @@ def gamma(t: Record, shape: float, scale: float, c: float) -> float:
 @inline
 def delay(t: Record) -> float:
     """A draw from any distribution but the exponential."""
-    if t.distribution == tables.DETERMINISTIC:
+    if t.distribution == records.DETERMINISTIC:
         return float(t.a)
-    if t.distribution == tables.GAMMA:
+    if t.distribution == records.GAMMA:
         return gamma(t, t.a, t.b, t.c)
-    if t.distribution == tables.UNIFORM:
+    if t.distribution == records.UNIFORM:
         return float(t.a + (t.b - t.a) * uniform(t))
-    if t.distribution == tables.TRIANGULAR:
+    if t.distribution == records.TRIANGULAR:
         u, width = uniform(t), t.b - t.a
         if u * width < t.c - t.a:
             return float(t.a + math.sqrt(u * width * (t.c - t.a)))
