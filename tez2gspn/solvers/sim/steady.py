@@ -8,6 +8,7 @@ the last is precise enough. The first rounds have many runs, to find the fates t
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from time import perf_counter
 from typing import TypeAlias
@@ -20,7 +21,6 @@ from tez2gspn.solvers.options import Options, TimeRanOut
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.rewards import Floats, measures_of
 from tez2gspn.solvers.sim.blocks import OutOfTimeError, Simulator
-from tez2gspn.solvers.sim.constants import constant_nodes
 from tez2gspn.solvers.sim.estimates import Ratios, intervals, never_sure
 from tez2gspn.solvers.sim.lifetimes import lifetimes
 from tez2gspn.solvers.sim.replications import (
@@ -30,6 +30,7 @@ from tez2gspn.solvers.sim.replications import (
     Replications,
     Round,
 )
+from tez2gspn.solvers.sim.structure import constant_nodes, unbounded_places
 from tez2gspn.solvers.tables import tabulate
 from tez2gspn.support.errors import listed, option
 
@@ -169,7 +170,8 @@ class _Rounds:
                 measure = never_sure(measure, samples, max(measure.mean, unit))
             measures.append(measure)
         by_name = tables.by_name(measures[: len(tables.places)], measures[len(tables.places) :])
-        growing = self._named(self._growing())
+        # In a short run, a queue that is still filling looks the same as one that never stops.
+        growing = self._named(self._growing()) if runs.length >= _PATIENCE // GROWTH else []
         places = {name: m for name, m in by_name["places"].items() if name not in growing}
         return Result(
             "sim",
@@ -184,14 +186,19 @@ class _Rounds:
         growing = self._is_place & self._moving() & (len(self._rounds) > 3)
         for earlier, later in pairwise(runs.means.mean(axis=0) for runs in self._rounds[-3:]):
             growing &= later > 1.3 * earlier
-        return growing
+        return growing & self._unbounded if growing.any() else growing
+
+    @cached_property
+    def _unbounded(self) -> Flags:
+        ids = unbounded_places(self._tables.net)
+        return np.array([node.id in ids for node in self._nodes])
 
     def _warnings(self, means: Floats, slow: list[str]) -> Iterator[str]:
         source, longer = self._tables.net.source, f"raise {option('runs')}, or leave it out"
         remedy = longer if self._options.runs else ""
         if (growing := self._growing()).any():
             fault = (
-                f"the tokens of {listed(self._named(growing))} keep growing, so no mean is given"
+                f"the tokens of {listed(self._named(growing))} keep growing, and may have no mean"
             )
             bound = "if the net is unbounded, limit them with an inhibitor arc"
             yield source.says(fault, bound)

@@ -1,0 +1,49 @@
+"""What a simulation of jobs says where it has seen too little."""
+
+import pytest
+from drawing import draw, fixed, job_of, vertex
+from support import assert_covers
+
+import tez2gspn
+
+FIXED = draw({"A": vertex(1, fixed(10))})
+
+
+def test_a_failure_that_no_job_met_still_widens_the_interval():
+    job = job_of(draw({"A": vertex(1, fixed(10), failureProbability=1e-6)}))
+    result = tez2gspn.solve(job, precision=0.001)
+    assert result.response_time.mean == pytest.approx(10)
+    assert_covers(result.response_time, 10 / (1 - 1e-6), widths=1)
+    assert_covers(result.vertices["A"].end, 10 / (1 - 1e-6), widths=1)
+    assert result.response_time.half_width <= 0.001 * 10 * (1 + 1e-9)
+    assert result.vertices["A"].start == tez2gspn.Measure(0, 0)
+
+
+def test_a_queue_that_no_job_met_still_widens_the_interval():
+    result = tez2gspn.solve(job_of(FIXED, arrival_rate=1e-7))
+    wait = 1e-7 * 10**2 / (2 * (1 - 1e-6))  # Pollaczek and Khinchine
+    assert result.queueing_time.mean == 0
+    assert_covers(result.queueing_time, wait, widths=1)
+    assert_covers(result.response_time, 10 + wait, widths=1)
+
+
+def test_a_random_task_that_never_was_the_last_still_widens_the_interval():
+    result = tez2gspn.solve(job_of(draw({"A": vertex(1, fixed(15)), "B": vertex(1, 1)})))
+    assert result.response_time.half_width > 0
+    assert result.vertices["A"].end == tez2gspn.Measure(15, 0)
+
+
+def test_one_user_with_fixed_times_has_no_interval():
+    result = tez2gspn.solve(job_of(FIXED, users=1, think=5))
+    assert (result.response_time.half_width, result.queueing_time.half_width) == (0, 0)
+
+
+def test_too_short_a_run_of_a_long_queue_says_so():
+    """At a load of 0.95, only about 59 in 100 intervals from 2,000 jobs hold the true 20 s."""
+    job = job_of(draw({"A": vertex(1, 1)}), arrival_rate=0.95)
+    for seed in range(5):
+        (warning,) = tez2gspn.solve(job, runs=2000, seed=seed).warnings
+        assert "too few for so long a queue" in warning.fault
+    result = tez2gspn.solve(job, runs=int(warning.remedy.split()[-1].replace(",", "")) * 2)
+    assert result.warnings == ()
+    assert_covers(result.response_time, 20)
