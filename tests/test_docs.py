@@ -13,6 +13,13 @@ from tez2gspn.profiles.stereotypes import STEREOTYPES
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def assert_shows(printed, shown):
+    """Each line of the manual is printed, in its order. A line of `...` stands for any others."""
+    lines = iter(re.sub(r" in [\d.]+ s;", ";", printed).splitlines())
+    for line in re.sub(r" in [\d.]+ s;", ";", shown).splitlines():
+        assert line.strip() in ("", "...") or line.split() in map(str.split, lines), line
+
+
 def text_of(page):
     return page.read_text(encoding="utf-8")
 
@@ -32,6 +39,8 @@ def test_the_commands_run_and_give_the_answers_that_follow_them(cli, page):
             continue
         outcomes = [cli(*shlex.split(line)[1:]) for line in re.findall("^tez2gspn .*", code, re.M)]
         assert [outcome.err for outcome in outcomes if outcome.status] == []
+        if shown := re.match(r"\s*```text\n(.*?)```", text_of(page).partition(code + "```")[2], re.S):
+            assert_shows(outcomes[-1].out, shown[1])
         for answer in re.findall(r"`(\w+ = \d+)`", prose):
             assert re.search(rf"{answer}\b", outcomes[-1].out)
 
