@@ -39,7 +39,9 @@ def test_the_commands_run_and_give_the_answers_that_follow_them(cli, page):
             continue
         outcomes = [cli(*shlex.split(line)[1:]) for line in re.findall("^tez2gspn .*", code, re.M)]
         assert [outcome.err for outcome in outcomes if outcome.status] == []
-        if shown := re.match(r"\s*```text\n(.*?)```", text_of(page).partition(code + "```")[2], re.S):
+        if shown := re.match(
+            r"\s*```text\n(.*?)```", text_of(page).partition(code + "```")[2], re.S
+        ):
             assert_shows(outcomes[-1].out, shown[1])
         for answer in re.findall(r"`(\w+ = \d+)`", prose):
             assert re.search(rf"{answer}\b", outcomes[-1].out)

@@ -74,6 +74,7 @@ def test_a_file_in_a_folder_that_draws_its_queues_is_run_as_a_mix(cli):
         ("--together --deadline shot=1min", 1, "did you mean short?"),
         ("--together --engine fluid", 1, "one job at a time"),
         ("--queues queues.xml", 2, "add --together"),
+        ("--set arrival-rate=2", 1, "use --arrival-rate"),
         ("--set long.users=2", 1, "add --together"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from tez2gspn.metamodels import quantities
 from tez2gspn.metamodels.expressions import Settings
+from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.options import ENGINES as ENGINES
 from tez2gspn.solvers.options import Deadline, silent
@@ -33,6 +34,9 @@ def wrong(name: str, value: object, remedy: str) -> Exception:
 
 
 def as_path(path: object, name: str = "path") -> Path:
+    if isinstance(path, Job):
+        remedy = "write it with save, and give that file"
+        raise NOWHERE.error("this takes a model's file, and not a Job", remedy)
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str) or not text or "\0" in text:
         raise wrong(name, path, "give the path of a file")

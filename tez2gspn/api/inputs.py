@@ -1,6 +1,6 @@
 """The files that a call is given, opened: models, models that run together, and nets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -77,6 +77,18 @@ class Case:
 def for_a_terminal(error: Tez2GspnError) -> Sequence[str]:
     """The error's messages. Variables with no value become a table, with what to type next."""
     return parameters.missing(error) if isinstance(error, LackingValuesError) else error.args
+
+
+def refuse_settings_of_a_mix(settings: Settings, variables: Container[str]) -> None:
+    """Name the option that is meant by a setting which only jobs that run together have."""
+    for name, value in settings.items():
+        if name in variables:
+            continue
+        if "." in name:
+            fault = f"{name} is a setting for jobs that run side by side"
+            raise value.source.error(fault, f"add {option('together', True)}")
+        if (keyword := name.replace("-", "_")) in ("users", "think", "arrival_rate", "cv"):
+            raise value.source.error(f"no variable is named {name}", f"use {option(keyword)}")
 
 
 def case_of(opened: Loaded | LoadedMix | Net, reading: Reading, label: Path | str) -> Case:
