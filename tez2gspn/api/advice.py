@@ -32,6 +32,7 @@ def advise(
     params: File | None = None,
     scenario: str | None = None,
     dags: Dags = (),
+    partial: bool = False,
     cv: float | None = None,
     with_am: bool = False,
     users: int | None = None,
@@ -59,7 +60,7 @@ def advise(
     options = arguments.as_options(precision, runs, max_seconds, seed, threads, None, progress)
     page = _claimed(html, [*files, params])
     loaded, imported = subjects.opened(
-        files, arguments.as_text(scenario, "scenario"), _ids(dags), options
+        files, arguments.as_text(scenario, "scenario"), _ids(dags), arguments.as_flag(partial, "partial"), options
     )
     loaded.require_known(settings)
     subject = Subject(
@@ -138,6 +139,7 @@ def _advice(subject: Subject, imported: Imported | None, price: float | None) ->
     own = trusted({}, subject.job)
     warnings += own.warnings if own else ()
     for change in found.changes:
+        warnings += change.result.warnings
         warnings += t.warnings if (t := trusted(change.set, change.job)) else ()
     best = found.together or next(iter(found.changes), None)
     # The first note has the measured error for the kind of change that is advised.

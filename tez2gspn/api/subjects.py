@@ -19,12 +19,12 @@ _OF_MODELS_AND_NETS = ".uml", ".di", ".notation", ".pnml", ".pnpro"
 
 def _is_model(path: Path) -> bool:
     if os.path.isdir(path):
-        return not looks_like_a_log(path) and any(path.rglob("*.uml"))
+        return any(path.rglob("*.uml"))
     return path.suffix.lower() in _OF_MODELS_AND_NETS
 
 
 def opened(
-    paths: list[Path], scenario: str | None, dags: list[str], options: Options
+    paths: list[Path], scenario: str | None, dags: list[str], partial: bool, options: Options
 ) -> tuple[Loaded, Imported | None]:
     if models := [path for path in paths if _is_model(path)]:
         at = Source(str(models[0]))
@@ -37,7 +37,7 @@ def opened(
         fault = f"{option('scenario')} is for a model"
         raise NOWHERE.error(fault, f"choose a DAG of a log with {option('dags', 'ID')}")
     options.progress("reading the log", None)
-    imported = import_logs(paths, dags)
+    imported = import_logs(paths, dags, partial)
     return loaded_of(paths[0], imported), imported
 
 
@@ -50,12 +50,12 @@ def one_run(path: Path, dags: list[str], options: Options) -> Imported:
     if _is_model(path):
         raise at.error("this is no log", "give the logs of two runs")
     options.progress("reading the log", None)
-    imported = import_logs([path], dags)
+    imported = import_logs([path], dags, partial=True)  # what did not end is refused below
     if len(imported.runs) > 1:
         fault = f"it holds {len(imported.runs)} runs: {listed(imported.dags, 6)}"
         raise at.error(fault, f"choose one with {option('dags', 'ID')}")
     if not imported.measured:
-        raise at.error("the run did not succeed, so it has no time", "compare two that did")
+        raise at.error("the log has no run that succeeded to its end", "compare two that did")
     return imported
 
 

@@ -13,6 +13,7 @@ from tez2gspn.cli.batch import alone
 @click.argument("paths", metavar="MODEL|LOG...", nargs=-1, required=True, type=options.PATH)
 @click.option("--dag", "dags", metavar="ID", multiple=True,
               help="The DAG, where a log has several. Repeat it to pool.")  # fmt: skip
+@click.option("--partial", is_flag=True, help="Use what ended of a truncated or failed run.")
 @options.price
 @options.of_model
 @options.of_simulation

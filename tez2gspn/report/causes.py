@@ -77,6 +77,9 @@ def _of_run(kind: str, subject: Subject) -> str:
                 listed((f"{node_name(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3)
                 or "none"
             )
+        case kinds.CAP:
+            caps = [v.max_concurrency for v in job.vertices if v.max_concurrency]
+            return f"at most {min(caps):,} tasks of a vertex" if caps else "no cap"
         case kinds.WAITING:
             return spelt(symptoms.waited_for_yarn(run, seconds_of(subject.result)))
     around = job.startup.mean + job.application.close_time.mean

@@ -127,6 +127,7 @@ _ABOUT_EQUAL = 0.02
 _SIDES = "old", "new"
 _WORDS = {
     kinds.CONTAINERS: "the number of containers",
+    kinds.CAP: "the cap on a vertex's tasks",
     kinds.COUNTS: "the task count",
     kinds.DATA: "the amount of data",
     kinds.SPEED: "the speed of the tasks",

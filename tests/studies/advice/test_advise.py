@@ -160,6 +160,21 @@ def test_a_cap_on_a_vertex_is_lifted():
     assert advice.changes[0].settings == {"tez.am.vertex.max-task-concurrency": "-1"}
 
 
+def test_a_job_in_a_capped_queue_is_promised_the_time_that_it_took_alone():
+    capped, alone = (
+        tez2gspn.advise(shared(f"yarn-logs/together/{name}.txt.gz"), runs=48)
+        for name in ("capped-diamond", "diamond")
+    )
+    assert capped.changes[0].kind == "queue"
+    assert capped.changes[0].seconds == pytest.approx(alone.measured, rel=0.15)
+
+
+def test_a_truncated_log_needs_partial(cli):
+    log = shared("hive-logs/truncated.txt")
+    assert "--partial" in cli("advise", log).err
+    assert cli("advise", log, "--partial", "--json", "--runs", 24).record["measured"] is None
+
+
 def test_a_drawn_model_is_changed_by_its_own_variables(save):
     vertices = {"Map": vertex(8, fixed(5)), "Reduce": vertex("$r", fixed("$t"), **BARRIER)}
     model = save(draw(vertices, {("Map", "Reduce"): SG}, 8, context=["in$r=2", "in$t=40"]))

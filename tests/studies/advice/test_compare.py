@@ -57,9 +57,12 @@ def test_causes_that_cancel_do_not_make_runs_alike(save):
     assert "cancel" in compared.answer
 
 
-def test_failures_on_real_yarn():
-    old, new = (shared(f"yarn-logs/{name}.txt.gz") for name in ("session-6", "failures"))
-    assert tez2gspn.compare(old, new, dags=2, runs=96).causes[0].kind == "failures"
+@pytest.mark.parametrize(
+    ("log", "dags", "kind"), [("failures", 2, "failures"), ("cap", (3, 1), "concurrency")]
+)
+def test_causes_on_real_yarn(log, dags, kind):
+    old, new = (shared(f"yarn-logs/{name}.txt.gz") for name in ("session-6", log))
+    assert tez2gspn.compare(old, new, dags=dags, runs=96).causes[0].kind == kind
 
 
 def test_a_wait_behind_another_application_on_real_yarn():

@@ -16,6 +16,7 @@ _FLAWS = {
     "reuse": "reuse off",
     "slow_start": "slow start",
     "concurrency": "a cap",
+    "queue": "a small share",
     "container_memory": "large containers",
 }
 _SKEW = "The heavy tasks' extra time is kept whole here, which the variables alone would divide."

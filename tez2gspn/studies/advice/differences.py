@@ -19,7 +19,7 @@ from tez2gspn.studies.advice.subject import Subject, seconds_of
 
 REUSE, CONTAINERS, SLOW_START = "container reuse", "containers", "slow start"
 COUNTS, DATA, STARTING, SPEED = "task counts", "data", "starting and closing", "task speed"
-FAILURES, SLOW_NODE, WAITING = "failures", "slow node", "waiting for YARN"
+FAILURES, SLOW_NODE, WAITING, CAP = "failures", "slow node", "waiting for YARN", "concurrency"
 
 _SETTINGS = {
     REUSE: ("reuse",),
@@ -120,6 +120,10 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
         if values[count_of[name]] != count:
             values[count_of[name]] = count
             yield (COUNTS, name), (job := made())
+    caps = {v.name: v.max_concurrency for v in target.vertices}
+    if start.framework != "mapreduce":  # whose cap stands for its slow start
+        capped = (replace(v, max_concurrency=caps[v.name]) for v in job.vertices)
+        yield (CAP, ""), (job := tasks.with_vertices(job, capped))
     yield (STARTING, ""), (job := _with_overheads(job, target))
     for vertex in target.vertices:
         own = replace(job.vertex[vertex.name], time=vertex.time, weights=vertex.weights)

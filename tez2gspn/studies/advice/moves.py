@@ -52,6 +52,10 @@ def cluster_levers(subject: Subject) -> Iterator[Lever]:
         yield list(_slow_starts(subject))
     if not is_mapreduce and (caps := {v.max_concurrency for v in subject.job.vertices} - {None}):
         yield [_uncapped(min(filter(None, caps)))]
+    if (share := values.get("share", 1)) < 1:
+        reason = f"Tasks waited while the job held only {share:.0%} of its nodes' slots."
+        caveat = "Its queue's maximum-capacity or user-limit-factor may do that, or other jobs."
+        yield [Move("queue", {"share": 1}, {}, "Run in a queue with more room", reason, caveat)]
     yield list(_containers(subject))
     nodes = values["nodes"]
     yield [

@@ -18,6 +18,7 @@ Factors = Mapping[str, Floats]
 
 _SLOW = 1.3  # times the other nodes; locality and cold starts give less
 _LEAST_TASKS = 3
+_SAMPLE = 5000  # tasks are enough for a median
 
 
 @dataclass(frozen=True)
@@ -61,15 +62,17 @@ def _ratios(run: Observed) -> dict[int, dict[str, Floats]]:
     """By node and vertex, each task's time over that of the vertex's usual task elsewhere."""
     ratios: dict[int, dict[str, Floats]] = defaultdict(dict)
     for name, own in run.vertices.items():
-        work, nodes = own.work, nodes_of(run, name)
-        known = (work > 0) & (nodes > 0)
-        for node in np.unique(nodes[known]):
-            here, others = known & (nodes == node), known & (nodes != node)
-            if others.sum() >= 2:
+        nodes = nodes_of(run, name)
+        known = (own.work > 0) & (nodes > 0)
+        work, size, nodes = own.work[known], own.input_bytes[known], nodes[known]
+        sample = np.arange(0, len(work), len(work) // _SAMPLE + 1)
+        order = np.argsort(nodes, kind="stable")
+        for here in np.split(order, np.flatnonzero(np.diff(nodes[order])) + 1):
+            if len(here) and len(others := sample[nodes[sample] != nodes[here[0]]]) >= 2:
                 ratio = work[here] / np.median(work[others])
-                if (size := np.median(own.input_bytes[others])) > 0:  # more input is no slowness
-                    ratio /= np.fmax(own.input_bytes[here] / size, 1)
-                ratios[int(node)][name] = ratio
+                if (usual := np.median(size[others])) > 0:  # more input is no slowness
+                    ratio /= np.fmax(size[here] / usual, 1)
+                ratios[int(nodes[here[0]])][name] = ratio
     return ratios
 
 
