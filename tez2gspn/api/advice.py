@@ -1,12 +1,15 @@
 """What to change in a job, and why two of its runs differ."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from tez2gspn.api import arguments, subjects
 from tez2gspn.api.arguments import File, Files, Time, Values
+from tez2gspn.api.logs import as_dags
 from tez2gspn.history.importing import Imported
+from tez2gspn.history.readers.recognizing import looks_like_a_log
 from tez2gspn.metamodels.job import Job
 from tez2gspn.report import comparison, trust
 from tez2gspn.report.advice import Advice
@@ -19,6 +22,7 @@ from tez2gspn.studies.advice.findings import findings
 from tez2gspn.studies.advice.search import search
 from tez2gspn.studies.advice.subject import Subject
 from tez2gspn.studies.advice.subject import Values as Numbers
+from tez2gspn.support.errors import Source
 from tez2gspn.support.files import Outputs
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
@@ -50,9 +54,14 @@ def advise(
 ) -> Advice:
     """Try the changes that a user can make to a job, and rank them by the time that they save.
 
-    `paths` is a model, or the logs of one job's runs, among which `dags` picks by id or last
-    number. `values` change the job first. `price` is for one node for an hour, and `html` is where
-    to write a page.
+    Args:
+        paths: A model, or the logs of one job's runs.
+        values, params, scenario, cv, with_am, users, think, arrival_rate: As for `load`. They
+            change the job before any advice is tried.
+        dags, partial: As for `import_log`.
+        price: What one node costs for an hour; adds the cost of a job.
+        html: Write a report to this file.
+        unfold, precision, runs, max_seconds, seed, threads, progress: As for `solve`.
     """
     files, price = arguments.as_paths(paths, "paths"), arguments.as_price(price)
     settings = arguments.as_settings(values, params)
@@ -60,7 +69,11 @@ def advise(
     options = arguments.as_options(precision, runs, max_seconds, seed, threads, None, progress)
     page = _claimed(html, [*files, params])
     loaded, imported = subjects.opened(
-        files, arguments.as_text(scenario, "scenario"), _ids(dags), arguments.as_flag(partial, "partial"), options
+        files,
+        arguments.as_text(scenario, "scenario"),
+        as_dags(dags),
+        arguments.as_flag(partial, "partial"),
+        options,
     )
     loaded.require_known(settings)
     subject = Subject(
@@ -95,10 +108,14 @@ def compare(
 ) -> Comparison:
     """Say why two logged runs of one job took different times, with the seconds of each cause.
 
-    Where a log has several DAGs, `dags` picks by id or last number: one for both logs, or the old
-    one's and then the new one's. `html` is where to write a page.
+    Args:
+        old, new: The two logs, in any form that `import_log` takes.
+        dags: Where a log has several DAGs, an id or a last number for both logs, or the old one's
+            and then the new one's.
+        html: Write a report to this file.
+        precision, runs, max_seconds, seed, threads, progress: As for `solve`.
     """
-    paths, ids = [arguments.as_path(old, "old"), arguments.as_path(new, "new")], _ids(dags)
+    paths, ids = [arguments.as_path(old, "old"), arguments.as_path(new, "new")], as_dags(dags)
     if len(ids) > 2:
         raise arguments.wrong("dags", ids, "give one for both logs, or one for each")
     options = arguments.as_options(precision, runs, max_seconds, seed, threads, None, progress)
@@ -165,9 +182,9 @@ def _warnings(subject: Subject, imported: Imported | None) -> tuple[str, ...]:
 
 
 def _claimed(html: File | None, inputs: Iterable[File | None]) -> Path | None:
-    return None if html is None else Outputs(inputs).claim(arguments.as_path(html, "html"))
-
-
-def _ids(dags: Dags) -> list[str]:
-    several = isinstance(dags, Iterable) and not isinstance(dags, str)
-    return [str(dag) for dag in dags] if several else [str(dags)]  # type: ignore[union-attr]
+    if html is None:
+        return None
+    page = Outputs(inputs).claim(arguments.as_path(html, "html"))
+    if os.path.isfile(page) and looks_like_a_log(page):  # such as one in a folder that is read
+        raise Source(str(page)).error("this is a log, and is not replaced", "choose another path")
+    return page

@@ -8,7 +8,6 @@ from pathlib import Path
 from tez2gspn.history import jobs
 from tez2gspn.history.importing import Imported, import_logs
 from tez2gspn.history.readers.reading import source_of
-from tez2gspn.history.readers.recognizing import looks_like_a_log
 from tez2gspn.solvers.options import Options
 from tez2gspn.studies.advice.subject import Subject
 from tez2gspn.studies.loading import Loaded, open_model

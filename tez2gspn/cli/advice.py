@@ -37,6 +37,7 @@ def advise(paths: tuple[Path, ...], **given: Any) -> None:
         console.emit(advice.record())
     else:
         console.show(report(advice))
+        _tell_of_page(given["html"])
 
 
 @click.command()
@@ -64,3 +65,9 @@ def compare(old: Path, new: Path, **given: Any) -> None:
         console.emit(compared.record())
     else:
         console.show(report(compared))
+        _tell_of_page(given["html"])
+
+
+def _tell_of_page(page: Path | None) -> None:
+    if page:
+        console.say(f"Wrote {page}.")
