@@ -103,6 +103,14 @@ def test_a_deadlock_is_certain_only_where_the_chain_says_so():
     assert blind(net).deadlock.probability.half_width > 0
 
 
+def test_a_timeout_that_never_fires_is_no_certain_deadlock():
+    coin = step("heads", "s", "a"), step("tails", "s")
+    race = step("work", "a", "b", delay=Deterministic(1)), step("quit", "a", delay=Deterministic(2))
+    back = step("back", "b", "a")
+    net = net_of({"s": 1}, *coin, *race, back)
+    assert_covers(tez2gspn.solve(net, precision=0.1).deadlock.probability, 0.5)
+
+
 def test_a_deadlock_that_comes_late_is_waited_for():
     net = net_of({"a": 1}, step("spin", "a", "a", rate=1), step("die", "a", rate=1e-4))
     assert_covers(blind(net, precision=0.1).deadlock.time, 1e4)
@@ -147,12 +155,24 @@ def test_a_bounded_place_that_fills_for_ages_keeps_its_mean_with_a_warning(bound
         fill = replace(fill, takes={}, inhibitors={"q": 10**9})
     empty = step("out", "q", "free" * (bound == "tokens"), rate=1)
     result = blind(net_of({"free": 10**9}, fill, empty), runs=1)
-    assert ("q" in result.places, "q still change" in faults(result)) == (True, True)
+    assert ("q" in result.places, "still change" in faults(result)) == (True, True)
 
 
 def test_a_place_that_drains_for_ages_is_no_steady_state():
     result = blind(net_of({"a": 10**9}, step("t", "a", rate=1)), runs=1)
-    assert "the means of a still change" in faults(result)
+    assert "the means of a, t still change" in faults(result)
+
+
+def test_a_leak_too_slow_to_move_the_means_is_no_steady_state():
+    ring = step("on", "a", "b", rate=1), step("back", "b", "a", rate=50)
+    result = blind(net_of({"a": 1000}, *ring, step("leak", "b b b", rate=1)), runs=1)
+    assert "the means of leak still change" in faults(result)
+
+
+def test_a_leak_that_no_run_met_is_named():
+    ring = step("on", "a", "b", rate=1), step("back", "b", "a", rate=100)
+    result = blind(net_of({"a": 9}, *ring, step("leak", "b " * 9, rate=1)))
+    assert faults(result).startswith("leak may yet fire, which cannot be undone")
 
 
 def test_only_what_cannot_vary_has_no_interval():

@@ -37,7 +37,9 @@ def solve_foreign(net: Net, options: Options, simulate: bool) -> Result:
     # Loading the kernels is not counted, and the look has a limit of its own.
     spent = chain.solve_seconds if chain else min(perf_counter() - began, look.max_seconds)
     left = replace(options, max_seconds=max(options.max_seconds - spent, 1e-3))
-    result = simulate_steady(net, left, chain, options.max_seconds)
+    # With other times, a deadlock that the chain finds certain may never come.
+    known = replace(chain, deadlock=None) if chain and not markovian else chain
+    result = simulate_steady(net, left, known, options.max_seconds)
     doubts = _doubts(net, result, chain, markovian) if chain else []
     return replace(result, warnings=(*result.warnings, *doubts))
 

@@ -8,7 +8,6 @@ the last is precise enough. The first rounds have many runs, to find the fates t
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from time import perf_counter
 from typing import TypeAlias
@@ -30,7 +29,7 @@ from tez2gspn.solvers.sim.replications import (
     Replications,
     Round,
 )
-from tez2gspn.solvers.sim.structure import constant_nodes, unbounded_places
+from tez2gspn.solvers.sim.structure import constant_nodes, repeatable
 from tez2gspn.solvers.tables import tabulate
 from tez2gspn.support.errors import listed, option
 
@@ -69,6 +68,8 @@ class _Rounds:
         self._nodes: tuple[Place | Transition, ...] = (*tables.net.places, *tables.order)
         self._is_place = np.arange(len(self._nodes)) < len(tables.places)
         self._constants = constant_nodes(tables.net)
+        lasting = repeatable(tables.net)
+        self._repeatable = np.array([node.id in lasting for node in self._nodes])
         self._rounds: list[Round] = []
 
     def results(self) -> Iterator[Result]:
@@ -114,7 +115,10 @@ class _Rounds:
         return np.asarray(differs & (self._gains(earlier).var(axis=0) < spread / 2))
 
     def _moving(self) -> Flags:
-        """The columns whose means changed from the round before by more than chance."""
+        """The columns whose means changed from the round before by more than chance.
+
+        So must the throughput of a transition that still fires, but cannot do so for ever.
+        """
         if len(self._rounds) < 2:
             return np.zeros(len(self._nodes), np.bool_)
         gains, widths = intervals(self._gains(self._rounds[-2]))
@@ -122,7 +126,8 @@ class _Rounds:
         # A full place that drains slowly changes little beside what it holds.
         sizes = np.where(self._is_place, np.minimum(means, 1), means)
         slack = 2 * widths + self._options.precision * sizes / 2 + 1e-9 * means
-        return np.asarray(np.abs(gains) > slack + 1e-9 * self._is_place)
+        fading = ~self._is_place & ~self._repeatable & (means > 0)
+        return np.asarray(fading | (np.abs(gains) > slack + 1e-9 * self._is_place))
 
     def _shortfall(self, means: Floats, widths: Floats) -> float:
         """How many times the work it would take for the throughputs to be precise."""
@@ -186,12 +191,7 @@ class _Rounds:
         growing = self._is_place & self._moving() & (len(self._rounds) > 3)
         for earlier, later in pairwise(runs.means.mean(axis=0) for runs in self._rounds[-3:]):
             growing &= later > 1.3 * earlier
-        return growing & self._unbounded if growing.any() else growing
-
-    @cached_property
-    def _unbounded(self) -> Flags:
-        ids = unbounded_places(self._tables.net)
-        return np.array([node.id in ids for node in self._nodes])
+        return np.asarray(growing & self._repeatable)
 
     def _warnings(self, means: Floats, slow: list[str]) -> Iterator[str]:
         source, longer = self._tables.net.source, f"raise {option('runs')}, or leave it out"
@@ -208,8 +208,14 @@ class _Rounds:
         if slow:
             fault = f"the runs were too short for the slow {listed(slow)} to fire often"
             yield source.says(f"{fault}, so the long-run means may be quite different", remedy)
-        never = self._named(~self._is_place & (means == 0))
-        if silent := [name for name in never if name not in slow]:
+        never = ~self._is_place & (means == 0)
+        marked = {node.id for node, mean in zip(self._nodes, means, strict=True) if mean > 0}
+        is_fed = [isinstance(t, Transition) and marked >= t.takes.keys() for t in self._nodes]
+        pending = never & ~self._repeatable & is_fed
+        if final := [name for name in self._named(pending) if name not in slow]:
+            fault = f"{listed(final)} may yet fire, which cannot be undone"
+            yield source.says(f"{fault}, and the means hold until then")
+        if silent := [name for name in self._named(never & ~pending) if name not in slow]:
             yield source.says(f"after the warm-up, {listed(silent)} never fired")
 
     def _named(self, columns: Flags) -> list[str]:

@@ -1,9 +1,11 @@
-"""What a net's arcs alone show: which measures cannot vary, and which places are bounded."""
+"""What a net's arcs alone show: which measures cannot vary, and what cannot go on for ever."""
 
 import math
 from collections import defaultdict
 
 from tez2gspn.metamodels.net import Net
+
+_SECONDS = 2  # for a linear program, which then rules nothing out
 
 
 def constant_nodes(net: Net) -> set[str]:
@@ -35,28 +37,35 @@ def constant_nodes(net: Net) -> set[str]:
     return dead | emptied | {place.id for place in net.places if place.id not in changed}
 
 
-def unbounded_places(net: Net) -> set[str]:
-    """The places that some repeatable mix of firings fills, while it drains no other.
+def repeatable(net: Net) -> set[str]:
+    """The transitions that could fire for ever, and the places that they could fill without end.
 
-    The rest are bounded. So is a place that inhibits every transition that adds to it.
+    They are those of some mix of firings that drains no place. A place that inhibits every
+    transition that adds to it cannot gain from such a mix either.
     """
     from scipy import optimize, sparse
 
     index, count = {place.id: number for number, place in enumerate(net.places)}, len(net.places)
-    gains, can_grow = sparse.lil_array((count, len(net.transitions))), [0] * count
+    firings = len(net.transitions)
+    gains, can_grow = sparse.lil_array((count, firings)), [0] * count
     for column, t in enumerate(net.transitions):
         for place, change in t.changes.items():
             gains[index[place], column] = change
             can_grow[index[place]] |= change > 0 and place not in t.inhibitors
-    # The unknowns are each transition's firings, and then each place's gain, counted up to 1.
+    # The unknowns are the firings, and then each node's gain or firings again, counted up to 1.
+    nodes = len(net.nodes)
+    amounts = sparse.vstack([gains, sparse.eye_array(firings)])
     solution = optimize.milp(
-        [0] * len(net.transitions) + [-1] * count,
-        bounds=optimize.Bounds(0, [math.inf] * len(net.transitions) + can_grow),
+        [0] * firings + [-1] * nodes,
+        bounds=optimize.Bounds(0, [math.inf] * firings + can_grow + [1] * firings),
         constraints=optimize.LinearConstraint(
-            sparse.hstack([gains, -sparse.eye_array(count)], format="csr"),
-            ub=[math.inf if grows else 0 for grows in can_grow],
+            sparse.hstack([amounts, -sparse.eye_array(nodes)], format="csr"),
             lb=0,
+            ub=[math.inf if grows else 0 for grows in can_grow] + [math.inf] * firings,
         ),
+        options={"time_limit": _SECONDS},
     )
-    counted = can_grow if solution.x is None else solution.x[-count:].tolist()
-    return {place.id for place, gain in zip(net.places, counted, strict=True) if gain > 0.5}
+    counted = (
+        [1] * nodes if solution.x is None or solution.status else solution.x[firings:].tolist()
+    )
+    return {node.id for node, amount in zip(net.nodes, counted, strict=True) if amount > 0.5}
