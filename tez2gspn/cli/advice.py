@@ -33,11 +33,12 @@ def advise(paths: tuple[Path, ...], **given: Any) -> None:
     with alone(paths[0], given["as_json"]), console.progress() as progress:
         advice = api.advise(paths, progress=progress, **keywords)
     console.warn(advice.warnings)
+    if page := given["html"]:
+        console.note(f"Wrote {page}.")
     if given["as_json"]:
         console.emit(advice.record())
     else:
         console.show(report(advice))
-        _tell_of_page(given["html"])
 
 
 @click.command()
@@ -61,13 +62,9 @@ def compare(old: Path, new: Path, **given: Any) -> None:
     with alone(new, given["as_json"]), console.progress() as progress:
         compared = api.compare(old, new, progress=progress, **keywords)
     console.warn(compared.warnings)
+    if page := given["html"]:
+        console.note(f"Wrote {page}.")
     if given["as_json"]:
         console.emit(compared.record())
     else:
         console.show(report(compared))
-        _tell_of_page(given["html"])
-
-
-def _tell_of_page(page: Path | None) -> None:
-    if page:
-        console.say(f"Wrote {page}.")

@@ -90,6 +90,8 @@ def times_by_node(run: Observed, name: str, longest: float = 0) -> Markup:
     slowest = sorted(times, key=lambda node: -np.median(times[node]))[:_MOST_NODES]
     named = sorted(slowest if len(slowest) <= len(SERIES) else slowest[:3])
     colours = dict(zip(named, SERIES, strict=False))
+    if run.run.nodes <= len(SERIES):  # a node then has one colour in all charts
+        colours = {node: SERIES[node - 1] if node else FAINT for node in named}
     longest = max(longest, float(work[known].max()), 1e-3)
     unit, axes = time_unit(longest), charts.chart(HALF, 2.5)
     for node in reversed(slowest):
