@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from log_checks import FAULTS, PLAIN, YARN, facts, model_text, read, records
 from log_formats import zipped
-from logbook import SECRET, ms, simple_history, timeline
+from logbook import SECRET, attempt, ms, simple_history, timeline
 from support import shared
 
 from tez2gspn.history.importing import import_logs
@@ -88,6 +88,15 @@ def test_real_runs_take_the_time_that_their_index_gives():
 def test_each_attempt_gets_its_outcome(log, outcome, count):
     vertices = [vertex for run in read(log)[0] for vertex in run.vertices.values()]
     assert sum((vertex.attempts.outcome == outcome).sum() for vertex in vertices) == count
+
+
+@pytest.mark.parametrize(("value", "kept"), [(7, 7), (-7, None), (1e308, None)])
+def test_a_counter_that_cannot_be_true_is_unknown(save, value, kept):
+    counter = {"counterName": "INPUT_SPLIT_LENGTH_BYTES", "counterValue": value}
+    groups = {"counterGroups": [{"counterGroupName": "x.TaskCounter", "counters": [counter]}]}
+    again = attempt(1, 1, 0, 0, 8, 17, counters=groups)
+    (run,), _ = read(save(PLAIN + simple_history(again), "log"))
+    assert facts(run.vertices["Reducer 2"].attempts.counters.split_bytes) == [kept]
 
 
 def test_a_change_of_parallelism_is_kept():

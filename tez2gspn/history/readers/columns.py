@@ -124,7 +124,7 @@ def _counters(vertex: VertexNotes, keys: Floats) -> Counters:
     table = _table(vertex.counters, notes.COUNTERS)
     rows = _rows_in(keys, _keys(table))
     columns = (
-        _column(len(keys), rows, table[name] / (1000 if name in IN_MILLISECONDS else 1))
+        _column(len(keys), rows, _plausible(table[name]) / (1000 if name in IN_MILLISECONDS else 1))
         for name in Counters._fields
     )
     counters = Counters(*columns)
@@ -167,5 +167,10 @@ def _whole(values: Floats) -> Ints:
     return np.where(abs(values) < 2**53, values, 0).astype(np.int64)
 
 
+def _plausible(counts: Floats) -> Floats:
+    """A count or a time that is negative or vast is damaged, and so unknown."""
+    return np.where((counts >= 0) & (counts < 1e15), counts, np.nan)
+
+
 def _seconds(milliseconds: Floats) -> Floats:
-    return np.where((milliseconds > 0) & (milliseconds < 1e15), milliseconds / 1000, np.nan)
+    return np.where(milliseconds > 0, _plausible(milliseconds) / 1000, np.nan)
