@@ -46,6 +46,10 @@ def settle(
             factors[name] = _read(key, value)
         else:
             queues[name] = _changed(queues.get(name) or Queue(name), key, value)
+    for queue in queues.values():
+        if (queue.capacity or 0) > queue.maximum:
+            fault = f"the capacity of {queue.name} is above its maximum, which still caps it"
+            problems.warn(NOWHERE, fault, f"raise queue.{queue.name}.maximum too")
     for name, factor in factors.items():
         if members := [job for job in jobs.values() if job.queue == name]:
             queue = _with_user_limit(queues.get(name) or Queue(name), factor, members)
