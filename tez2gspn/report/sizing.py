@@ -1,5 +1,6 @@
 """A sizing as a table, in words and as JSON."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -7,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 from tez2gspn.report import records, wording
 from tez2gspn.report.figures import PERCENT, Unit, counted, number, time_unit
 from tez2gspn.report.run import Run
-from tez2gspn.report.sweep import cost_in_words
 from tez2gspn.studies.axes import spelt
 from tez2gspn.studies.sizing.search import Search
-from tez2gspn.studies.sizing.trials import Trial
+from tez2gspn.studies.sizing.trials import Trial, never_stops
 from tez2gspn.studies.study import Study, core_seconds, results_of
 from tez2gspn.support.errors import Source, Tez2GspnError, listed, option
 
@@ -49,6 +49,18 @@ class Sized:
         return f"p{self.percentile:g}" if self.percentile else "mean"
 
     @property
+    def cost_name(self) -> str:
+        """The unit of a trial's cost."""
+        if self.run.subject and never_stops(self.run.subject):
+            return "an hour" if self.study.price else "cores"
+        return "a job" if self.study.price else "core-seconds a job"
+
+    @property
+    def cost_heading(self) -> str:
+        name = f"cost {self.cost_name}" if self.study.price else self.cost_name.split()[0]
+        return name.capitalize()
+
+    @property
     def headline(self) -> str:
         answer, axes = self.search.answer, self.study.axes
         limits = [
@@ -59,8 +71,8 @@ class Sized:
         label = self.study.label(answer.point)
         if self.is_grid and answer.meets:
             found = "" if self.search.is_whole else " found"
-            cost = cost_in_words(self.study, answer.cost)
-            return f"{label} is the cheapest setting{found} with {goal}, at {cost} a job"
+            cost = f"{number(answer.cost, 3)} {self.cost_name}"
+            return f"{label} is the cheapest setting{found} with {goal}, at {cost}"
         if self.is_grid:
             return f"no setting of {' and '.join(axis.name for axis in axes)} has {goal}"
         if answer.meets:
@@ -114,11 +126,11 @@ class Sized:
         trials = sorted(filter(None, (search.answer, search.neighbour)), key=lambda t: t.point)
         if self.is_grid:
             others = [t for t in search.trials if t.meets and t.point != search.answer.point]
-            trials += sorted(others, key=lambda trial: trial.cost)[:_RUNNERS_UP]
+            trials += sorted(others, key=lambda t: (t.cost, t.lateness))[:_RUNNERS_UP]
         headings = [*(axis.name for axis in study.axes), "Deadline"]
         for name in study.classes:
             headings += [name or "Response time", *[self.statistic] * self._has_tail(name)]
-        headings += ["Utilization", "Cost" if study.price else "Core-seconds"]
+        headings += ["Utilization", self.cost_heading]
         marked = [n for n, trial in enumerate(trials) if trial is search.answer and trial.meets]
         return headings, list(map(self._cells, trials)), marked
 
@@ -147,8 +159,8 @@ class Sized:
             cells.append(self.unit.measure(own.response_time))
             cells += [self.unit.plain(trial.times[name], 4)] if self._has_tail(name) else []
         shares = [host.utilization.mean for host in trial.result.hosts.values()]
-        cost = self.study.cost(trial.subject, trial.result)
-        return [*cells, PERCENT.plain(max(shares)) if shares else "", number(cost) if cost else ""]
+        cost = number(trial.cost) if math.isfinite(trial.cost) else ""
+        return [*cells, PERCENT.plain(max(shares)) if shares else "", cost]
 
     def _is_close(self, trial: Trial) -> bool:
         return any(

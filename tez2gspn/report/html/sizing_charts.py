@@ -93,7 +93,7 @@ def _cost_and_time(sized: Sized) -> Markup:
     unit = "% of its deadline" if sized.run.mix else sized.unit.name
     axes.set(
         xlabel=f"{sized.statistic} response time, {unit}",
-        ylabel="cost of a job" if sized.study.price else "core-seconds a job",
+        ylabel=sized.cost_heading.lower(),
     )
     return svg(axes, "The settings that were tried", _KEY | {"deadline": INK})
 

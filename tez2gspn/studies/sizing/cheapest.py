@@ -33,7 +33,7 @@ def cheapest(trials: Trials) -> tuple[Trial, bool]:
         is_whole = len(trials.warnings) == told
     while True:  # more runs can turn a close verdict, which moves the answer
         answer = trials.in_full(best := search.best())
-        if trials.is_fixed or search.best() == best:
+        if trials.is_fixed or search.best() == best or not trials.solved[search.best()].meets:
             return answer, is_whole
 
 

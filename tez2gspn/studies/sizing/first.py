@@ -29,9 +29,11 @@ def first(trials: Trials) -> tuple[Trial, Trial | None]:
     find = search.in_waves if trials.is_fixed else search.by_trial
     index, checked = find(), None
     while index != checked:  # more runs can turn a close verdict, which moves the answer
+        seemed_to_meet = trials.is_fixed or trials.decided((index,)).meets
         answer, checked = trials.in_full((index,)), index
         neighbour = trials.in_full((index - 1,)) if index and answer.meets else None
-        index = index if trials.is_fixed or trials.are_exact else find()
+        if (seemed_to_meet or answer.meets) and not (trials.is_fixed or trials.are_exact):
+            index = find()
     return answer, neighbour
 
 

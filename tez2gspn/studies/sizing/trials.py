@@ -29,7 +29,8 @@ class Trial:
     """A point, and what came of it.
 
     `times` has the mean or the percentile of each class that has a deadline. `lateness` is the
-    largest of them as a multiple of its deadline, so that 1 or less meets all.
+    largest of them as a multiple of its deadline, so that 1 or less meets all. `cost` is that of
+    one job, or for a mix that never stops that of an hour or, with no price, its cores.
     """
 
     point: Point
@@ -112,7 +113,7 @@ class Trials:
         times = {name: bounds.low(job) if exact else floor(job) for name, job in jobs.items()}
         # A percentile of random times can lie below their mean.
         late = (times[n] / d.limit for n, d in self.deadlines.items() if exact or not d.percentile)
-        cost = self.study.rate(subject) * times[""] if isinstance(subject, Job) else 0
+        cost = self._standing_cost(subject) or self.study.rate(subject) * times.get("", 0)
         return max(late, default=0) * (1 - 1e-9), cost * (1 - 1e-9)
 
     def guess(self, index: Index) -> Trial:
@@ -203,8 +204,18 @@ class Trials:
                 own.percentile(deadline.percentile or 0) if has_tail else own.response_time.mean
             )
         lateness = max(times[name] / deadline.limit for name, deadline in self.deadlines.items())
-        cost = self.study.cost(trial.subject, result) or math.inf
-        return replace(trial, result=result, times=times, lateness=lateness, cost=cost)
+        cost = self._standing_cost(trial.subject) or self.study.cost(trial.subject, result)
+        return replace(trial, result=result, times=times, lateness=lateness, cost=cost or math.inf)
+
+    def _standing_cost(self, subject: Subject) -> float | None:
+        if not never_stops(subject):
+            return None
+        return self.study.rate(subject) * (3600 if self.study.price else 1)
+
+
+def never_stops(subject: Subject) -> bool:
+    """Whether its cluster is paid for all the time, however many jobs it gets through."""
+    return isinstance(subject, Mix) and not subject.runs_once
 
 
 def _is_exact(result: Result) -> bool:
