@@ -260,3 +260,24 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, dask, m
         scheduler.kill()
         (message,) = sweep.communicate(timeout=120)[1].splitlines()
     assert (sweep.returncode, "--resume" in message) == (1, True)
+
+
+@pytest.mark.parametrize("is_marked", [True, False], ids=["now", "as release 1.0.0 wrote it"])
+def test_resume_solves_again_what_ran_out_of_time(cli, is_marked):
+    arguments = "sweep", WORD_COUNT, "--vary", "cores=0,4", "--precision", 1e-6, "--json"
+    arguments += "--csv", "s.csv", "--resume", "--max-seconds"
+    assert "was ended after" in cli(*arguments, 0.5).err
+    if is_marked:
+        again = cli(*arguments, 0.5)
+        assert (again.records, "time ran out at 1 of its points" in again.err) == ([], True)
+    else:
+        Path("s.csv").write_text(Path("s.csv").read_text().replace("@0.5", ""))
+    assert [record["point"] for record in cli(*arguments, 0.6).records] == [{"cores": 4}]
+    assert [row["cores"] for row in rows("s.csv")] == ["0", "4"]
+
+
+def test_resume_solves_again_what_had_too_many_states(cli, save):
+    model = save(draw({"A": vertex(4, 1)}, hosts="$cores"))
+    arguments = "sweep", model, "--vary", "cores=2", "--engine", "exact", "--csv", "s.csv"
+    assert cli(*arguments, "--max-states", 2).status == 1
+    assert cli(*arguments, "--resume", "--json").record["states"] > 2

@@ -8,7 +8,11 @@ from tez2gspn.report.html.pages import of_run
 from tez2gspn.report.run import Exhibits
 from tez2gspn.report.sizing import Sized
 from tez2gspn.report.sweep import Swept
+from tez2gspn.report.trust import is_imported
+from tez2gspn.studies.loading import Loaded
+from tez2gspn.studies.mixes.classes import stem
 from tez2gspn.studies.study import Study
+from tez2gspn.support.errors import listed
 
 _MOST_POINTS, _MOST_CLASSES = 2_000, 6
 
@@ -16,7 +20,7 @@ _MOST_POINTS, _MOST_CLASSES = 2_000, 6
 def sizing_page(sized: Sized, exhibits: Exhibits) -> str:
     run, names = sized.run, _names(sized.study)
     assert run.subject
-    question = f"Which {names} {'meet' if sized.is_grid else 'meets'} the deadline"
+    question = f"The {'setting' if sized.is_grid else 'value'} of {names} that meets the deadline"
     with charts.style():
         return page(
             "sizing.html",
@@ -38,13 +42,13 @@ def sweep_page(swept: Swept) -> str:
     cost = "cost" if study.price else "core_seconds"
     # A curve for each class, or in a grid a chart for each.
     groups = [[name] for name in study.classes[:_MOST_CLASSES]] if is_grid else [study.classes]
-    name = swept.subject.name
+    name, files = _name(swept), listed(path.name for path in study.loaded.paths)
     with charts.style():
         return page(
             "sweep.html",
             f"How {_names(study)} change{'s' * (len(study.axes) == 1)} the time of {name}",
             swept.findings()[0][1],
-            f"{study.loaded.label}: {counted(study.size, 'point')}, by the {study.engine} engine.",
+            f"{files}: {counted(study.size, 'point')}, by the {study.engine} engine.",
             [*swept.notes(), *swept.warnings],
             swept=swept,
             grid=swept.table(_MOST_POINTS),
@@ -52,6 +56,14 @@ def sweep_page(swept: Swept) -> str:
             costs=cost in swept.best.figures and sweep_charts.curves(swept, cost, [""]),
             heat_maps=[(g[0], sweep_charts.heat_map(swept, g[0])) for g in groups if is_grid],
         )
+
+
+def _name(swept: Swept) -> str:
+    """An imported model's scenario has only the DAG's id for a name, so its file stands for it."""
+    loaded = swept.study.loaded
+    if not isinstance(loaded, Loaded):
+        return listed(loaded.classes, _MOST_CLASSES)
+    return stem(loaded.path) if is_imported(loaded.model.declared) else loaded.model.scenario.name
 
 
 def _names(study: Study) -> str:

@@ -27,11 +27,11 @@ def named(members: Iterable[Loaded]) -> dict[str, Loaded]:
     """
     members = list(members)
     in_file = Counter(member.path for member in members)
-    names = [m.model.scenario.name if in_file[m.path] > 1 else _stem(m.path) for m in members]
+    names = [m.model.scenario.name if in_file[m.path] > 1 else stem(m.path) for m in members]
     repeats, classes = Counter(names), dict[str, Loaded]()
     for name, member in zip(names, members, strict=True):
         if repeats[name] > 1:
-            outer = _stem(member.path) if in_file[member.path] > 1 else _folder(member.path, name)
+            outer = stem(member.path) if in_file[member.path] > 1 else _folder(member.path, name)
             name = f"{outer}/{name}"
         name = quantities.name(name, "a class's name")
         if classes.setdefault(name, member) is not member:
@@ -40,7 +40,7 @@ def named(members: Iterable[Loaded]) -> dict[str, Loaded]:
     return classes
 
 
-def _stem(path: Path) -> str:
+def stem(path: Path) -> str:
     return (path.stem == "model" and path.resolve().parent.name) or path.stem
 
 

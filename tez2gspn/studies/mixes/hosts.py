@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, combinations, islice
+from typing import TypeVar
 
 from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.expressions import Settings
@@ -15,6 +16,7 @@ from tez2gspn.studies.loading import Loaded
 from tez2gspn.support.errors import Tez2GspnError, option
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
+_T = TypeVar("_T")
 _TRIALS = 64
 _Own = Mapping[str, tuple[Settings, Overrides]]
 
@@ -62,20 +64,27 @@ def _size(job: Job, name: str) -> dict[str, float | None]:
 def _matching(
     member: Loaded, own: tuple[Settings, Overrides], job: Job, leader: Job, host: str
 ) -> dict[str, Fraction] | None:
-    """The fewest changes to the member's variables that give it the leader's host."""
+    """The fewest changes to the member's variables that give it the leader's host, if possible
+    by the leader's own values."""
     (settings, overrides), wanted = own, _size(leader, host)
     candidates = [
         (name, value)
         for name, value in dict.fromkeys(_candidates(member, settings, leader, host))
         if name in job.variables and job.variables[name] != value
     ]
-    trials = chain.from_iterable(combinations(candidates, n) for n in range(len(candidates) + 1))
-    for trial in map(dict, islice(trials, _TRIALS)):
+    alike = [(name, value) for name, value in candidates if leader.variables.get(name) == value]
+    for trial in map(dict, chain(_subsets(alike), _subsets(candidates))):
         with suppress(Tez2GspnError):
             changed = member.job({**settings, **variables.given(trial)}, overrides)
             if _size(changed, host) == wanted:
                 return trial
     return None
+
+
+def _subsets(items: list[_T]) -> Iterator[tuple[_T, ...]]:
+    """The smallest first."""
+    sizes = range(len(items) + 1)
+    return islice(chain.from_iterable(combinations(items, size) for size in sizes), _TRIALS)
 
 
 def _candidates(

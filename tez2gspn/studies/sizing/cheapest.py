@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-from tez2gspn.studies.sizing.trials import Index, Trial, Trials, spread
+from tez2gspn.studies.sizing.trials import FAR, Index, Trial, Trials, spread
 
 _FEW = 100  # points, which are all tried however random
 _COARSE, _LINE = 256, 64  # points on the fluid engine's first map, and along one axis
@@ -77,8 +77,10 @@ class _Search:
         while last is None or _gains(self._record, last):
             last = self._record
             self._follow_the_fluid_engine()
+            if trials.has_fluid and self._record[0] > FAR:
+                return
             self._descend(self.best(), self._axes)
-            for axis, leaner in self._leaner(self.best()):
+            for axis, leaner in self._leaner(self.best()) if self._record[0] == 1 else ():
                 self._descend(leaner, [other for other in self._axes if other != axis])
 
     def _try(self, index: Index) -> _Score:
@@ -133,7 +135,12 @@ class _Search:
                         for at in spread(total, _LINE):
                             trials.guess((*centre[:axis], at, *centre[axis + 1 :]))
             score, index = min(self._expectations(), default=(self._record, best))
-            if not _score(score[0], _HOPE * score[1]) < self._record or index in self._tried:
+            is_hopeless = score[0] > max(FAR, _HOPE**2 * self._record[0])
+            if (
+                is_hopeless
+                or not _score(score[0], _HOPE * score[1]) < self._record
+                or index == best
+            ):
                 return
             self._try(index)
 

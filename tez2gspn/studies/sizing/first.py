@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from tez2gspn.studies.sizing.trials import Trial, Trials
+from tez2gspn.studies.sizing.trials import FAR, Trial, Trials
 
 _NEIGHBOURS = 4
 _DIPS, _HOPELESS_DIPS = 24, 3
@@ -19,7 +19,6 @@ _COARSE, _FINE = 32, 1024  # values on the fluid engine's map
 _SCAN = 12  # values at which a mix is simulated, in its place
 _GAP = 64  # values in a row that cannot run, beyond which no neighbour is looked for
 _NEAR = 1.05  # random times are hardly ever faster than fixed ones
-_FAR = 1.25  # a lateness that the values between those that were tried will not make up for
 _GAIN = 0.005  # a smaller one is not followed
 
 
@@ -98,7 +97,7 @@ class _Search:
             yield from (i for i in (best - step, best + step) if 0 <= i <= last)
             after = self._lateness(self._least_late())
             if not after < before * (1 - _GAIN):
-                step //= 8 if after > _FAR and self._trials.has_fluid else 2
+                step //= 8 if after > FAR and self._trials.has_fluid else 2
 
     def _bisect(self, meets: int) -> int:
         solved = self._trials.solved.items()

@@ -21,6 +21,9 @@ from tez2gspn.transforms.from_uml.to_job import MissingValuesError
 Index = tuple[int, ...]
 """A point, as the number of its value on each axis. Values are sorted, the most wanted first."""
 
+FAR = 1.25
+"""A lateness that the values between those that were tried will not make up for."""
+
 _SAMPLE, _LARGE_SAMPLE = 32, 1024
 
 
