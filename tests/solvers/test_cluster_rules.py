@@ -1,0 +1,155 @@
+"""Rules of real clusters that generated jobs seldom meet, each in a case that is worked by hand."""
+
+from dataclasses import replace
+
+import pytest
+from drawing import apply, draw, fixed, job_of, vertex
+from support import assert_covers
+
+from tez2gspn import (
+    Closed,
+    Deterministic,
+    Edge,
+    Host,
+    Job,
+    Mix,
+    Once,
+    Queue,
+    Vertex,
+    solve,
+    transform,
+)
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
+from tez2gspn.solvers.tables import tabulate
+
+TEN = Deterministic(10)
+AT_ONCE = {"min_fraction": 0, "max_fraction": 0}
+
+
+def job(tasks, host, **more):
+    return Job("job", [Vertex("v", tasks, TEN)], hosts=[host], **more)
+
+
+def times(mix, **options):
+    return {name: job.response_time.mean for name, job in solve(mix, **options).jobs.items()}
+
+
+def test_run_variation_scales_neither_heartbeat_nor_idle_timeout():
+    host = Host("h", 4, heartbeat=Deterministic(1))
+    varied = job(4, host, reuse=True, run_variation=0.5, master_start=1)
+    for subject in (varied, Mix([varied])):
+        timed = [t for t in transform(subject).transitions if t.delay]
+        assert {t.short_name for t in timed if not t.delay_factor} == {"pause", "expire"}
+
+
+def test_each_job_of_a_mix_draws_its_own_variation():
+    varied = job(1, Host("h", 4), run_variation=1)
+    result = solve(Mix({"a": varied, "b": varied}, [Queue("default", jobs=2)]))
+    assert_covers(result.makespan, 15)  # the later of two exponential times
+
+
+def test_a_failed_attempt_takes_its_own_time_and_loses_its_container():
+    failing = Vertex("v", 1, TEN, failure_probability=0.5, failure_time=Deterministic(1))
+    host = Host("h", 1, launch=Deterministic(100))
+    assert_covers(solve(Job("job", [failing], hosts=[host], reuse=True)).response_time, 211)
+
+
+def test_the_masters_grant_makes_the_host_pause():
+    assert (
+        solve(job(1, Host("h", 2, heartbeat=Deterministic(3)), with_am=True)).response_time.mean
+        == 13
+    )
+
+
+def test_a_pause_ends_with_the_round_of_a_mix():
+    slow = Job(
+        "a", [Vertex("v", 1, Deterministic(1))], hosts=[Host("h", 2, heartbeat=Deterministic(5))]
+    )
+    net = transform(Mix([slow]))
+    rounds = Simulator(tabulate(net), Options()).run(blocks_of([0], 0, 3)).times["time"]
+    assert rounds.tolist() == [6, 6, 6]
+
+
+def test_a_number_of_slots_keeps_the_pace_of_the_nodes():
+    cluster = apply("Tez:YarnCluster", "h0", {"nodes": 4, "heartbeat": fixed(2), "slots": 3})
+    model = job_of(draw({"v": vertex(4, fixed(10))}, hosts=8, applied=cluster))
+    result = solve(model)
+    assert (result.response_time.mean, model.hosts[0].total_cores) == (20, 3)
+    assert result.vertices["v"].phases["waiting"].mean == pytest.approx((0.5 + 1 + 10) / 4)
+
+
+def test_a_spare_is_kept_for_a_ready_task_that_only_the_cap_holds_back():
+    small, large = Vertex("small", 1, Deterministic(1)), Vertex("large", 2, TEN, cores=2)
+    hosts = [Host("h", 3)]
+    model = Job("job", [small, large], hosts=hosts, cap=1, reuse=True, idle_timeout=1e9)
+    assert solve(model).hosts["h"].utilization.mean == pytest.approx((1 + 20 * 3) / 21 / 3)
+
+
+def test_heartbeats_that_differ_are_averaged():
+    a, b = (job(1, Host("h", 8, heartbeat=Deterministic(beat))) for beat in (1, 3))
+    assert Mix({"a": a, "b": b}).hosts["h"].heartbeat == Deterministic(2)
+
+
+def test_queues_with_no_capacity_share_what_the_others_leave():
+    jobs = {name: job(1, Host("h", 8), queue=name) for name in "abc"}
+    mix = Mix(jobs, [Queue("a", 40), Queue("unused", 10)])
+    assert [queue.capacity for queue in mix.in_use] == [40, 25, 25]
+
+
+def early_job(hosts, **more):
+    vertices = [
+        Vertex("first", 1, Deterministic(1), hosts[0]),
+        Vertex("second", 3, TEN, hosts[0], min_fraction=1),
+        Vertex("last", 2, TEN, hosts[-1], **AT_ONCE),
+    ]
+    return Job("job", vertices, [Edge("first", "second"), Edge("second", "last")], hosts, **more)
+
+
+def test_of_two_jobs_that_would_evict_at_one_instant_the_older_goes_first():
+    def slow_first(seconds, start):
+        base = early_job([Host("h", 8, heartbeat=Deterministic(1))], workload=Once(start))
+        first, *rest = base.application.vertices
+        return replace(base, vertices=[replace(first, time=Deterministic(seconds)), *rest])
+
+    # Both first vertices end at 20 s, with the host full of idle tasks.
+    mix = Mix({"young": slow_first(14, 4), "old": slow_first(19, 0)}, [Queue("default", jobs=2)])
+    net = transform(mix)
+    tables = tabulate(net)
+    log = Simulator(tables, Options()).run(blocks_of([0], 0, 1), log=1000).log
+    evictions = [
+        t.id for t in (tables.order[n] for n in log["transition"]) if t.short_name == "evict"
+    ]
+    assert evictions[0].startswith("old")
+
+
+def test_a_cap_over_two_hosts_is_served_as_it_is_for_a_single_job():
+    hosts = [Host("g", 3), Host("h", 4)]
+    vertices = [
+        Vertex("a", 1, Deterministic(1), "g"),
+        Vertex("b", 2, TEN, "g", min_fraction=1),
+        Vertex("c", 4, TEN, "h", **AT_ONCE),
+    ]
+    capped = Job("job", vertices, [Edge("a", "b"), Edge("b", "c")], hosts, cap=3, with_am=True)
+    assert times(Mix([capped])) == {"job": solve(capped).response_time.mean}
+
+
+def test_a_mix_warns_of_unequal_tasks_and_of_jobs_that_can_block_each_other():
+    g, h = Host("g", 8), Host("h", 8)
+    queues = [Queue("default", jobs=2)]
+    crossed = Mix({"a": early_job([g, h]), "b": early_job([h, g])}, queues)
+    assert ["block each other" in warning for warning in crossed.warnings] == [True]
+    assert Mix({"a": early_job([g, h]), "b": early_job([g, h])}, queues).warnings == ()
+    wide = Job("b", [Vertex("v", 1, TEN, cores=2)], hosts=[h])
+    assert ["differ in size" in warning for warning in Mix([job(1, h), wide], queues).warnings] == [
+        True
+    ]
+
+
+def test_no_job_passes_those_that_wait_beyond_the_line():
+    classes = {
+        "a": job(1, Host("h", 8), workload=Closed(150)),
+        "b": job(1, Host("h", 8), workload=Closed(50)),
+    }
+    found = times(Mix(classes, [Queue("default", jobs=1)]), precision=0.05)
+    assert found == pytest.approx({"a": 2000, "b": 2000}, rel=0.05)
