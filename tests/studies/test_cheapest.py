@@ -5,8 +5,6 @@ from itertools import product
 
 import pytest
 from drawing import BARRIER, OO, SG, draw, fixed, job_of, vertex
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from reference import Simulation, random_dag
 from support import SAMPLES
 
@@ -22,14 +20,13 @@ def on_nodes(time):
     return draw(stages, {("A", "B"): SG}, hosts, applied=cluster)
 
 
-@settings(max_examples=8)
-@given(seed=st.integers(0, 10**6))
+@pytest.mark.parametrize("seed", range(100, 110))
 def test_with_fixed_times_it_equals_trying_every_pair(save, seed):
     rng = random.Random(seed)
     dag = random_dag(rng)
     host, stage = rng.choice(dag.vertices).host, rng.choice(dag.vertices)
-    points = {}
-    for host.cores, stage.tasks in product(range(1, 23), range(1, 6)):
+    points, counts = {}, sorted({1, 2, 3, 5, 8, stage.tasks})
+    for host.cores, stage.tasks in product(range(1, 23), counts):
         paired = all(s.tasks == v.tasks for v in dag.vertices for s in v.sources("OneToOne"))
         if paired and all(v.cores <= v.host.cores for v in dag.vertices):
             hosts = {id(v.host): v.host.cores for v in dag.vertices}
@@ -39,7 +36,7 @@ def test_with_fixed_times_it_equals_trying_every_pair(save, seed):
             )
     host.cores, stage.tasks = "$c", "$n"
     deadline = rng.choice(sorted({time for time, _ in points.values()}))
-    found = tez2gspn.size(save(dag.xml()), {"c": "1:22", "n": "1:5"}, deadline=float(deadline))
+    found = tez2gspn.size(save(dag.xml()), {"c": "1:22", "n": counts}, deadline=float(deadline))
     time, cost = points[found.values["c"], found.values["n"]]
     assert time <= deadline
     assert cost == min(cost for time, cost in points.values() if time <= deadline)
