@@ -175,6 +175,11 @@ def test_a_leak_that_no_run_met_is_named():
     assert faults(result).startswith("leak may yet fire, which cannot be undone")
 
 
+def test_runs_that_slowly_change_over_are_not_taken_for_closed_classes():
+    result = blind(hard_net(random.Random(214), deadlocks=False), runs=1)
+    assert "still change with the run's length" in faults(result)
+
+
 def test_only_what_cannot_vary_has_no_interval():
     queue = step("in", "key", "key q", unless="q " * 40, rate=1), step("out", "q", rate=4)
     overflow = step("alarm", "q " * 40, "flag", rate=1), step("reset", "flag", rate=1)

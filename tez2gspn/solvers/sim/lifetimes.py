@@ -51,13 +51,17 @@ def _horizon(
             return max(100 * length, 1_000_000), ()
         ratios = Ratios()
         ratios.add(np.column_stack([runs.died, runs.durations]), np.ones(len(runs.died)))
-        yield _result(ratios, replications, certain=False)
+        source = replications.tables.net.source
+        so_far = source.says(
+            f"runs were followed for {length:,} firings, and more may deadlock later"
+        )
+        yield replace(_result(ratios, replications, certain=False), warnings=(so_far,))
         slow, in_reach = replications.too_slow(runs)
         if runs.died.sum() > deaths:
             horizon, deaths = GROWTH * length, runs.died.sum()
         if length >= max(_QUIET * horizon // GROWTH, 2 * seen) and not (slow and in_reach):
             fault = f"the runs were too short for {listed(t.name for t in slow)} to fire"
-            warning = replications.tables.net.source.says(f"{fault}, so more may deadlock")
+            warning = source.says(f"{fault}, so more may deadlock")
             return horizon, (warning,) if slow else ()
         length *= GROWTH
 

@@ -125,9 +125,24 @@ class _Rounds:
         means = np.abs(self._rounds[-1].means.mean(axis=0))
         # A full place that drains slowly changes little beside what it holds.
         sizes = np.where(self._is_place, np.minimum(means, 1), means)
-        slack = 2 * widths + self._options.precision * sizes / 2 + 1e-9 * means
+        slack = 2 * widths + min(self._options.precision, 0.01) * sizes / 2 + 1e-9 * means
         fading = ~self._is_place & ~self._repeatable & (means > 0)
-        return np.asarray(fading | (np.abs(gains) > slack + 1e-9 * self._is_place))
+        return np.asarray(
+            fading | self._switching() | (np.abs(gains) > slack + 1e-9 * self._is_place)
+        )
+
+    def _switching(self) -> Flags:
+        """The columns in which runs seem to differ for good, yet ever more of them change over.
+
+        Within a closed class, the change from one round to the next would shrink.
+        """
+        if len(self._rounds) < 3:
+            return np.zeros(len(self._nodes), np.bool_)
+        first, second, third = (
+            runs.means[: len(self._rounds[-1].rows)] for runs in self._rounds[-3:]
+        )
+        before = np.maximum((second - first).var(axis=0), 1e-3 * third.var(axis=0))
+        return np.asarray(self._fateful(self._rounds[-2]) & ((third - second).var(axis=0) > before))
 
     def _shortfall(self, means: Floats, widths: Floats) -> float:
         """How many times the work it would take for the throughputs to be precise."""
