@@ -2,6 +2,7 @@
 
 import sys
 
+import advice
 import commands
 import engines
 import logs
@@ -25,6 +26,7 @@ PARTS = {
         commands.start,
         commands.conversion,
         commands.sweep,
+        advice.advice,
         logs.logs,
     )
 }

@@ -43,7 +43,7 @@ def test_the_commands_run_and_give_the_answers_that_follow_them(cli, page):
             r"\s*```text\n(.*?)```", text_of(page).partition(code + "```")[2], re.S
         ):
             assert_shows(outcomes[-1].out, shown[1])
-        for answer in re.findall(r"`(\w+ = \d+)`", prose):
+        for answer in re.findall(r"`([\w.]+ = \d+)`", prose):
             assert re.search(rf"{answer}\b", outcomes[-1].out)
 
 

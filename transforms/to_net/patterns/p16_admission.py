@@ -53,29 +53,28 @@ def line(
             move_up = subs[at].immediate("move_up", Priority.MOVE_UP, of=name)
             move_up.take(own[at], empty[at - 1]).put(own[at - 1], empty[at])
     sub, tails = box.subnet("P16", queue.source), {name: own[-1] for name, own in cells.items()}
-    overflow = _overflow(sub, classes, tails, empty[-1]) if waiting > length else {}
+    if waiting > length:
+        _overflow(sub, classes, tails, empty[-1])
     for name, applicant in classes.items():
         join = sub.immediate("join", Priority.JOIN_LINE, 1, of=name)
-        join.take(one(applicant.queue), empty[-1]).put(tails[name]).unless(overflow)
+        join.take(one(applicant.queue), empty[-1]).put(tails[name])
     return {name: Head(own[0], empty[0]) for name, own in cells.items()}
 
 
 def _overflow(
     sub: Subnet, classes: Mapping[str, Applicant], tails: Mapping[str, Arcs], room: Arcs
-) -> Arcs:
+) -> None:
     """Jobs that find the line full wait beyond it, and lots decide which class joins it next.
 
-    (queue) --> |overflow| --> (beyond.CLASS), (beyond) --> |rejoin| --> (line.CLASS.n)
+    (queue) --> |overflow| --> (beyond.CLASS) --> |rejoin| --> (line.CLASS.n)
     """
-    anyone = one(sub.place("beyond"))
     weights = {f"rejoin.{number}": each.weight for number, each in enumerate(classes.values(), 1)}
     rejoins = sub.choice(weights, Priority.JOIN_LINE, 0)
     for (name, applicant), rejoin in zip(classes.items(), rejoins, strict=True):
         beyond = one(sub.place("beyond", of=name))
         overflow = sub.immediate("overflow", Priority.JOIN_LINE, 2, of=name)
-        overflow.take(one(applicant.queue)).put(beyond, anyone)
-        rejoin.take(beyond, anyone, room).put(tails[name])
-    return anyone
+        overflow.take(one(applicant.queue)).put(beyond)
+        rejoin.take(beyond, room).put(tails[name])
 
 
 def vacancies(box: Box, queue: Queue, admitted: int) -> list[Arcs]:
