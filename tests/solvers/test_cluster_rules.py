@@ -124,14 +124,16 @@ def test_of_two_jobs_that_would_evict_at_one_instant_the_older_goes_first():
 
 
 def test_a_cap_over_two_hosts_is_served_as_it_is_for_a_single_job():
-    hosts = [Host("g", 3), Host("h", 4)]
+    """When b is ready, h has offered room for d. Still the idle task of d is evicted, and not c."""
     vertices = [
-        Vertex("a", 1, Deterministic(1), "g"),
-        Vertex("b", 2, TEN, "g", min_fraction=1),
-        Vertex("c", 4, TEN, "h", **AT_ONCE),
+        Vertex("a", 2, Deterministic(1), "g"),
+        Vertex("b", 3, TEN, "g", min_fraction=1),
+        Vertex("c", 1, TEN, "g", **AT_ONCE),
+        Vertex("d", 5, TEN, "h", **AT_ONCE),
     ]
-    capped = Job("job", vertices, [Edge("a", "b"), Edge("b", "c")], hosts, cap=3, with_am=True)
-    assert times(Mix([capped])) == {"job": solve(capped).response_time.mean}
+    edges = [Edge("a", "b"), Edge("b", "c", fetch=Deterministic(0.5)), Edge("c", "d")]
+    capped = Job("job", vertices, edges, [Host("g", 9), Host("h", 9)], cap=4, with_am=True)
+    assert times(Mix([capped])) == {"job": solve(capped).response_time.mean} == {"job": 41}
 
 
 def test_a_mix_warns_of_unequal_tasks_and_of_jobs_that_can_block_each_other():
