@@ -105,3 +105,12 @@ def test_too_many_values_are_refused_before_they_are_listed(cli, monkeypatch, va
     monkeypatch.delattr("tez2gspn.studies.ranges.Range.__iter__")
     outcome = cli("size", SAMPLES / "wordcount.uml", "--vary", vary, "--deadline", 9)
     assert "more than 1,000,000 points" in outcome.err
+
+
+def test_an_imported_model_says_how_far_to_trust_the_answer(cli):
+    model = SAMPLES / "imported"
+    time = cli(model, "--set", "nodes=2", "--no-pnml", "--json").record["response_time"]["mean"]
+    for share, is_tight in ((1.01, True), (1.25, False)):
+        question = "size", model, "--vary", "nodes=1:2", "--deadline", share * time, "--json"
+        notes = " ".join(cli(*question).record["notes"])
+        assert ("Against real runs" in notes, "to spare" in notes) == (True, is_tight)

@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,3 +113,15 @@ def test_a_notebook_shows_names_as_text(save):
 def test_a_wrong_argument(function, arguments, words):
     with pytest.raises(Tez2GspnError, match=words):
         function(WORD_COUNT, **arguments)
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"], ids=["processes", "threads"])
+def test_a_pool_gives_the_numbers_of_one_core(monkeypatch, platform):
+    monkeypatch.setattr("tez2gspn.studies.sweep._WORTH_A_POOL", 0)
+    monkeypatch.setattr("tez2gspn.studies.workers.sys", SimpleNamespace(platform=platform))
+    one, two = (
+        tez2gspn.sweep(PAIR, {"short.start": "0:50:10"}, together=True, threads=threads).rows()
+        for threads in (1, 2)
+    )
+    assert one == two
+    assert len({row["response_time short"] for row in one}) > 1

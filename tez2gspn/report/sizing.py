@@ -115,6 +115,12 @@ class Sized:
         if where := " and ".join(self.study.label(t.point) for t in trials if self._is_close(t)):
             fault = f"At {where} the deadline is within the interval"
             notes.append(f"{fault}; lower {option('precision')} to tell.")
+        error = max((trust.error for trust in self.run.trust.values()), default=0)
+        if search.answer.meets and (room := 1 / search.answer.lateness - 1) < error:
+            notes.append(
+                f"The answer has {PERCENT.whole(room)} to spare, which is within the model's error "
+                f"of {PERCENT.whole(error)}. To be safe, ask for a deadline that much shorter."
+            )
         return notes
 
     def table(self) -> tuple[list[str], list[list[str]], list[int]]:
@@ -139,7 +145,7 @@ class Sized:
         guessed = f"the fluid engine tried {mapped:,}, and then " if mapped else ""
         noun = "setting" if self.is_grid else "value"
         text = f"Of {counted(self.study.size, noun)}, {guessed}"
-        text += f"{option('engine', self.study.engine)} solved {solved:,}."
+        text += f"the {self.study.engine} engine solved {solved:,}."
         if self.is_grid and not self.search.is_whole:
             return f"{text} The search was local, and can have missed a setting."
         return text + " Bounds rule out the rest." * (

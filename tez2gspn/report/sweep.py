@@ -124,12 +124,12 @@ class Swept:
 
     def _told(self, row: Row, name: str | None = None) -> str:
         costs = "" if name or not row.cost else f" and {cost_in_words(self.study, row.cost)}"
-        time = self.unit.plain(row.time(name or self.study.classes[0]), 4)
+        time = self.unit.plain(row.time(name or self.study.classes[0]))
         return f"{self.study.label(row.point)}, with {time}{costs}."
 
 
 def cost_in_words(study: Study, cost: float) -> str:
-    return f"a cost of {number(cost, 3)}" if study.price else f"{number(cost)} core-seconds"
+    return f"a cost of {number(cost, 3)}" if study.price else f"{number(cost, 3)} core-seconds"
 
 
 def report(swept: Swept) -> Iterator["RenderableType"]:

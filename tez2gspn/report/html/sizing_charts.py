@@ -22,7 +22,10 @@ _Reading = Callable[[Trial], float]
 def searches(sized: Sized) -> list[Markup]:
     if sized.is_grid:
         return [_cost_and_time(sized)]
-    return [(_classes if sized.run.mix else _line)(sized, close_up) for close_up in (False, True)]
+    if sized.run.job:
+        return [_line(sized, close_up) for close_up in (False, True)]
+    is_crowded = len(sized.search.trials) > _NEAREST
+    return [_classes(sized, close_up) for close_up in (False, True)[: 1 + is_crowded]]
 
 
 def _value(trial: Trial) -> float:

@@ -39,7 +39,7 @@ def sweep_page(swept: Swept) -> str:
     assert swept.best
     assert swept.subject
     is_grid = sum(len(axis.values) > 1 for axis in study.axes) > 1
-    cost = "cost" if study.price else "core_seconds"
+    cost = "cost" if study.price or len(study.classes) > 1 else "core_seconds"
     # A curve for each class, or in a grid a chart for each.
     groups = [[name] for name in study.classes[:_MOST_CLASSES]] if is_grid else [study.classes]
     name, files = _name(swept), listed(path.name for path in study.loaded.paths)
@@ -62,7 +62,8 @@ def _name(swept: Swept) -> str:
     """An imported model's scenario has only the DAG's id for a name, so its file stands for it."""
     loaded = swept.study.loaded
     if not isinstance(loaded, Loaded):
-        return listed(loaded.classes, _MOST_CLASSES)
+        *others, last = loaded.classes
+        return f"{listed(others, _MOST_CLASSES)} and {last}" if others else last
     return stem(loaded.path) if is_imported(loaded.model.declared) else loaded.model.scenario.name
 
 
