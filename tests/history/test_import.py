@@ -43,10 +43,11 @@ def test_the_model_holds_what_the_tasks_did(cli, save):
     ]
 
 
-def test_the_report_and_the_errors_lead_to_the_slots(cli, save):
-    *_, what_if, sizing = cli("import", save(PLAIN, "log")).out.splitlines()
-    assert cli(*what_if.split()[1:], "--json").record["variables"]["slots"] == 4
-    assert "slots = 3 is the smallest" in cli(*sizing.split()[1:]).out
+def test_the_report_leads_to_advice_and_nodes_and_the_errors_to_the_slots(cli, save):
+    *_, advice, what_if, sizing = cli("import", save(PLAIN, "log")).out.splitlines()
+    assert "Run on 2 nodes, not 1" in cli(*advice.split()[1:]).out
+    assert cli(*what_if.split()[1:], "--json").record["variables"]["nodes"] == 2
+    assert "nodes = 2 is the smallest" in cli(*sizing.split()[1:]).out
     assert " slots, " in cli("model.uml", "--set", "cpu=1").err
     assert "such as --vary slots=" in cli("sweep", "model.uml").err
     hopeless = "size", "model.uml", "--deadline", 1, "--vary"

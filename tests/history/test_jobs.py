@@ -45,7 +45,7 @@ def test_a_folder_gives_a_table_of_its_jobs(cli, save):
         ["models/dag_1_0001_1.uml", "2", "2", "4", "2", "17", "s"],
         ["models/dag_1_0001_2.uml", "1", "2", "4", "2", "17", "s"],
     ]
-    assert cli(*outcome.out.splitlines()[-1].split()[1:], "--no-pnml", *QUICK).status == 0
+    assert cli(*outcome.out.splitlines()[-2].split()[1:], "--no-pnml", *QUICK).status == 0
 
 
 @pytest.mark.parametrize("output", ["m.uml", "models/"])

@@ -48,7 +48,7 @@ def predicted(result: Result) -> float:
     return result.response_time.mean
 
 
-def report(imported: Imported, result: Result, model: Path) -> Iterator[RenderableType]:
+def report(imported: Imported, job: Job, result: Result, model: Path) -> Iterator[RenderableType]:
     unit = time_unit(predicted(result))
 
     def row(name: str, tasks: int, real: float | None, ours: float) -> tuple[str, ...]:
@@ -71,13 +71,19 @@ def report(imported: Imported, result: Result, model: Path) -> Iterator[Renderab
     )
     yield line()
     yield from (line(note, "yellow") for note in imported.notes)
+    yield from next_steps(job, result, model)
+
+
+def next_steps(job: Job, result: Result, model: Path) -> Iterator[RenderableType]:
     yield line(
         "You can set nodes, node_memory, container_memory, slots, reuse, data, "
         "and each vertex's tasks and work. Next:"
     )
-    path, goal = shlex.quote(str(model)), float(f"{0.8 * predicted(result):.2g}")
-    yield line(f"  tez2gspn {path} --set slots={2 * imported.slots}")
-    yield line(f"  tez2gspn size {path} --vary slots=1:{8 * imported.slots} --deadline {goal:g}s")
+    path, nodes = shlex.quote(str(model)), int(job.variables["nodes"])
+    goal = float(f"{0.8 * predicted(result):.2g}")
+    yield line(f"  tez2gspn advise {path}")
+    yield line(f"  tez2gspn {path} --set nodes={2 * nodes}")
+    yield line(f"  tez2gspn size {path} --vary nodes=1:{8 * nodes} --deadline {goal:g}s")
 
 
 def record(imported: Imported, job: Job, result: Result, model: Path) -> dict[str, Any]:

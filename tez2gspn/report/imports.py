@@ -1,6 +1,5 @@
 """The models that an import wrote, and the table of them."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
@@ -85,7 +84,7 @@ class Import:
 
 
 def of_one(model: ImportedModel) -> Iterator[RenderableType]:
-    return comparison.report(model._imported, model.result, model.path)
+    return comparison.report(model._imported, model.job, model.result, model.path)
 
 
 def of_folder(imported: Import) -> Iterator[RenderableType]:
@@ -100,8 +99,8 @@ def of_folder(imported: Import) -> Iterator[RenderableType]:
             yield line(str(model.path))
             yield from (line(f"  {note}", "yellow") for note in notes)
             yield line()
-    yield line("Next:")
-    yield line(f"  tez2gspn {shlex.quote(rows[0]['model'])} --set slots={2 * rows[0]['slots']}")
+    first = imported.models[0]
+    yield from comparison.next_steps(first.job, first.result, first.path)
 
 
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
