@@ -132,3 +132,29 @@ def test_real_jobs_have_the_tasks_and_time_that_their_index_gives():
         run = runs[row["file"].partition(".")[0]]
         assert len(run.vertices["Reduce"].tasks.winner) == int(row["reducers"])
         assert run.seconds == pytest.approx(float(row["submit_to_finish_seconds"]), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [
+        (b"Container preempted", Outcome.PREEMPTED_BY_YARN),
+        (b"Reducer preempted", Outcome.PREEMPTED_BY_MASTER),
+        (b"By hand", Outcome.KILLED),
+    ],
+)
+def test_the_cause_of_a_kill_comes_from_its_words(save, words, outcome):
+    (run,), _ = read(save(JSON.replace(b"Speculation:", words), "log"))
+    assert run.vertices["Map"].attempts.outcome[7] == outcome
+
+
+def test_a_phase_by_a_workers_fast_clock_stays_within_its_attempt(save):
+    late = re.sub(rb'("sortFinishTime":)\d+', rb"\g<1>%d" % (EPOCH + 10**6), JSON)
+    reduces = read(save(late, "log"))[0][0].vertices["Reduce"].attempts
+    assert reduces.sort_end.tolist() == reduces.end.tolist()
+
+
+def test_the_setup_task_of_an_old_job_is_no_map(save):
+    start = next(line for line in JSON.splitlines() if b'"type":"MAP_ATTEMPT_STARTED"' in line)
+    setup = start.replace(b"_m_000000", b"_m_000009").replace(b'"MAP"', b'"JOB_SETUP"')
+    assert b"_m_000009" in setup
+    assert facts(read(save(JSON + setup, "log"))) == facts(read(save(JSON, "plain")))

@@ -3,7 +3,14 @@ import zlib
 
 import pytest
 from log_checks import PLAIN, YARN, facts, model_text, read, records
-from log_formats import field, protobuf_event, protobuf_history, sequence_file, sequence_header
+from log_formats import (
+    field,
+    protobuf_event,
+    protobuf_history,
+    sequence_file,
+    sequence_header,
+    sequence_record,
+)
 from logbook import SECRET
 
 from tez2gspn.history.importing import import_logs
@@ -110,3 +117,16 @@ def test_records_that_inflate_past_the_limit_are_refused(save, monkeypatch):
     log = WHOLE + 3 * (len(value).to_bytes(4) + bytes(4) + value)
     with pytest.raises(Tez2GspnError, match="unpacks to more than the limit"):
         read(save(log, "log"))
+
+
+def test_a_record_without_its_checksum_is_not_trusted(save):
+    value = sequence_record(protobuf_event(records()[-1]))[8:-4]
+    log = protobuf_history(records()[:-1]) + len(value).to_bytes(4) + bytes(4) + value
+    (run,), warnings = read(save(log, "log"))
+    assert (run.status, "1 damaged record" in warnings) == ("", True)
+
+
+def test_the_settings_are_the_applications_even_if_their_event_names_a_master(save):
+    launched, *rest = map(protobuf_event, records())
+    log = sequence_file([launched + field(5, "appattempt_1_0001_000001"), *rest])
+    assert read(save(log, "log"))[0][0].settings == {"tez.task.resource.memory.mb": 2048}

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 from log_checks import FAULTS, PLAIN, YARN, facts, read
-from log_formats import DATA, yarn_logs_of_hadoop_2
+from log_formats import DATA, JHIST, yarn_logs_of_hadoop_2
 from logbook import SECRET
 
 from tez2gspn.support.errors import Tez2GspnError
@@ -53,3 +53,19 @@ def test_output_with_no_history_says_where_else_to_look(save):
 def test_a_history_that_yarn_cut_short_is_named(save):
     (run,), warnings = read(save(yarn_logs_of_hadoop_2({HISTORY: PLAIN[:-30]} | OTHERS), "log"))
     assert (run.status, f"log/{HISTORY}:" in warnings, "truncated" in warnings) == ("", True, True)
+
+
+def test_with_no_trailer_a_history_may_follow_another_at_once(save):
+    masters = {p.name: p.read_bytes() for p in (FAULTS / "am-restart/logs").iterdir()}
+    log = save(yarn_logs_of_hadoop_2(masters, trailer=b""), "log")
+    assert facts(read(log)) == facts(read(FAULTS / "am-restart"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [HADOOP_3, CLIENT + HADOOP_3, PLAIN, JHIST.read_bytes()],
+    ids=["yarn logs", "after the client's lines", "simple", "jhist"],
+)
+def test_lines_that_end_in_a_carriage_return_alone_are_named_as_the_cause(save, content):
+    with pytest.raises(Tez2GspnError, match="end in a carriage return alone; convert it with tr"):
+        read(save(content.replace(b"\n", b"\r"), "log"))

@@ -11,7 +11,7 @@ from tez2gspn.history.readers import jhist, jobconf, protobuf, yarn_logs
 from tez2gspn.history.readers.assembly import assemble
 from tez2gspn.history.readers.notes import NoLogError, Notes, shown
 from tez2gspn.history.readers.recognizing import FORMATS
-from tez2gspn.history.readers.unpacking import LogFile, Member, decompressed, members
+from tez2gspn.history.readers.unpacking import LogFile, Member, decompressed, lone_returns, members
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, listed
 from tez2gspn.support.reading import unreadable
@@ -47,6 +47,13 @@ def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> 
 def source_of(path: str | Path) -> Source:
     """How messages name the log at this path."""
     return Source("standard input" if str(path) == _STANDARD_INPUT else shown(str(path)))
+
+
+def _has_lone_returns(head: bytes) -> bool:
+    """For the formats that are told by their lines. Simple history's first may outrun the head."""
+    lines = head.replace(b"\r", b"\n")
+    is_log = jhist.recognizes(lines) or yarn_logs.recognizes(lines)
+    return is_log and b"\r" in head and b"\n" not in head
 
 
 class _Reading:
@@ -118,6 +125,8 @@ class _Reading:
         file = decompressed(file, self.problems)
         if inside := members(file, self.problems):
             self._members(file, inside)
+        elif _has_lone_returns(file.head):
+            raise lone_returns(file.name)
         elif reader := next((one for one in FORMATS if one.recognizes(file.head)), None):
             reader.read(file, notes := Notes(file.name, reader.NAME), self.problems)
             self.notes.append(notes)

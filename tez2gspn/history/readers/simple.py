@@ -14,7 +14,7 @@ import orjson
 
 from tez2gspn.history.readers import tez
 from tez2gspn.history.readers.notes import Notes, skipped
-from tez2gspn.history.readers.unpacking import LogFile, too_long
+from tez2gspn.history.readers.unpacking import LogFile, lone_returns, too_long
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
@@ -25,6 +25,7 @@ _FIRST_RECORD = re.compile(
     re.IGNORECASE,
 )
 _PADDING = b"\x01\r\n \xef\xbb\xbf"
+_LONE_RETURN = re.compile(rb'\}\x01?\r+\{"')
 _KEY_OR_TEXT = re.compile(
     r'"[^"\\]*+"\s*:'
     # A text ends only at a quote that the record's end, or the next key or item, follows.
@@ -70,6 +71,8 @@ class _Rough:
         self.damaged: list[int] = []
 
     def add(self, line: bytes, number: int) -> Iterator[Any]:
+        if _LONE_RETURN.search(line):
+            raise lone_returns(self.name)
         if self.lines and recognizes(line):
             yield from self.mend()
         if self.lines or line.strip(_PADDING):

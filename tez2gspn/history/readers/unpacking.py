@@ -91,6 +91,11 @@ def too_long(source: Source) -> Tez2GspnError:
     return source.error(fault, "check that the file is a history log")
 
 
+def lone_returns(name: str) -> Tez2GspnError:
+    fault = "the log's lines end in a carriage return alone"
+    return Source(name).error(fault, r"convert it with tr '\r' '\n', or fetch it again")
+
+
 def is_packed(head: bytes) -> bool:
     return any(re.match(magic, head) for magic in (*_DECOMPRESSORS, _ZIP, _TAR))
 
