@@ -122,7 +122,8 @@ def _notes_on_edges(run: Observed, held: dict[str, Hold]) -> list[str]:
         )
     notes += [
         f"{name} began just after {hold.behind} had ended, as under dynamic partition pruning. "
-        "The model makes it wait for that on any cluster."
+        "The model makes it wait for that on any cluster. If its splits were only slow to compute, "
+        "that is wrong for other clusters; importing several runs together can tell the two apart."
         for name, hold in held.items()
         if hold.behind
     ]

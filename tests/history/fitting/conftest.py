@@ -20,6 +20,7 @@ def model(tmp_path, save):
             return tez2gspn.load(path, values, with_am=with_am, cv=cv)
 
         job.notes, job.warnings = " ".join(written.record()["notes"]), " ".join(written.warnings)
+        job.text = path.read_text(encoding="utf-8")
         return job
 
     return imported

@@ -32,7 +32,7 @@ class Cluster:
         self._slots = self._declare(Fraction(self.slots, room))
 
     def host(self) -> Tags:
-        """The `slots` tag is 0, which is none, while the model has as many slots without it."""
+        """The `slots` tag is 0, for no limit, unless `$slots` differs from what the rest gives."""
         pooled = f"floor(($nodes*$node_memory-{self._master})/$container_size)"
         fitting = f"max(1, min($nodes*floor($node_memory/$container_size), {pooled}))"
         return {

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from tez2gspn.history import settings
 from tez2gspn.history.fitting.draft import known, mean, median
 from tez2gspn.history.observed import Observed, freed
-from tez2gspn.history.run import Floats
+from tez2gspn.history.run import Floats, Run
 
-PATIENCE = 10
-"""Heartbeats. YARN grants within a few if it has room, so a longer wait is for another job."""
-
+_PATIENCE = 10  # heartbeats; YARN grants in a few if it has room, so more is a wait for another job
+_MASTER_JVM = 5.0  # seconds that a master's container takes to start on an idle cluster
 _ROUND_TRIP = 2  # heartbeats: the master's that asks, and the node's that grants
 _WARM_UP = {True: 0.75, False: 0.25}  # Hive loads far more classes than a plain processor
 _WARM_UP_LIMIT = 4  # times a JVM's start: both load classes, so they grow together
@@ -54,14 +53,17 @@ def costs(run: Observed) -> Costs:
     waits, boots = a.granted - since - ramp, a.start - a.granted
     gaps = a.start - since - ramp
     queued = float(known(waits[a.cold]).max(initial=0))
-    if queued > PATIENCE * beat:
+    if queued > _PATIENCE * beat:
         gaps -= np.fmax(waits - _ROUND_TRIP * beat, 0) * a.cold
     else:
         queued = 0.0
 
     launches = np.maximum(known(gaps[later]), 0)
-    if not len(launches):  # the quickest of the first wave is the most like a later one
-        launches = np.sort(np.maximum(known(np.fmin(boots, gaps)[first]), 0))[:1]
+    if not len(launches):
+        # The quickest of the first wave stands in for a later one, unless the master was quicker:
+        # it took the same steps, with no other container starting beside it.
+        quickest = np.sort(np.maximum(known(np.fmin(boots, gaps)[first]), 0))[:1]
+        launches = np.minimum(quickest, _master_launch(run.run))
     usual, extra = _warm_ups(run, first, later, boots)
     origin = float(known(a.asked).min()) if len(known(a.asked)) else 0.0
     handovers = np.maximum(known(gaps[~a.cold & ~opening]), 0)
@@ -73,8 +75,21 @@ def costs(run: Observed) -> Costs:
     return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued, warm)
 
 
+def wait_for_admission(run: Run) -> float:
+    """The seconds that the application waited behind others for YARN to start its master."""
+    took = run.masters[0].launched - run.application_submitted if run.masters else 0
+    waited = took - _MASTER_JVM
+    return waited if waited > _PATIENCE * settings.heartbeat(run) else 0.0
+
+
+def _master_launch(run: Run) -> float:
+    """From the application's submission until its master was up; endless if that is not logged."""
+    took = run.masters[0].started - run.application_submitted if run.masters else np.nan
+    return took if took > 0 else np.inf
+
+
 def _since(run: Observed) -> tuple[Floats, NDArray[np.bool_]]:
-    """From when each attempt wanted a container and had room; and which were the first wave."""
+    """When each attempt first both wanted a container and had room, and the first wave."""
     a = run.attempts
     container = np.where(a.container < 0, -1 - np.arange(len(a.start)), a.container)
     order = np.lexsort((a.start, container))
@@ -107,8 +122,8 @@ def _warm_ups(
 ) -> tuple[float, float]:
     """How much longer a container's first task takes, and how much longer yet in the first wave.
 
-    The former is expected to be a part of what it can be: less than the shortest cold task, and of
-    the order of a JVM's start. Warm tasks correct that, as far as they are many and even.
+    The first is guessed as a share of a JVM's start, or of the shortest cold task if that is less.
+    The difference between cold and warm tasks corrects the guess, the more so the surer it is.
     """
     a = run.attempts
     shortest = (a.end - a.start)[_kept(run) & a.cold].min(initial=np.inf)

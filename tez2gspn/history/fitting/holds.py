@@ -29,22 +29,27 @@ def holds(runs: Sequence[Observed]) -> dict[str, Hold]:
     consumers = {consumer for _, consumer in first.edges}
     paced = {consumer for (_, consumer), kind in first.edges.items() if kind != "BROADCAST"}
     releases, ends = zip(*map(_spans, runs), strict=True)
+    origins = [min(times.values()) for times in releases]
+    may_prune = first.run.settings.get(_PRUNING, first.run.is_hive)
     found = {}
     for name in first.vertices:
         reads_table = first.run.vertices[name].has_initializer
         if name in paced or (name in consumers and not reads_table):
             continue
-        late = [times[name] - min(times.values()) for times in releases]
+        late = [times[name] - origin for times, origin in zip(releases, origins, strict=True)]
         if not _NOTICEABLE < late[0] < np.inf:
             continue
-        # A vertex that waits for another follows it closely, for how long it was held.
-        gaps = {other: releases[0][name] - end for other, end in ends[0].items()}
-        close = [other for other, gap in gaps.items() if 0 <= gap < late[0] / 2]
-        close = [other for other in close if releases[0][other] < releases[0][name]]
-        if reads_table and close and first.run.settings.get(_PRUNING, 1):
-            behind = min(close, key=gaps.__getitem__)
-            delays = (r[name] - e[behind] for r, e in zip(releases, ends, strict=True))
-            found[name] = Hold(behind, max(mean(delays), 0))
+        gaps = {
+            other: [r[name] - e[other] for r, e in zip(releases, ends, strict=True)]
+            for other in first.vertices
+            if may_prune and reads_table and releases[0][other] < releases[0][name]
+        }
+        # If it waited for another, it began after that one's end in every run, and most of its
+        # delay had passed by then. Otherwise its splits were only slow to compute.
+        close = [other for other, gap in gaps.items() if min(gap) >= 0 and gap[0] < late[0] / 2]
+        if close:
+            behind = min(close, key=lambda other: gaps[other][0])
+            found[name] = Hold(behind, mean(gaps[behind]))
         else:
             found[name] = Hold(None, mean(late))
     return found

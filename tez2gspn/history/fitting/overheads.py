@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from tez2gspn.history import settings
-from tez2gspn.history.fitting.containers import PATIENCE, Costs
+from tez2gspn.history.fitting.containers import Costs, wait_for_admission
 from tez2gspn.history.fitting.draft import Draft, fixed, mean, median, number
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
 from tez2gspn.transforms.to_uml.project import Tags
 
 # For what a log does not show: about what Tez takes on an idle cluster, in seconds.
-_LAUNCH, _HANDOVER, _MASTER_JVM = 2.5, 0.05, 5.0
+_LAUNCH, _HANDOVER = 2.5, 0.05
 
 
 class Overheads:
@@ -81,16 +81,15 @@ class Overheads:
         return max(up - self._unadmitted(run), 0) + mean([max(run.start - run.submitted, 0)])
 
     def _unadmitted(self, run: Run) -> float:
-        """How long the application waited for YARN to admit its master."""
-        took = run.masters[0].launched - run.application_submitted if run.masters else 0
-        if not took > _MASTER_JVM + PATIENCE * settings.heartbeat(run):
-            return 0.0
+        """Notes the wait for YARN to admit the master, and gives its seconds."""
+        waited = wait_for_admission(run)
         note = (
-            f"The application waited about {took - _MASTER_JVM:.0f} s for YARN to start its "
-            "master. The model leaves that wait out."
+            f"The application waited about {waited:.0f} s for YARN to start its master. "
+            "The model leaves that wait out."
         )
-        self._draft.notes += [note] * (note not in self._draft.notes)
-        return took - _MASTER_JVM
+        if waited and note not in self._draft.notes:
+            self._draft.notes.append(note)
+        return waited
 
 
 def _is_whole(run: Observed) -> bool:

@@ -106,7 +106,7 @@ def _misses(candidates: Floats, evidence: Floats) -> tuple[Floats, Floats]:
     """How far the released share is from each candidate's.
 
     The first allows for latency and for one task on the ramp, which versions of Tez round
-    differently. The second is to the task.
+    differently. The second allows for nothing.
     """
     low, high = candidates[:, :1], candidates[:, 1:]
     ended, tasks, before, after = evidence.T
@@ -119,8 +119,11 @@ def _misses(candidates: Floats, evidence: Floats) -> tuple[Floats, Floats]:
 
 
 def _evidence(run: Observed, name: str, pacing: list[str]) -> Floats:
-    """For spells between two ends of source tasks: the ended share, the vertex's tasks, and how
-    many of them were released when the spell ended, and a little after."""
+    """A row for each of up to 200 moments at which a source task ended.
+
+    It has the share of source tasks that had ended before, the vertex's number of tasks, and how
+    many of those were released by that moment, and by a little later.
+    """
     released = np.sort(run.vertices[name].released)
     if np.isnan(released).any():
         return np.empty((0, 4))

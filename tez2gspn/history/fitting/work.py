@@ -10,13 +10,13 @@ from tez2gspn.history.fitting.containers import Costs
 from tez2gspn.history.fitting.draft import Draft, fixed, known, mean, number
 from tez2gspn.history.observed import Observed, Tasks
 from tez2gspn.history.run import Floats
+from tez2gspn.support import limits
 from tez2gspn.support.errors import listed
 from tez2gspn.transforms.to_uml.project import Tags
 
 # One run cannot tell how a task, or a whole run, differs the next time. These coefficients of
 # variation are usual on a cluster that a job has to itself, and pooled runs correct them.
 _TASK_NOISE, _RUN_NOISE = 0.05, 0.04
-_MOST_WEIGHTS = 1000
 _KNOWN = 0.8  # the least weight of a fitted line, against a guess, for a cost to count as known
 _DISTINCT = 1.5  # runs show a fixed cost only if their tasks' shares differ by this factor
 
@@ -77,7 +77,7 @@ class Work:
         return tags
 
     def run_variation(self) -> float:
-        """The spread of the runs' total work. What is usual counts as two more runs."""
+        """The spread of the runs' total work. The usual spread weighs as much as two runs."""
         runs = list(zip(*self._samples.values(), strict=True))
         alike = [run for run in runs if all(map(_Sample.is_like, run, runs[0]))]
         totals = np.array([sum(sample.total for sample in run) for run in alike])
@@ -85,7 +85,7 @@ class Work:
         return float(np.sqrt((2 * _RUN_NOISE**2 + squares) / (len(totals) + 1)))
 
     def _fixed_costs(self) -> tuple[dict[str, float], set[str]]:
-        """What each vertex's tasks take whatever their input, and where more than a bound tells."""
+        """What each vertex's tasks take whatever their input, and for which that is no guess."""
         shortest = min(known(samples[0].work).min() for samples in self._samples.values())
         costs, fitted, by_evidence = {}, set(), defaultdict(list)
         for name, samples in self._samples.items():
@@ -112,6 +112,14 @@ class Work:
         return costs, fitted
 
 
+def stretched(steps: Floats, count: int) -> Floats:
+    """The means of a step function over this many equal parts."""
+    edges = np.linspace(0, len(steps), count + 1)
+    sums = np.interp(edges, np.arange(len(steps) + 1), np.append(0, steps.cumsum()))
+    means: Floats = np.diff(sums) / np.diff(edges)
+    return means
+
+
 def _sample(tasks: Tasks, costs: Costs) -> _Sample:
     warm = tasks.start + np.append(costs.warm_up, 0)[tasks.attempt]
     return _Sample(np.maximum(tasks.end - np.maximum(tasks.ready, warm), 0), tasks)
@@ -122,7 +130,7 @@ def _alike(samples: list[_Sample]) -> list[_Sample]:
 
 
 def _across_runs(samples: list[_Sample]) -> float | None:
-    """Where the line through each run's mean task, against its share of the input, starts."""
+    """The intercept of a line through each run's mean task time against a task's input."""
     shares = np.array([sample.size_beside(samples[0]) / len(sample.work) for sample in samples])
     times = np.array([mean(sample.work) for sample in samples])
     if shares.max() < _DISTINCT * shares.min() or not times.all():
@@ -131,7 +139,7 @@ def _across_runs(samples: list[_Sample]) -> float | None:
 
 
 def _across_tasks(samples: list[_Sample], guess: float) -> tuple[float, float] | None:
-    """Where the line through each task's time, against its input, starts, and the line's weight.
+    """The intercept of a line through each task's time against its input, and the line's weight.
 
     It is weighed against the guess by their variances, and the guess may well be off by half.
     """
@@ -159,10 +167,8 @@ def _weights(samples: list[_Sample]) -> tuple[Floats, float]:
     shares = np.array([np.nan_to_num(s.work / (mean(s.work) or np.nan), nan=1) for s in samples])
     keys = [np.mean([getattr(s.tasks, key) for s in samples], axis=0) for key in ("start", "ready")]
     weights = shares.mean(axis=0)[np.lexsort(keys)]
-    if len(weights) > _MOST_WEIGHTS:
-        edges = np.linspace(0, len(weights), _MOST_WEIGHTS + 1)
-        sums = np.interp(edges, np.arange(len(weights) + 1), np.append(0, weights.cumsum()))
-        weights = np.diff(sums) / np.diff(edges)
+    if len(weights) > limits.WEIGHTS:
+        weights = stretched(weights, limits.WEIGHTS)
     total = shares.var()
     noise = shares.var(axis=0, ddof=1).mean() if len(samples) > 1 else _TASK_NOISE**2
     lasting = min(max(total - noise, 0), weights.var())

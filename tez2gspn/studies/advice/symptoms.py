@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tez2gspn.history import settings
 from tez2gspn.history.fitting import containers
+from tez2gspn.history.fitting.work import stretched
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Floats, Ints
 from tez2gspn.metamodels.job import Job
@@ -117,7 +117,7 @@ def cured(job: Job, run: Observed, cure: Factors) -> Job:
     for name, factors in cure.items():
         if name in job.vertex and (factors != 1).any():
             own, vertex = run.vertices[name], job.vertex[name]
-            in_order = tasks.stretched(factors[np.lexsort((own.start, own.ready))], vertex.tasks)
+            in_order = stretched(factors[np.lexsort((own.start, own.ready))], vertex.tasks)
             vertices.append(tasks.with_times(vertex, tasks.times(vertex) * in_order))
     return tasks.with_vertices(job, vertices)
 
@@ -139,7 +139,6 @@ def waited_for_yarn(run: Observed, predicted: float) -> float:
     A task may wait while others work, so it is at most what the run took beyond its model.
     """
     waited, log = containers.costs(run).queued, run.run
-    if log.framework == "mapreduce" and log.masters:  # its time runs from submission
-        admission = log.masters[0].launched - log.application_submitted
-        waited += admission if admission > containers.PATIENCE * settings.heartbeat(log) else 0
+    if log.framework == "mapreduce":  # its time runs from submission
+        waited += containers.wait_for_admission(log)
     return min(waited, log.seconds - predicted) if log.seconds > predicted else 0.0

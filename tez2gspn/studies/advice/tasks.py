@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tez2gspn.history.fitting.work import stretched
 from tez2gspn.history.run import Floats
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.cluster import Host
@@ -20,14 +21,6 @@ def times(vertex: Vertex) -> Floats:
     """The mean seconds of each task, in the order that they start."""
     weights = stretched(np.array(vertex.weights or (1.0,)), vertex.tasks)
     return weights * (vertex.time.mean / float(weights.mean()))
-
-
-def stretched(steps: Floats, count: int) -> Floats:
-    """The means of a step function over this many equal parts."""
-    edges = np.linspace(0, len(steps), count + 1)
-    sums = np.interp(edges, np.arange(len(steps) + 1), np.append(0, steps.cumsum()))
-    means: Floats = np.diff(sums) / np.diff(edges)
-    return means
 
 
 def with_times(vertex: Vertex, seconds: Floats) -> Vertex:
