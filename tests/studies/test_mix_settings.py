@@ -142,3 +142,19 @@ def test_a_saved_template_changes_nothing(cli, save, drawn):
     assert load(paths, params=file) == load(paths)
     if not drawn:
         assert tasks(load(paths, {"size": 3}, params=file)) == {"a": 6, "b c": 6}
+
+
+def test_imported_models_share_nodes_whatever_their_containers(save):
+    """In a, a core is 1,024 MB and in b 512. A node holds two tasks of a, or four of b."""
+    text = (SAMPLES / "imported" / "model.uml").read_text()
+    finer = text.replace("/1024", "/512").replace("*1024", "*512")
+    assert finer != text
+    paths = save(text, "a.uml"), save(finer, "b.uml")
+    nodes = {"nodes": 3, "node_memory": 4096, "a.container_memory": 2048, "b.start": 1000}
+    mix = load(paths, nodes, cv=0)
+    assert (mix.hosts["cluster"].nodes, mix.hosts["cluster"].memory) == (3, 4096)
+    result = tez2gspn.solve(mix)
+    for name, path, size in (("a", paths[0], 2048), ("b", paths[1], 1024)):
+        values = {"nodes": 3, "node_memory": 4096, "container_memory": size}
+        alone = tez2gspn.solve(tez2gspn.load(path, values, cv=0, with_am=True))
+        assert result.jobs[name].response_time.mean == pytest.approx(alone.response_time.mean)

@@ -1,4 +1,4 @@
-"""Finds the values that give a host one size in all the classes of a mix."""
+"""Gives a host one size in all the classes of a mix, or finds the values that would."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -13,12 +13,36 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import HostsDifferError
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.studies.loading import Loaded
+from tez2gspn.studies.mixes import imported
 from tez2gspn.support.errors import Tez2GspnError, option
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
 _T = TypeVar("_T")
 _TRIALS = 64
+_Changes = dict[tuple[str, str], Fraction]  # by class and variable
 _Own = Mapping[str, tuple[Settings, Overrides]]
+
+
+def shared(classes: Mapping[str, Loaded], jobs: dict[str, Job], own: _Own) -> dict[str, Job]:
+    """The jobs, with imported ones on one host where they have the same nodes."""
+    sizes = {(host.nodes, host.cores, host.memory) for job in jobs.values() for host in job.hosts}
+    if len(sizes) == 1 or not _are_imported(classes, jobs, own) or _other_sizes(jobs):
+        return jobs
+    return imported.on_one_host(jobs)
+
+
+def _are_imported(classes: Mapping[str, Loaded], jobs: Mapping[str, Job], own: _Own) -> bool:
+    return all(imported.has_imported_host(classes[n], own[n][0], job) for n, job in jobs.items())
+
+
+def _other_sizes(jobs: Mapping[str, Job]) -> dict[str, list[str]]:
+    """For each size of an imported host, the classes that differ from the first."""
+    first = next(iter(jobs.values()))
+    found = {
+        key: [name for name, job in jobs.items() if job.variables[key] != first.variables[key]]
+        for key in imported.SIZES
+    }
+    return {key: names for key, names in found.items() if names}
 
 
 def with_remedy(
@@ -26,25 +50,41 @@ def with_remedy(
 ) -> Tez2GspnError:
     """The error, with settings that were tried and do settle it."""
     sharing = {name: job for name, job in jobs.items() if _host(job, error.host)}
-    for leader in sharing:
-        changes: dict[str, float] = {}
-        for name, job in sharing.items():
-            found = _matching(classes[name], own[name], job, jobs[leader], error.host)
-            if found is None:
-                break
-            for key, value in found.items():
-                for_all = all(
-                    key in other.variables and f"{each}.{key}" not in _typed(own[each][0])
-                    for each, other in sharing.items()
-                )
-                bare = for_all and jobs[leader].variables[key] == value
-                changes[key if bare else f"{name}.{key}"] = variables.as_number(value)
+    for leader, job in sharing.items():
+        if _are_imported(classes, jobs, own):
+            others = _other_sizes(jobs).items()
+            changes = {(name, key): job.variables[key] for key, names in others for name in names}
         else:
-            typed = {shlex.quote(key): value for key, value in changes.items()}
+            changes = _changes(classes, sharing, own, job, error.host)
+        if changes:
+            typed = dict(_as_typed(changes, sharing, own, job))
             remedy = f"for the size that it has in {leader}, add {option('values', typed)}"
             return error.place.error(error.fault, remedy)
     remedy = "give it the same resMult, memSize and nodes in each model, or make them variables"
     return error.place.error(error.fault, remedy)
+
+
+def _changes(
+    classes: Mapping[str, Loaded], jobs: Mapping[str, Job], own: _Own, leader: Job, host: str
+) -> _Changes:
+    """None at all, if some class cannot be given the leader's host."""
+    found = {name: _matching(classes[name], own[name], j, leader, host) for name, j in jobs.items()}
+    if None in found.values():
+        return {}
+    return {(name, key): value for name, its in found.items() for key, value in (its or {}).items()}
+
+
+def _as_typed(
+    changes: _Changes, jobs: Mapping[str, Job], own: _Own, leader: Job
+) -> Iterator[tuple[str, float]]:
+    """A name is bare where all classes have it, and none has a setting of its own for it."""
+    for (name, key), value in changes.items():
+        for_all = all(
+            key in job.variables and f"{each}.{key}" not in _typed(own[each][0])
+            for each, job in jobs.items()
+        )
+        is_bare = for_all and leader.variables[key] == value
+        yield shlex.quote(key if is_bare else f"{name}.{key}"), variables.as_number(value)
 
 
 def _typed(settings: Settings) -> list[str]:
