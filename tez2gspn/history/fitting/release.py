@@ -96,7 +96,8 @@ def _fractions(
     miss = _misses(np.array([expected]), evidence)[0][0]
     if miss < 0.02:
         return expected
-    loose, strict = _misses(_GRID, evidence)
+    parts = np.array_split(_GRID, len(evidence) // 64 + 1)  # small arrays are several times quicker
+    loose, strict = np.hstack([_misses(part, evidence) for part in parts])
     best = np.lexsort((abs(_GRID - expected).sum(axis=1), strict, loose))[0]
     low, high = _GRID[best].tolist()
     return (low, high) if loose[best] < miss / 2 else expected
