@@ -75,7 +75,7 @@ class Vertex:
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a vertex's name")
-        at = self.source if self.source.element else Source(element=name)
+        at = quantities.place(self.source, name)
         host: object = self.host
         quantities.settle(
             self,
@@ -146,7 +146,7 @@ class Edge:
 
     def __post_init__(self) -> None:
         ends = {end: quantities.name(getattr(self, end), end) for end in ("producer", "consumer")}
-        at = self.source if self.source.element else Source(element=" -> ".join(ends.values()))
+        at = quantities.place(self.source, " -> ".join(ends.values()))
         given: object = self.movement
         if not (movement := given if isinstance(given, Movement) else Movement.named(str(given))):
             remedy = "use scatter-gather, broadcast or one-to-one"
@@ -191,7 +191,7 @@ class Application:
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a job's name", may_be_empty=True)
-        at = self.source if self.source.element else replace(self.source, element=name)
+        at = quantities.place(self.source, name)
         times = ("startup", "reuse_time", "close_time", "master_start")
         quantities.settle(
             self,
@@ -202,7 +202,9 @@ class Application:
             cap=None if self.cap is None else quantities.count(self.cap, "cap", at),
             reuse=quantities.flag(self.reuse, "reuse", at),
             idle_timeout=quantities.seconds(self.idle_timeout, "idle_timeout", at),
-            run_variation=quantities.number(self.run_variation, "run_variation", at, most=100),
+            run_variation=round(
+                quantities.number(self.run_variation, "run_variation", at, most=100), 12
+            ),
             master=quantities.one(self.master, Container, "master", at),
             **{time: duration(getattr(self, time), time, at) for time in times},
         )

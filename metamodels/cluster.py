@@ -66,7 +66,7 @@ class Host:
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a host's name", may_be_empty=True)
-        at = self.source if self.source.element else Source(element=name)
+        at = quantities.place(self.source, name)
         cores, memory, nodes = self.cores, self.memory, self.nodes
         quantities.settle(
             self,
@@ -75,6 +75,8 @@ class Host:
             cores=None if cores is None else quantities.count(cores, "cores", at),
             memory=None if memory is None else quantities.number(memory, "memory", at, 1e-18),
             nodes=None if nodes is None else quantities.count(nodes, "nodes", at),
+            reserved_cores=quantities.count(self.reserved_cores, "reserved_cores", at, least=0),
+            reserved_memory=quantities.count(self.reserved_memory, "reserved_memory", at, least=0),
             launch=duration(self.launch, "launch", at),
             heartbeat=duration(self.heartbeat, "heartbeat", at),
             master_allowance=quantities.flag(self.master_allowance, "master_allowance", at),
@@ -184,7 +186,7 @@ class Queue:
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a queue's name")
-        at = self.source if self.source.element else Source(element=f"queue {name}")
+        at = quantities.place(self.source, f"queue {name}")
         if str(self.ordering) not in get_args(Ordering):
             remedy = suggest(str(self.ordering), get_args(Ordering))
             raise at.error(f"there is no ordering {self.ordering}", remedy)

@@ -15,7 +15,7 @@ class _Parameters:
 
     def __post_init__(self) -> None:
         for name in self.__match_args__:
-            if type(value := getattr(self, name)) is not float or not math.isfinite(value):
+            if type(value := getattr(self, name)) is not float or not abs(value) < 1e100:
                 what = f"the {name} of a {type(self).__name__}"
                 read = quantities.number if name == "shape" else quantities.seconds
                 object.__setattr__(self, name, read(value, what))

@@ -134,7 +134,7 @@ class Job:
             outputs=quantities.several(outputs, Output, "outputs"),
             deadline=None if deadline is None else quantities.seconds(deadline, "deadline"),
             variables=variables or {},
-            warnings=tuple(warnings),
+            warnings=quantities.several(warnings, str, "warnings"),
         )
         if misfits := list(self._misfits()):
             error = MisfitError(*(message for message, _ in misfits))

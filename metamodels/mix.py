@@ -1,17 +1,18 @@
 """A mix: classes of jobs that share one cluster under YARN's queues."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
 
 from tez2gspn.metamodels import distributions, quantities
 from tez2gspn.metamodels.cluster import Cluster, Container, Host, Queue
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.support import limits
-from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed
+from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, nearest
 
 MOST_JOBS_BY_DEFAULT = 32
 
@@ -148,15 +149,17 @@ class Mix:
             for host, master in map(self.master, self.classes_in(queue))
         )
 
-    def _masters(self, queue: Queue, host: Host) -> list[Container]:
-        """The most that the queue's masters can hold of the host at once."""
+    def _masters(
+        self, queue: Queue, host: Host, size: Callable[[Container], int]
+    ) -> list[Container]:
+        """The masters of the queue that can be on the host at once, and are largest by `size`."""
         masters = [
             master
             for name in self.classes_in(queue)
             for home, master in [self.master(name)] * self.copies(name)
             if home is host
         ]
-        return sorted(masters, key=host.use, reverse=True)[: self.admitted(queue)]
+        return sorted(masters, key=size, reverse=True)[: self.admitted(queue)]
 
     def _require_room_for_tasks(self) -> None:
         for name, job in self.jobs.items():
@@ -164,7 +167,10 @@ class Mix:
             needs = {(v.host.name, v.container): f"a task of {v.name}" for v in job.vertices}
             for (host_name, task), what in needs.items():
                 host = self.hosts[host_name]
-                everyone = [m for each in self.in_use for m in self._masters(each, host)]
+                worst = [
+                    [m for each in self.in_use for m in self._masters(each, host, size)]
+                    for size in (host.use, attrgetter("cores"), task.__eq__)
+                ]
                 for masters, share, where, remedy in (
                     (
                         [master] * (home is host),
@@ -172,8 +178,13 @@ class Mix:
                         "what one job may hold",
                         "raise",
                     ),
-                    (self._masters(queue, host), queue.maximum, "its queue's maximum", "raise"),
-                    (everyone, Fraction(100), f"the host {host.name}", "enlarge"),
+                    (
+                        self._masters(queue, host, host.use),
+                        queue.maximum,
+                        "its queue's maximum",
+                        "raise",
+                    ),
+                    *((all_, Fraction(100), f"the host {host.name}", "enlarge") for all_ in worst),
                 ):
                     if not _fit([*masters, task], host, share):
                         beside = f" beside {len(masters)} master{'s' * (len(masters) > 1)}"
@@ -187,6 +198,11 @@ class Mix:
                 raise job.source.error(fault, f"raise queue.{queue.name}.maximum")
 
     def _cautions(self) -> Iterator[Message]:
+        stated, used = ({queue.name for queue in some} for some in (self.queues, self.in_use))
+        for name in sorted(used - stated):
+            if meant := nearest(name, sorted(stated - used), cutoff=0.8):
+                fault = f"no settings are given for the queue {name}, and no class uses {meant}"
+                yield self.source.says(fault, "give both one name if they are the same")
         several = sum(map(self.admitted, self.in_use)) > 1
         for host in self.hosts.values():
             users = [job for job in self.jobs.values() if host.name in _hosts_of(job)]

@@ -81,6 +81,12 @@ def flag(value: Any, what: str, source: Source = NOWHERE) -> bool:
     return bool(value)
 
 
+def place(source: Any, element: str) -> Source:
+    """Where messages about an element point: at its source, or else at its name."""
+    at = one(source, Source, "source")
+    return at if at.element else Source(at.file, at.line, element)
+
+
 def one(value: Any, kind: type[_T], what: str, source: Source = NOWHERE) -> _T:
     if not isinstance(value, kind):
         raise _wrong(value, what, source, f"give a {kind.__name__}")

@@ -74,7 +74,7 @@ class Scheduler(World):
             dues = self.dues() + [due for due, _ in self.coming]
             assert dues, "deadlock"
             for application in self.applications:
-                shares = (self.use(h, [application]) / capacity(h) for h in self.hosts)
+                shares = (self.use(h, [application]) / capacity(h) * cores(h) for h in self.hosts)
                 self.held[application.kind.queue.name] += (min(dues) - self.now) * sum(shares)
             self.now = min(dues)
 
@@ -164,6 +164,10 @@ class Scheduler(World):
         if host := application.evict():
             application.start_first(t for t in application.waiting() if t.vertex.host is host)
         return bool(host)
+
+
+def cores(host):
+    return (host.nodes or 1) * host.cores
 
 
 def capacity(host):

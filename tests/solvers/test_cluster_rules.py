@@ -8,6 +8,7 @@ from support import assert_covers
 
 from tez2gspn import (
     Closed,
+    Container,
     Deterministic,
     Edge,
     Host,
@@ -15,6 +16,7 @@ from tez2gspn import (
     Mix,
     Once,
     Queue,
+    Tez2GspnError,
     Vertex,
     solve,
     transform,
@@ -155,3 +157,33 @@ def test_no_job_passes_those_that_wait_beyond_the_line():
     }
     found = times(Mix(classes, [Queue("default", jobs=1)]), precision=0.05)
     assert found == pytest.approx({"a": 2000, "b": 2000}, rel=0.05)
+
+
+def test_a_share_of_the_cluster_counts_unequal_hosts_by_their_cores():
+    model = Job("job", [Vertex("v", 10, TEN, "large")], hosts=[Host("small", 2), Host("large", 98)])
+    assert solve(Mix([model])).queues["default"].utilization.mean == pytest.approx(0.11)
+
+
+def test_a_host_that_a_class_does_not_use_is_no_fault():
+    model = Job("job", [Vertex("v", 1, TEN, "g")], hosts=[Host("g", 2), Host("h", 2)], reuse=True)
+    assert times(Mix([model])) == {"job": 10}
+
+
+def test_masters_that_leave_memory_but_no_cores_are_refused():
+    def with_master(cores, memory):
+        return job(1, Host("h", 8, 16384), workload=Closed(2), master=Container(cores, memory))
+
+    with pytest.raises(Tez2GspnError, match="no room in the host h beside 2 masters"):
+        Mix({"a": with_master(1, 2048), "b": with_master(4, 1024)}, [Queue("default", jobs=2)])
+
+
+def test_a_misspelt_queue_gets_a_warning():
+    (warning,) = Mix([job(1, Host("h", 8), queue="etl")], [Queue("ETL", maximum=30)]).warnings
+    assert "no class uses ETL" in warning
+
+
+def test_a_rare_class_has_the_interval_of_its_own_few_jobs():
+    seldom = Vertex("v", 1, TEN, failure_probability=5e-4)
+    rare = Job("rare", [seldom], hosts=[Host("h", 99)], workload=Closed(1, 1e4))
+    mix = Mix([rare, job(1, Host("h", 99), workload=Closed(2, 1))], [Queue("default", jobs=3)])
+    assert_covers(solve(mix).jobs["rare"].response_time, 10 / (1 - 5e-4))

@@ -49,7 +49,7 @@ def test_the_net_does_what_a_task_by_task_scheduler_does(seed):
         assert found.queueing_time.mean == pytest.approx(float(*reference.waits[name]), abs=1e-9)
     assert result.makespan.mean == pytest.approx(float(reference.now))
     for name, found in result.queues.items():
-        held = reference.held[name] / reference.now / len(mix.hosts)
+        held = reference.held[name] / reference.now / sum(h.total_cores for h in mix.hosts.values())
         assert found.utilization.mean == pytest.approx(float(held))
 
 
@@ -157,6 +157,23 @@ def test_arrivals_that_the_cluster_cannot_carry_are_an_error(rates):
     classes = {f"c{n}": one_task(Open(rate), Deterministic(1)) for n, rate in enumerate(rates)}
     with pytest.raises(Tez2GspnError, match="queue grows without end"):
         solve(Mix(classes, [Queue("default", jobs=2)]))
+
+
+def one_server(*rates):
+    """With masters on a host of their own, many jobs are admitted, and wait for one core."""
+    hosts = [Host("masters", 400), Host("h", 1)]
+    jobs = (Job("a", [Vertex("v", 1, 1, "h")], hosts=hosts, workload=Open(rate)) for rate in rates)
+    return Mix({f"c{n}": job for n, job in enumerate(jobs)}, [Queue("default", jobs=12)])
+
+
+def test_an_overload_does_not_hide_among_the_jobs_that_are_admitted():
+    with pytest.raises(Tez2GspnError, match="their queue"):
+        solve(one_server(0.35, 0.35, 0.36))
+
+
+def test_open_classes_near_the_capacity_are_warmed_up_for_long_enough():
+    for found in solve(one_server(0.475, 0.475), runs=200_000).jobs.values():
+        assert_covers(found.response_time, 20)
 
 
 def test_its_pnml_gives_the_same_numbers(tmp_path):

@@ -10,6 +10,9 @@ ENGINES = ("sim", "exact", "fluid")
 AUTOMATIC = "auto"
 """As an engine: `exact` for another tool's net that has few states, and else `sim`."""
 
+SAME_INSTANT = 1 + 1e-12
+"""Times whose ratio is within this are one instant."""
+
 Progress = Callable[[str, float | None], None]
 """Hears what is going on, and how much of it is done where that is known."""
 
@@ -46,7 +49,7 @@ class Deadline:
     @property
     def limit(self) -> float:
         """The longest time that meets it, allowing for rounding."""
-        return self.seconds * (1 + 1e-12)
+        return self.seconds * SAME_INSTANT
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,14 @@ from fractions import Fraction
 from typing import Any
 
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.application import IDLE_TIMEOUT, Edge, Movement, Vertex, slow_start
+from tez2gspn.metamodels.application import (
+    ANY_HOST,
+    IDLE_TIMEOUT,
+    Edge,
+    Movement,
+    Vertex,
+    slow_start,
+)
 from tez2gspn.metamodels.cluster import USUAL, Container, Host, Queue
 from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job, MisfitError
@@ -27,7 +34,6 @@ from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.from_uml.tags import Tags
 from tez2gspn.transforms.from_uml.wiring import Flow
 
-_NO_HOST = Host("")
 _MASTER_TAGS = "amVirtualCores", "amMemory", "amStartTime"
 
 
@@ -125,11 +131,11 @@ class Evaluation:
         for edge in edges:
             inputs[edge.consumer].add(edge.movement)
         vertices = [
-            self._vertex(v, hosts.get(name, _NO_HOST), speeds.get(name, 1), inputs[v.name])
+            self._vertex(v, hosts.get(name, ANY_HOST), speeds.get(name, 1), inputs[v.name])
             for v in sorted(model.vertices, key=self._rank)
             for name in [model.host_of.get(v.name, "")]
         ]
-        first = next(iter(hosts.values()), _NO_HOST)
+        first = next(iter(hosts.values()), ANY_HOST)
         of_master = self._master(first)
         master = of_master["master"]
         pools = [
@@ -152,7 +158,7 @@ class Evaluation:
                 outputs=self.outputs,
                 deadline=self._deadline,
                 variables=self.scope.values,
-                warnings=self.problems.warnings,
+                warnings=tuple(self.problems.warnings),
                 source=model.scenario.source,
                 with_am=self._with_am,
                 **parts,

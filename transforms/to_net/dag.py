@@ -66,7 +66,7 @@ def build_dag(
     spares = {
         h.name: p12.spares(pool.box, job, h, pool.supply, pool.demand, cap)
         for h in job.hosts
-        if job.application.reuse
+        if job.application.reuse and h.name in pools
         for pool in [pools[h.name]]
     }
     built: dict[str, BuiltVertex] = {}

@@ -58,7 +58,7 @@ def host_rewards(resources: Resources, dags: Iterable[BuiltDag]) -> Iterator[Rew
         yield Reward(name, {resources.memory: -1 / memory}, int(memory) / memory)
 
 
-def share_held(name: Name, accounts: Sequence[tuple[str, int, int]]) -> Reward:
+def share_held(name: Name, accounts: Sequence[tuple[str, int, float]]) -> Reward:
     """From places that hold what is left of so many tokens, each token a part of such a whole."""
     terms = {place: -1 / whole for place, _, whole in accounts}
     return Reward(name, terms, sum(tokens / whole for _, tokens, whole in accounts))

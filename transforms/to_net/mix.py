@@ -137,7 +137,11 @@ class _Assembly:
         positions, ended = p16.age(box, mix.queue_of(name), vacant, p_ini, t_ini)
         copy = _Copy(name, label, t_ini, positions, p1.task_cap(box, job))
         needs_master = p15.request_master(box, job, t_ini)
-        pools = {h.name: self._pool(copy, mix.hosts[h.name], needs_master) for h in job.hosts}
+        pools = {
+            h.name: self._pool(copy, mix.hosts[h.name], needs_master)
+            for h in job.hosts
+            if self._sizes(mix.hosts[h.name], [name])
+        }
         home, master = mix.master(name)
         granted = p15.grant_master(box, job, needs_master, pools[home.name].supply)
         started = p1.start_up(box, job, p15.start_master(box, job, granted))
@@ -211,9 +215,11 @@ class _Assembly:
         for host in self._hosts.values():
             yield from measures.host_rewards(host.resources, dags)
         owners = [("queues", queue.name, mix.classes_in(queue)) for queue in mix.in_use]
+        cores = sum(host.total_cores or 0 for host in mix.hosts.values())
+        wholes = {n: h.capacity * cores / (h.total_cores or 1) for n, h in mix.hosts.items()}
         for kind, owner, classes in (*owners, *(("jobs", name, [name]) for name in built)):
             held = [
-                (place, tokens, len(mix.hosts) * mix.hosts[host].capacity)
+                (place, tokens, wholes[host])
                 for name in classes
                 for each in built[name]
                 for host, (place, tokens) in each.copy.held.items()

@@ -25,7 +25,8 @@ from tez2gspn.support.errors import listed, option
 def solve_fluid(job: Job) -> Result:
     started = perf_counter()
     waves = Waves(job)
-    service = waves.now
+    if not (service := waves.now):
+        raise job.source.error("the job takes no time", "give a vertex a hostDemand above 0")
     response, throughput = ResponseTime(service, 0.0, service, service, service), 1 / service
     if isinstance(job.workload, Once):
         raise job.source.error("a start time has a meaning only in a mix", "leave it out")

@@ -14,8 +14,8 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.fluid.ranges import Span
 from tez2gspn.solvers.fluid.room import UNLIMITED
 from tez2gspn.solvers.fluid.stage import Stage, stages_of
+from tez2gspn.solvers.options import SAME_INSTANT
 
-_SAME_INSTANT = 1 + 1e-12
 _LONGEST_SKIP = 5_000  # waves
 
 
@@ -65,7 +65,7 @@ class Waves:
                 self._skip_repeats(first)
                 next_try = self.now + self._period(first)
             self.now = min(events[0][0], self._next_expiry())
-            horizon = self.now * _SAME_INSTANT
+            horizon = self.now * SAME_INSTANT
             while events and events[0][0] <= horizon:
                 _, _, stage, tasks, size, event = heappop(events)
                 match event:
@@ -92,7 +92,7 @@ class Waves:
             if self._reuses:
                 self._launch_ready(in_spare=True)
                 self._launch_early(in_spare=True)
-                self._expire(self.now * _SAME_INSTANT - self._timeout)
+                self._expire(self.now * SAME_INSTANT - self._timeout)
             if self._launch_ready(in_spare=False) and self._reuses:
                 continue
             waiting = [stage for stage in self._asking if not stage.unfinished_inputs]
@@ -282,7 +282,7 @@ class Waves:
         )
         width = sum(size for _, _, size, _ in waves)
         periods = min((stage.asking.size - 1) // width, _LONGEST_SKIP // len(waves))
-        if periods < 2 or waves[-1][0] > (self.now + period) * _SAME_INSTANT:
+        if periods < 2 or waves[-1][0] > (self.now + period) * SAME_INSTANT:
             return
         sizes = [size for _, _, size, _ in waves] * periods
         times = [end + n * period for n in range(periods) for end, _, _, _ in waves]

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tez2gspn.metamodels.measures import Name
 from tez2gspn.metamodels.net import Net, Transition
+from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.queues import OverloadedError, overloaded
 from tez2gspn.solvers.result import Measure, Result
-from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
 from tez2gspn.solvers.sim.plan import Sources
 
-_PILOT_BLOCKS = 8
-_PILOT_TASKS = 20_000_000  # in the longest round
+_PILOT_BLOCKS = 6
+_LONGEST_PILOT = 200_000  # jobs
 
 
 def settling(
@@ -54,6 +55,14 @@ def _saturated(sources: Sources, name: Name) -> Net:
     return replace(net, transitions=transitions, measures=replace(measures, spans=spans))
 
 
+class _Backlog(NamedTuple):
+    """An open class in a pilot run: its mean backlog, and how many of its jobs ended in a block."""
+
+    jobs: float
+    ended: float
+    name: Name
+
+
 def _by_pilot_runs(simulator: Simulator, sources: Sources) -> float:
     """Run ever longer from an empty cluster, and watch each open class's backlog.
 
@@ -62,37 +71,32 @@ def _by_pilot_runs(simulator: Simulator, sources: Sources) -> float:
     """
     length, before = 50 + 25 * sum(sources.crowd.values()), math.inf
     while True:
-        blocks = (
-            blocks_of([~np.uint64(i) << np.uint64(32)], 1, length) for i in range(_PILOT_BLOCKS)
-        )
-        sums = np.vstack(list(simulator.each(blocks, lambda chunk: chunk.rows))).sum(axis=0)
-        backlogs = _backlogs(sources, sums)
-        backlog, (_, name, arrived, ended) = sum(b[0] for b in backlogs), max(backlogs)
-        jobs = sum(b[3] for b in backlogs) * sums[state.DURATION] / _PILOT_BLOCKS
-        is_level = backlog < 1 or (math.isfinite(before) and backlog < 1.5 * before + 1)
-        if is_level and 20 * backlog**2 < jobs:
-            return (backlog + 1) ** 2
-        grows = backlog > 3 * before and backlog**2 > 4 * jobs
-        if grows or length * sources.tasks * _PILOT_BLOCKS > _PILOT_TASKS:
-            outcome = "grows without end" if grows else "does not settle"
-            fault = (
-                f"{arrived:.6g} jobs of {name[-2]} arrive a second, and the cluster ends "
-                f"{ended:.3g} of them, so their queue {outcome}"
+        seeds = (~np.uint64(number) << np.uint64(32) for number in range(_PILOT_BLOCKS))
+        chunks = list(simulator.each((blocks_of([seed], 1, length) for seed in seeds), lambda c: c))
+        seconds = sum(chunk.rows[0, state.DURATION] for chunk in chunks)
+        times = np.concatenate([chunk.times for chunk in chunks])
+        backlogs = [_backlog(sources, name, times, seconds) for name in sources.open]
+        whole = _Backlog(sum(b.jobs for b in backlogs), sum(b.ended for b in backlogs), ())
+        if all(20 * b.jobs**2 < b.ended for b in (whole, *backlogs)):
+            return (whole.jobs + 1) ** 2
+        grows = whole.jobs > 3 * before and any(b.jobs**2 > 4 * b.ended for b in (whole, *backlogs))
+        if grows or length > _LONGEST_PILOT:
+            _, ended, name = max(backlogs)
+            capacity = f"the cluster ends only {ended * _PILOT_BLOCKS / seconds:.3g}"
+            fault = f"{_rate(sources.open[name]):.6g} jobs of {name[-2]} arrive a second, and " + (
+                f"{capacity}, so their queue grows without end"
+                if grows
+                else "the cluster is so near its capacity that their queue does not settle"
             )
             remedy = "lower the arrival rates, or give their queue more of the cluster"
             raise OverloadedError(sources.net.source.says(fault, remedy))
-        length, before = 4 * length, backlog
+        length, before = 4 * length, whole.jobs
 
 
-def _backlogs(sources: Sources, sums: Floats) -> list[tuple[float, Name, float, float]]:
-    """For each open class: its mean backlog, its name, and the rates of its arrivals and ends."""
-    names = sources.measures.names
-    per_second = sums[-2 * len(names) :].reshape(2, -1) / sums[state.DURATION]
-    present, ended = (dict(zip(names, row.tolist(), strict=True)) for row in per_second)
-    return [
-        (max(present[name] - sources.copies[name], 0), name, _rate(submit), ended[name])
-        for name, submit in sources.open.items()
-    ]
+def _backlog(sources: Sources, name: Name, times: Records, seconds: float) -> _Backlog:
+    """By Little's law, the jobs that are there only because they take longer than the quickest."""
+    own = times["time"][times["name"] == sources.measures.names.index(name)]
+    return _Backlog(float((own - own.min()).sum() / seconds), len(own) / _PILOT_BLOCKS, name)
 
 
 def _rate(submit: Transition) -> float:

@@ -69,8 +69,9 @@ class Simulator:
         while True:
             sizes = dict(self._room)
             sizes[state.TIMES_FULL] = max(sizes[state.TIMES_FULL], expected)
-            timers, open_, times = sizes.values()
-            room = state.Room(timers, open_, times, log)
+            room = state.Room(
+                sizes[state.TIMERS_FULL], sizes[state.OPEN_FULL], sizes[state.TIMES_FULL], log
+            )
             s, _, rows = arguments = self._arguments(blocks, room)
             status = run_blocks(*arguments)
             if status == state.DONE:

@@ -6,6 +6,7 @@ The rules are those of a GSPN, and all fixed timers that are due at one instant 
 import numpy as np
 
 from tez2gspn.solvers.native.kernels import Kernel, Record, Records, apart, inline
+from tez2gspn.solvers.options import SAME_INSTANT
 from tez2gspn.solvers.records import BEGINS, DETERMINISTIC, DRAWS, NONE
 from tez2gspn.solvers.sim import books, calendar, state
 from tez2gspn.solvers.sim.immediates import (
@@ -20,7 +21,6 @@ from tez2gspn.solvers.sim.timers import reschedule, take_first
 from tez2gspn.solvers.sim.variates import gamma
 from tez2gspn.support.limits import TOKENS
 
-_SAME_INSTANT = 1 + 1e-12
 _STEPS_BETWEEN_LOOKS = 64
 
 
@@ -81,14 +81,14 @@ def _fire_timed(s: State, block: Record) -> int:
     run.now = s.tree[1].due if s.tree[1].due > run.now else run.now
     may_tie = _first_is_fixed(s)
     if may_tie and run.races:
-        calendar.shuffle_due(s, run.now * _SAME_INSTANT)
+        calendar.shuffle_due(s, run.now * SAME_INSTANT)
     while True:
         run.steps += 1
         status = _fire(s, take_first(s), 1, block)
         if status != RUNNING or not may_tie:
             return status
         calendar.tidy(s)
-        if s.tree[1].due > run.now * _SAME_INSTANT or not _first_is_fixed(s):
+        if s.tree[1].due > run.now * SAME_INSTANT or not _first_is_fixed(s):
             return RUNNING
 
 

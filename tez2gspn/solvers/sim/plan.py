@@ -68,6 +68,7 @@ class Plan:
     least: int
     runs: int | None
     exact: bool
+    stagger: int  # what each block adds to the warm-up, where all would else run alike
     sources: Sources
 
     @classmethod
@@ -83,7 +84,10 @@ class Plan:
             length = max(length, (4 if sources.overlap else 2) * warm_up)
         if runs:
             length = max(1, min(length, runs // LEAST_BLOCKS))
-        return cls(warm_up, length, least, runs or (names if exact else None), exact, sources)
+        stagger = (warm_up + 1) * (deterministic and sources.overlap and warm_up > 0)
+        return cls(
+            warm_up, length, least, runs or (names if exact else None), exact, stagger, sources
+        )
 
     def chunks(self) -> Iterator[Records]:
         """Blocks in chunks that grow by a quarter of what went before, whatever the threads."""
@@ -100,5 +104,9 @@ class Plan:
             left = math.inf if runs is None else runs - numbers * self.length
             # Job j has the same seed in any plan, so that sweeps share their random numbers.
             seeds = numbers * (2**32 if sources.submit else self.length)
-            yield blocks_of(seeds, self.warm_up, np.minimum(self.length, left))
+            yield blocks_of(
+                seeds,
+                self.warm_up + self.stagger * (numbers % LEAST_BLOCKS),
+                np.minimum(self.length, left),
+            )
             block += int(count)

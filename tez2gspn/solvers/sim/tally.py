@@ -97,7 +97,7 @@ class Tally:
             on_time, response = measures[number], measures[count + number]
             width, wanted = response.half_width, self._options.precision * response.mean
             if self._unseen.varies:
-                width = never_sure(response, self.jobs, response.mean).half_width
+                width = never_sure(response, int(self._ended[number]), response.mean).half_width
             if deciding and not deadline:
                 continue
             if deciding and deadline:
@@ -128,7 +128,8 @@ class Tally:
         measures = self._ratios.measures(exact=exact)
         names = *declared.names, *map(throughput_of, primary), *(r.name for r in declared.rewards)
         values = dict(zip(names, measures[len(primary) :], strict=False))
-        values = values if exact else self._unseen.widened(values, self.jobs)
+        ended = {name[:-1]: int(jobs) for name, jobs in zip(primary, self._ended, strict=True)}
+        values = values if exact else self._unseen.widened(values, ended)
         for name, deadline, share, jobs in zip(
             primary, self._deadlines, measures, self._ended.tolist(), strict=False
         ):

@@ -23,8 +23,14 @@ class Unseen:
         self.varies = self._draws or self._queues or bool(random - submits)
         """Whether the response time can."""
 
-    def widened(self, values: Mapping[Name, Measure], jobs: int) -> dict[Name, Measure]:
-        return {name: never_sure(m, jobs, self._size(name, values)) for name, m in values.items()}
+    def widened(
+        self, values: Mapping[Name, Measure], ended: Mapping[Name, int]
+    ) -> dict[Name, Measure]:
+        """`ended` has the jobs of each class, by what the names of its measures begin with."""
+        return {
+            name: never_sure(m, ended.get(name[:2], min(ended.values())), self._size(name, values))
+            for name, m in values.items()
+        }
 
     def _size(self, name: Name, values: Mapping[Name, Measure]) -> float:
         """By how much a job that was not seen might differ in this measure."""
