@@ -35,7 +35,10 @@ def wrong(name: str, value: object, remedy: str) -> Exception:
 
 def as_path(path: object, name: str = "path") -> Path:
     if isinstance(path, Job):
+        # A saved job keeps its numbers, but not the rules by which they followed its variables.
         remedy = "write it with save, and give that file"
+        if path.variables and path.source.file:
+            remedy = f"give {path.source.file}, with the values that you loaded it with"
         raise NOWHERE.error("this takes a model's file, and not a Job", remedy)
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str) or not text or "\0" in text:
@@ -71,6 +74,8 @@ def as_seconds(time: object, name: str) -> float:
 def as_settings(values: Values | None, params: File | None = None) -> Settings:
     """The values of variables, which win over those of the file `params`."""
     given: Any = {} if values is None else values
+    if isinstance(given, str | os.PathLike) and str(given).endswith(".toml"):
+        raise wrong("values", str(given), f"give a file of values as {option('params')}")
     if not hasattr(given, "items") or not all(isinstance(name, str) for name, _ in given.items()):
         raise wrong("values", values, 'give them by name, as in {"cores": 8}')
     numbers = {name: int(v) if isinstance(v, bool) else v for name, v in given.items()}

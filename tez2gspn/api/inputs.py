@@ -17,6 +17,24 @@ from tez2gspn.studies.mixes.loading import LoadedMix
 from tez2gspn.support.errors import Tez2GspnError, option
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
+_OF_HADOOP = "hive.", "tez.", "yarn.", "mapreduce."
+# The variable of an imported model that stands for each property.
+_PROPERTIES = {
+    "hive.exec.reducers.bytes.per.reducer": "bytes_per_reducer",
+    "hive.exec.reducers.max": "max_reducers",
+    "hive.tez.container.size": "container_memory",
+    "mapreduce.job.reduces": "Reduce_tasks",
+    "mapreduce.job.reduce.slowstart.completedmaps": "slow_start",
+    "tez.am.container.reuse.enabled": "reuse",
+    "tez.grouping.max-size": "split_max",
+    "tez.grouping.min-size": "split_min",
+    "tez.grouping.split-waves": "split_waves",
+    "tez.shuffle-vertex-manager.max-src-fraction": "slow_start_max",
+    "tez.shuffle-vertex-manager.min-src-fraction": "slow_start",
+    "tez.task.resource.memory.mb": "container_memory",
+    "yarn.nodemanager.resource.memory-mb": "node_memory",
+}
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -80,10 +98,15 @@ def for_a_terminal(error: Tez2GspnError) -> Sequence[str]:
 
 
 def refuse_settings_of_a_mix(settings: Settings, variables: Container[str]) -> None:
-    """Name the option that is meant by a setting which only jobs that run together have."""
+    """Say what is meant by a setting of jobs that run together, or by a property of Hadoop."""
     for name, value in settings.items():
         if name in variables:
             continue
+        if (ours := _PROPERTIES.get(name)) and ours in variables:
+            raise value.source.error(f"no variable is named {name}", f"did you mean {ours}?")
+        if name.startswith(_OF_HADOOP) and name.count(".") > 1:
+            fault = f"{name} is a property of Hadoop, and the model has no variable for it"
+            raise value.source.error(fault, "params lists the variables that it has")
         if "." in name:
             fault = f"{name} is a setting for jobs that run side by side"
             raise value.source.error(fault, f"add {option('together', True)}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
+from tez2gspn.metamodels.cluster import Queue
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report import wording
 from tez2gspn.report.figures import PERCENT, PLAIN, Unit, part_of, rate_unit, time_unit
@@ -78,10 +79,16 @@ def queues(run: Run) -> Grid:
         columns |= {
             "Capacity": lambda name: PERCENT.plain(float(queue[name].capacity or 0) / 100),
             "Maximum": lambda name: PERCENT.plain(float(queue[name].maximum) / 100),
+            "For one job": lambda name: _for_one_job(queue[name]),
             "Ordering": lambda name: queue[name].ordering,
             "Jobs at once": lambda name: f"{queue[name].jobs:,}",
         }
     return _grid("Queue", {name: name for name in run.result.queues}, columns)
+
+
+def _for_one_job(queue: Queue) -> str | None:
+    is_limited = queue.job_maximum < queue.maximum
+    return PERCENT.plain(float(queue.job_maximum) / 100) if is_limited else None
 
 
 def hosts(result: Result, most: int) -> Grid:

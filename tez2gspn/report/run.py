@@ -11,7 +11,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers import costs
 from tez2gspn.solvers.options import Deadline
 from tez2gspn.solvers.result import JobResult, Measure, Result
-from tez2gspn.support.errors import option
+from tez2gspn.support.errors import listed, option
 
 if TYPE_CHECKING:
     from tez2gspn.report.trust import Trust
@@ -22,13 +22,24 @@ if TYPE_CHECKING:
 def notes_on(subject: Job | Mix, engine: str) -> list[str]:
     """What a reader should know of the model itself."""
     jobs = subject.jobs.values() if isinstance(subject, Mix) else [subject]
-    notes = subject.notes if isinstance(subject, Mix) else []
+    notes = [*subject.notes, *_user_limits(subject)] if isinstance(subject, Mix) else []
     if engine != "fluid" and all(job.all_exponential for job in jobs):
         notes.append(
             "All task times are exponential, which overestimates real runs; "
             f"real tasks are near {option('cv', 0.25)}."
         )
     return notes
+
+
+def _user_limits(mix: Mix) -> list[str]:
+    """YARN's default keeps a job out of an idle cluster, which few of its users expect."""
+    names = [queue.name for queue in mix.in_use if queue.job_maximum < queue.maximum]
+    if not names:
+        return []
+    return [
+        f"YARN's user limit holds a job back even on an idle cluster, in {listed(names)}; "
+        f"queue.{names[0] if len(names) == 1 else 'QUEUE'}.user-limit-factor changes that."
+    ]
 
 
 class Verdict(NamedTuple):
@@ -82,6 +93,11 @@ class Run:
             own.append(
                 "Most of this time is spent waiting for earlier jobs, which run one at a time "
                 f"here. If your cluster runs jobs side by side, add {option('together', True)}."
+            )
+        if self.mix and self.trust and any(job.alone for job in self.result.jobs.values()):
+            own.append(
+                "In a mix each job first starts a master of its own, so even alone it can take "
+                "longer than its logged DAG did."
             )
         for name, trust in self.trust.items():
             for note in trust.notes:

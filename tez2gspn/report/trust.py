@@ -4,7 +4,7 @@ The model's own values are those of the logged run, so a question is whatever di
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
@@ -57,7 +57,7 @@ class Trust:
     changes: dict[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
 
 
-def is_imported(declared: Settings) -> bool:
+def is_imported(declared: Collection[str]) -> bool:
     works = [name.removesuffix("_work") for name in declared if name.endswith("_work")]
     return "slots" in declared and any(f"{name}_tasks" in declared for name in works)
 

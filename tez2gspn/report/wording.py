@@ -10,6 +10,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
+from tez2gspn.report.trust import is_imported
 from tez2gspn.solvers.result import JobResult, Measure, Result
 
 PHASE_NAMES = dict(
@@ -64,11 +65,24 @@ def weightiest(result: Result | JobResult, most: int) -> list[str]:
 def size_of(subject: Job | Mix) -> str:
     if isinstance(subject, Mix):
         classes = counted(len(subject.jobs), "class", "classes")
-        cores = counted(sum(host.total_cores or 0 for host in subject.hosts.values()), "core")
-        return f"{classes} of jobs in {counted(len(subject.in_use), 'queue')}, on {cores}"
+        queues = counted(len(subject.in_use), "queue")
+        return f"{classes} of jobs in {queues}, on {_size_of_cluster(subject)}"
     tasks = counted(sum(v.tasks for v in subject.vertices), "task")
     text = f"{counted(len(subject.vertices), 'vertex', 'vertices')}, {tasks}"
     return f"{text}; {workload(subject)}" if subject.workload else text
+
+
+def _size_of_cluster(mix: Mix) -> str:
+    hosts = mix.hosts.values()
+    if all(map(counts_memory, mix.jobs.values())):
+        nodes = counted(sum(host.nodes or 1 for host in hosts), "node")
+        return f"{nodes} with {number(sum(h.total_memory or 0 for h in hosts) / 1024, 3)} GB in all"
+    return counted(sum(host.total_cores or 0 for host in hosts), "core")
+
+
+def counts_memory(job: Job) -> bool:
+    """Whether the job is an imported one, in which a "core" stands for one smallest container."""
+    return is_imported(job.variables) and all(host.cores and host.memory for host in job.hosts)
 
 
 def workload(job: Job) -> str:

@@ -23,7 +23,7 @@ from tez2gspn.report.html.charts import (
     svg,
 )
 from tez2gspn.report.html.rendering import short
-from tez2gspn.report.wording import PHASE_NAMES
+from tez2gspn.report.wording import PHASE_NAMES, counts_memory
 from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.sim.timeline import Timeline
@@ -53,23 +53,30 @@ def timeline(run: Timeline, names: Sequence[str], critical: Sequence[str]) -> Ma
 
 
 def cores(run: Timeline, job: Job, host: Host) -> Markup:
-    """The cores that the job's containers hold, below the most that they can."""
+    """The cores that the job's containers hold, below the most that they can.
+
+    An imported job's cores stand for memory, and are drawn as that.
+    """
     unit = time_unit(run.times[-1])
     times, axes = run.times / unit.size, chart(HALF)
     base, vertices = np.zeros(len(times) - 1), [v for v in job.vertices if v.host == host]
     key: dict[str, str] = {}
+    what, label, scale = "Cores", "cores", 1.0
+    if counts_memory(job) and host.memory and host.cores:
+        what, label, scale = "Memory", "GB", host.memory / host.cores / 1024
     for phase in _HELD:
-        used = np.sum([v.cores * run.tasks[v.name][phase] for v in vertices], axis=0)
+        used = scale * np.sum([v.cores * run.tasks[v.name][phase] for v in vertices], axis=0)
         base = band(axes, times, base, used, PHASE_COLOURS[phase])
         key |= {PHASE_NAMES[phase]: PHASE_COLOURS[phase]} if used.any() else {}
     if host.total_cores:
         held = host.total_cores * run.rewards["hosts", host.name, "utilization"]
-        if (spares := (held - host.reserved_cores - base).round(3).clip(0)).any():
+        if (spares := (scale * (held - host.reserved_cores) - base).round(3).clip(0)).any():
             band(axes, times, base, spares, key.setdefault("kept for reuse", SPARE_COLOUR))
-        axes.axhline(_usable_cores(host, vertices), color=FAINT, linestyle="--", linewidth=1)
+        most = scale * _usable_cores(host, vertices)
+        axes.axhline(most, color=FAINT, linestyle="--", linewidth=1)
     axes.set(xlim=(0, times[-1]), ylim=(0, None), xlabel=_since_start(unit))
-    axes.set_ylabel(f"cores of {short(host.name)}" if host.name else "cores")
-    return svg(axes, "Cores in use over time", key)
+    axes.set_ylabel(f"{label} of {short(host.name)}" if host.name else label)
+    return svg(axes, f"{what} in use over time", key)
 
 
 def _usable_cores(host: Host, vertices: Sequence[Vertex]) -> int:
