@@ -14,8 +14,8 @@ from logbook import EPOCH, SECRET, simple_history
 from support import shared
 
 import tez2gspn
-from tez2gspn.history.importing import import_logs
-from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.history.importing import import_jobs, import_logs
+from tez2gspn.support.errors import Problems, Tez2GspnError
 
 QUICK = "--runs", 20
 
@@ -23,6 +23,21 @@ QUICK = "--runs", 20
 def reading(table, dag):
     inputs = {"Map 1": {"additionalInputs": [{"name": table, "initializer": "Splits"}]}}
     return simple_history(records(dag, plan=inputs))
+
+
+@pytest.mark.parametrize(
+    ("names", "processor", "count"),
+    [
+        (("load", "query"), "Own", 2),
+        (("load 2024-01-01", "load 2024-01-02"), "Own", 1),
+        (("select a", "select b"), "org.apache.hadoop.hive.Map", 1),
+    ],
+)
+def test_programs_but_not_hives_queries_are_told_apart_by_name(save, names, processor, count):
+    for dag, name in enumerate(names, 1):
+        log = simple_history(records(dag, plan={"Map 1": {"processorClass": processor}}))
+        path = save(log.replace(f"select {SECRET}".encode(), name.encode()), f"in/{dag}")
+    assert len(import_jobs([path.parent], (), False, Problems())) == count
 
 
 def test_two_queries_with_the_same_vertex_names_get_a_model_each(cli):

@@ -67,7 +67,7 @@ def same_job(old: Imported, new: Imported) -> list[str]:
         how = f"only one has {listed(odd, 4)}" if odd else "their edges differ"
         fault = f"it is not the same job as {one.run.source.file}: {how}"
         raise at.error(fault, "compare two runs of one plan")
-    if jobs.identity(one) != jobs.identity(other):
+    if jobs.inputs(one) != jobs.inputs(other):
         return [at.says("the two runs read different tables", "check that they are of one job")]
     return []
 

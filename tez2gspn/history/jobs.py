@@ -30,9 +30,12 @@ def shape(observed: Observed) -> Hashable:
 
 
 def identity(observed: Observed) -> Hashable:
-    """Hive calls the vertices of every query Map 1, Reducer 2 and so on, so inputs count too."""
-    inputs = frozenset((name, vertex.inputs) for name, vertex in observed.run.vertices.items())
-    return shape(observed), inputs
+    """Jobs often share a shape, so Hive's are told apart by their inputs, and others by name."""
+    return shape(observed), inputs(observed), observed.run.program
+
+
+def inputs(observed: Observed) -> Hashable:
+    return frozenset((name, vertex.inputs) for name, vertex in observed.run.vertices.items())
 
 
 def are_alike(one: Observed, other: Observed) -> bool:
@@ -61,8 +64,10 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
         yield from how(key, [run.settings.get(key) for run in runs], "{:g}".format)
     if len({run.queue for run in runs} - {""}) > 1:
         yield "their queues"
-    if len({identity(observed) for observed in pooled}) > 1:
+    if len(set(map(inputs, pooled))) > 1:
         yield "the tables that they read"
+    if len({run.program for run in runs}) > 1:
+        yield "their names"
     yield from _in_time(runs)
 
 

@@ -147,6 +147,7 @@ class Run:
     format: str  # of its log: simple, Timeline, protobuf or jhist
     framework: Framework
     is_hive: bool
+    program: str  # a digest of a DAG's name; empty for Hive, which names a DAG by its SQL
     queue: str  # a digest of its name, or empty
     settings: dict[str, float]  # only those of `readers.settings`; true is 1, and false is 0
     application_submitted: float

@@ -114,13 +114,16 @@ def test_a_slow_first_wave_is_not_charged_to_every_later_container(model):
     assert predict(job(reuse=0, node_memory=1536)) == pytest.approx(104.3, rel=0.3)
 
 
-def test_no_node_is_smaller_than_what_ran_on_it(model):
-    placed = [
-        record
-        for task, node in enumerate("aaab")
-        for record in attempt(1, 0, task, 0, 1, 5, nodeId=node, containerId=f"c_1_{task + 2}")
-    ]
+def test_a_nodes_stated_memory_is_not_believed_if_more_ran_on_one(model):
     config = {"yarn.nodemanager.resource.memory-mb": 2600, "tez.am.resource.memory.mb": 512}
     config["yarn.scheduler.minimum-allocation-mb"] = 512
-    job = model([*run({"A": [(0, 1, 5)] * 4}, config=config), *placed])
-    assert job().variables["node_memory"] >= 3 * 1024
+
+    def notes(nodes):
+        log, hosts = [*run({"A": [(0, 1, 5)] * 4}, config=config)], iter(nodes)
+        for record in log:
+            if [e for e in record["events"] if e["eventtype"] == "TASK_ATTEMPT_STARTED"]:
+                record["otherinfo"]["nodeId"] = next(hosts)
+        return model(log).notes
+
+    assert "does not settle a node's memory" in notes("aaab")
+    assert "does not settle a node's memory" not in notes("aabb")

@@ -169,11 +169,12 @@ def test_sql_that_is_not_latin_costs_nothing():
 
 @pytest.mark.parametrize("place", ["x%bx", "x%b", "%b"])
 def test_no_low_byte_of_a_character_loses_the_plan(save, place):
-    expected = facts(read(save(PLAIN, "plain")))
+    apart = "source", "files", "program"  # the byte is in the DAG's name
+    expected = facts(read(save(PLAIN, "plain")), apart)
     for byte in [*range(128), 0xC3, 0xFF]:
         text = place.encode() % bytes([byte])
         log = save(PLAIN.replace(b"select " + SECRET.encode(), text), "log")
-        assert facts(read(log)) == expected, byte
+        assert facts(read(log), apart) == expected, byte
 
 
 def test_a_damaged_record_is_counted_by_its_line_and_never_quoted(save):

@@ -79,13 +79,15 @@ def _run(
         for producer, manager in vertex.edge_managers.items():
             if edge := edges.get((producer, consumer)):
                 edges[producer, consumer] = replace(edge, manager=manager)
+    is_hive = run.is_hive or application.is_hive
     return Run(
         id=id_,
         source=source,
         files=tuple(run.files),
         format=run.format,
         framework=run.framework,
-        is_hive=run.is_hive or application.is_hive,
+        is_hive=is_hive,
+        program="" if is_hive else plan.name,
         queue=run.queue,
         settings=application.settings,
         application_submitted=_seconds(application.submitted),

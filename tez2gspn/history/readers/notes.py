@@ -58,6 +58,7 @@ class Plan(NamedTuple):
     edges: dict[tuple[str, str], Edge]
     unions: tuple[tuple[str, ...], ...] = ()
     ranks_by_id: bool = True
+    name: str = ""  # a digest
 
 
 @dataclass(slots=True)

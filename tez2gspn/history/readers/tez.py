@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from tez2gspn.history.readers import counters, settings
+from tez2gspn.history.readers import counters, plans, settings
 from tez2gspn.history.readers.notes import (
     MISSHAPEN,
     ApplicationNotes,
     NoLogError,
     Notes,
-    Plan,
-    PlannedVertex,
     RunNotes,
     VertexNotes,
     class_name,
@@ -29,7 +27,7 @@ from tez2gspn.history.readers.notes import (
     vertex_name,
     word,
 )
-from tez2gspn.history.run import Edge, Outcome
+from tez2gspn.history.run import Outcome
 from tez2gspn.support.errors import Problems, Source
 
 Record: TypeAlias = dict[str, Any]
@@ -182,7 +180,7 @@ def _master(
 
 def _dag(run: RunNotes, record: Record, info: Record, when: Callable[..., float]) -> None:
     if "dagPlan" in info:
-        run.plan = _plan(info["dagPlan"])
+        run.plan = plans.read(info["dagPlan"])
         run.is_hive = any(
             ".hive." in str(v.get("processorClass")) for v in info["dagPlan"]["vertices"]
         )
@@ -221,29 +219,6 @@ def _vertex(vertex: VertexNotes, record: Record, info: Record, when: Callable[..
                     splits[name] += counter["counterValue"]
     if any(splits.values()):
         vertex.raw_splits, vertex.grouped_splits = splits.values()
-
-
-def _plan(plan: Record) -> Plan:
-    vertices = tuple(
-        PlannedVertex(
-            vertex_name(v["vertexName"]),
-            class_name(v.get("vertexManagerPluginClass")),
-            any(one.get("initializer") for one in v.get("additionalInputs") or ()),
-            digest(one.get("name") for one in v.get("additionalInputs") or ()),
-        )
-        for v in plan["vertices"]
-    )
-    edges = {
-        (vertex_name(e["inputVertexName"]), vertex_name(e["outputVertexName"])): Edge(
-            word(e["dataMovementType"]), class_name(e.get("edgeManagerClass"))
-        )
-        for e in plan.get("edges") or ()
-    }
-    unions = tuple(
-        tuple(map(vertex_name, g.get("groupMembers") or ())) for g in plan.get("vertexGroups") or ()
-    )
-    # Plans of version 1 are from before Tez broke ties of depth by the vertex's id.
-    return Plan(vertices, edges, unions, ranks_by_id=number(plan.get("version")) != 1)
 
 
 def _respelt(record: Record) -> Record:
