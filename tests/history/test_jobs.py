@@ -38,6 +38,7 @@ def test_programs_but_not_hives_queries_are_told_apart_by_name(save, names, proc
         log = simple_history(records(dag, plan={"Map 1": {"processorClass": processor}}))
         path = save(log.replace(f"select {SECRET}".encode(), name.encode()), f"in/{dag}")
     assert len(import_jobs([path.parent], (), False, Problems())) == count
+    assert ("their names" in " ".join(import_logs([path.parent]).warnings)) == (count > 1)
 
 
 def test_two_queries_with_the_same_vertex_names_get_a_model_each(cli):

@@ -64,8 +64,10 @@ def import_logs(
         else:
             warned = [(_observed(run, partial, problems), Problems()) for run in logged]
         runs = [run for run, _ in warned]
-        # Runs that were picked by name are pooled even if they read other tables.
-        if (count := len(set(map(jobs.shape if dags else jobs.identity, runs)))) > 1:
+        # One model was asked for, so other names only earn a warning, as do other tables in runs
+        # that were picked by id.
+        kinds = {(jobs.shape(run), None if dags else jobs.inputs(run)) for run in runs}
+        if (count := len(kinds)) > 1:
             fault = f"these runs are of {count} different jobs, which cannot be pooled"
             raise _listing(source, fault, [run.run for run in runs], or_else)
         imported = _pooled(warned)
