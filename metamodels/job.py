@@ -57,6 +57,7 @@ class Job:
         deadline: A time to hold the response time against.
         with_am: Model the application master, which holds a container on the first host.
         queue: The name of the queue that it is submitted to in a mix.
+        notes: How far to trust it, where it was imported from a log.
         application, cluster: The parts that the other arguments go into.
         **scenario: More of the application:
             `reuse`, whether a task's container is kept for later tasks;
@@ -77,6 +78,7 @@ class Job:
     deadline: float | None
     variables: Mapping[str, Fraction]
     warnings: tuple[str, ...]
+    notes: tuple[str, ...]
 
     def __init__(
         self,
@@ -97,6 +99,7 @@ class Job:
         *,
         with_am: bool = False,
         queue: str = DEFAULT_QUEUE,
+        notes: Iterable[str] = (),
         application: Application | None = None,
         cluster: Cluster | None = None,
         **scenario: Any,
@@ -134,6 +137,7 @@ class Job:
             outputs=quantities.several(outputs, Output, "outputs"),
             deadline=None if deadline is None else quantities.seconds(deadline, "deadline"),
             variables=variables or {},
+            notes=quantities.several(notes, str, "notes"),
             warnings=quantities.several(warnings, str, "warnings"),
         )
         if misfits := list(self._misfits()):

@@ -55,3 +55,12 @@ def test_a_loaded_job_is_not_sent_to_save_which_would_lose_its_variables():
 def test_a_file_of_values_is_sent_to_params():
     with pytest.raises(tez.Tez2GspnError, match="as params"):
         tez.load(MODEL, "values.toml")
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_python_gives_the_notes_of_the_command(cli, together):
+    typed = "--set", "data=2", "--set", "nodes=2", *["--together"] * together
+    notes = cli(MODEL, *typed, *QUICK, "--json").record["notes"]
+    subject = tez.load(MODEL, {"data": 2, "nodes": 2}, together=together)
+    assert any("off on average" in note for note in notes)
+    assert list(tez.solve(subject, runs=20).notes) == notes

@@ -1,7 +1,7 @@
 """Model files: reading, checking and writing them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -158,4 +158,11 @@ def _subject(paths: list[Path], reading: Reading) -> Job | Mix:
     if isinstance(opened, Loaded):
         refuse_settings_of_a_mix(reading.settings, opened.model.variable_names)
     opened.require_known(reading.settings)
-    return case_of(opened, reading, opened.path).model
+    case = case_of(opened, reading, opened.path)
+    subject, notes = case.model, {name: trust.notes for name, trust in case.trusted.items()}
+    if not notes:
+        return subject
+    if isinstance(subject, Job):
+        return replace(subject, notes=notes[""])
+    jobs = {name: replace(job, notes=notes.get(name, ())) for name, job in subject.jobs.items()}
+    return Mix(jobs, subject.queues, subject.warnings, subject.source)

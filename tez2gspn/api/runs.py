@@ -70,7 +70,7 @@ def solve(
     run = predict(case, problem, engine, options, arguments.as_price(price))
     if page:
         write_report(run, page, options, problem.unfold)
-    return run.result
+    return replace(run.result, notes=tuple(run.notes))
 
 
 def predict(

@@ -1,7 +1,7 @@
 """Solving one model many times: over a grid of values, or until a deadline is met."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
 
@@ -136,7 +136,8 @@ def size(
         question.write_page(sized)
     if not (answer := sized.search.answer).meets:
         return Sizing(None, None, sized.warnings, sized)
-    return Sizing(question.study.named(answer.point), sized.run.result, sized.warnings, sized)
+    result = replace(sized.run.result, notes=tuple(sized.notes()))
+    return Sizing(question.study.named(answer.point), result, sized.warnings, sized)
 
 
 def _as_rows(study: Study, rows: Iterable[Row]) -> list[dict[str, Any]]:

@@ -94,14 +94,17 @@ class Run:
                 "Most of this time is spent waiting for earlier jobs, which run one at a time "
                 f"here. If your cluster runs jobs side by side, add {option('together', True)}."
             )
-        if self.mix and self.trust and any(job.alone for job in self.result.jobs.values()):
+        jobs = self.mix.jobs if self.mix else {"": self.job} if self.job else {}
+        told = {name: job.notes for name, job in jobs.items() if job.notes}
+        told |= {name: trust.notes for name, trust in self.trust.items()}
+        if self.mix and told and any(job.alone for job in self.result.jobs.values()):
             own.append(
                 "In a mix each job first starts a master of its own, so even alone it can take "
                 "longer than its logged DAG did."
             )
-        for name, trust in self.trust.items():
-            for note in trust.notes:
-                is_common = all(note in other.notes for other in self.trust.values())
+        for name, notes in told.items():
+            for note in notes:
+                is_common = all(note in others for others in told.values())
                 own.append(note if is_common else f"{name}: {note}")
         return list(dict.fromkeys([*own, *self.remarks]))
 

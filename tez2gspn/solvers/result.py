@@ -150,6 +150,7 @@ class Result(_Percentiles):
     measures: Mapping[str, Measure] = field(default_factory=dict)
     cost: Measure | None = None
     elapsed: Elapsed | None = field(default=None, compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each measure, with its `mean` and `half_width`, as a DataFrame takes them."""
@@ -167,7 +168,8 @@ class Result(_Percentiles):
         )
         head = f"<tr><th>measure, by {self.engine}</th><th>mean</th><th>± (95 %)</th></tr>"
         warnings = "".join(f"<p>Warning: {escape(warning)}</p>" for warning in self.warnings)
-        return f"<table>{head}{''.join(cells)}</table>{warnings}"
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return f"<table>{head}{''.join(cells)}</table>{notes}{warnings}"
 
 
 def _measures_in(value: object, name: Name) -> Iterator[tuple[Name, Measure]]:
