@@ -154,7 +154,10 @@ def _remedy(text: str, position: int) -> str:
     if after_digit and re.match(r"[,\s'_]*\d", text[position:]):
         return DECIMAL_COMMA
     if after_digit and text[position : position + 1].isalpha():
-        return "a unit goes in the tag, as in (expr=5, unit=ms), and a variable is a plain number"
+        return (
+            "give a variable a plain number, which for memory is MB by default; "
+            "a unit goes in the tag, as in (expr=5, unit=ms)"
+        )
     return "write a number, a $variable, or a tuple such as (expr=2*$t, unit=ms)"
 
 

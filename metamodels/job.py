@@ -263,8 +263,13 @@ class Job:
                 )
                 yield message, {producer.name, consumer.name}
         first = self.hosts[0]
-        if first.reserved_cores and self.cluster.hosts[0].shortage(self.application.master):
-            message = first.source.says("the application master does not fit", "enlarge the host")
+        if first.reserved_cores and self.cluster.hosts[0].shortage(
+            master := self.application.master
+        ):
+            sizes = f"{master.memory:,} MB, where there are {first.memory or 0:,g}"
+            sizes = sizes if first.memory and first.memory < master.memory else "cores"
+            fault = f"the application master does not fit with its {sizes}"
+            message = first.source.says(fault, "enlarge the host")
             yield message, {first.name, self.name}
             return
         for v in self.vertices:

@@ -113,7 +113,8 @@ def test_snakes_replays_the_firings_back_to_the_initial_marking(dag):
     chunk = Simulator(tables, Options()).run(blocks_of([0], 0, 1), log=10_000)
     untimed, areas, before = tez2gspn.to_snakes(net), Counter(), 0.0
     initial = untimed.get_marking()
-    for time, index in chunk.log.tolist():
+    firings = [(time, index) for time, index, count in chunk.log.tolist() for _ in range(count)]
+    for time, index in firings:
         for place in untimed.place():
             areas[place.name] += len(place.tokens) * (time - before)
         before = time

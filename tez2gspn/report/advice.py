@@ -95,9 +95,9 @@ class Advice:
         return record
 
     def _time(self, seconds: float) -> str:
-        """A predicted time, without the digits that the model's error leaves in doubt."""
+        """A predicted time, without the decimals that the model's error leaves in doubt."""
         unit = figures.time_unit(seconds_of(self.baseline))
-        return unit.within(seconds, 0.05) if self._subject.is_imported else unit.plain(seconds)
+        return unit.plain(seconds, 2 if self._subject.is_imported else 3)
 
     def _record(self, change: Change) -> dict[str, Any]:
         words = "kind", "flaw", "action", "reason", "caveat", "set", "settings"

@@ -13,6 +13,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.profiles.vsl.variables import as_number
 from tez2gspn.report.run import Run
+from tez2gspn.solvers.result import Measure
 
 
 def record(run: Run) -> dict[str, Any]:
@@ -105,6 +106,8 @@ def plain(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if isinstance(value, str | int):
         return value
+    if type(value) is Measure:  # most of any result, so a sweep is glad of the short cut
+        return {"mean": plain(value.mean), "half_width": plain(value.half_width)}
     if is_dataclass(value):
         public = (item for item in vars(value).items() if not item[0].startswith("_"))
         return {name: plain(entry) for name, entry in public if entry is not None}

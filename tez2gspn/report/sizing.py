@@ -97,13 +97,11 @@ class Sized:
             best += ", most of it waiting for earlier jobs"
             remedy = f"let jobs run side by side with {option('together', True)}, lower the load"
         else:
-            best, remedy = (
-                f"{best}, set by {wording.path_of(self.run.result)}",
-                "shorten those vertices",
-            )
+            best += f", set by {wording.path_of(self.run.result)}"
+            remedy = f"shorten those vertices, as by more tasks with another {option('vary')}"
         return Source(str(self.run.path)).error(
             f"{self.headline}: the best in reach is {best}",
-            f"{'widen the range, ' * widen}{remedy}, or allow more time",
+            f"{remedy}, {'widen the range, ' * widen}or allow more time",
         )
 
     def notes(self) -> list[str]:

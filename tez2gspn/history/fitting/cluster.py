@@ -38,7 +38,7 @@ class Cluster:
         return {
             "nodes": "$nodes",
             # The first factor makes it an error to set slots below 1.
-            "resMult": f"min($slots, 1)*floor($node_memory/{self._step})",
+            "resMult": f"min($slots, 1)*max(1, floor($node_memory/{self._step}))",
             "memSize": "(expr=$node_memory, unit=MB)",
             "masterAllowance": "true",
             "slots": f"if($slots-{self._slots if self._is_capped else fitting}, $slots, 0)",

@@ -53,6 +53,10 @@ class Kernel:
         self.function, self._lock = inline(function), threading.Lock()
         self._call: Callable[[int], int] | None = None
 
+    @property
+    def is_ready(self) -> bool:
+        return self._call is not None
+
     def __call__(self, *arguments: Any) -> int:
         call, words = (
             self._call or self.prepare(arguments),

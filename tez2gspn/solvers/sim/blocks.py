@@ -60,8 +60,9 @@ class Simulator:
         run["ordered"] = (weights != NONE).sum() > len(tables.weights) and not tables.races
         self._width = state.AREAS + len(tables.places) + len(tables.order) + 2 * len(self._names)
         run["width"] = self._width
-        nothing = np.zeros(0, state.BLOCK)
-        run_blocks.prepare(self._arguments(nothing, state.Room(0, 0, 0, 0)), options.progress)
+        if not run_blocks.is_ready:
+            nothing = np.zeros(0, state.BLOCK)
+            run_blocks.prepare(self._arguments(nothing, state.Room(0, 0, 0, 0)), options.progress)
         self.started = perf_counter()
 
     def run(self, blocks: Records, log: int = 0) -> Chunk:
