@@ -24,7 +24,8 @@ _net = click.option("--net", metavar="NAME", help="The net, where a file has sev
 @click.command()
 @options.models
 @click.option("--to", type=click.Choice(list(nets.FORMATS)),
-              help="The format; Storm reads pnpro.  [default: by the suffix of -o, or pnml]")  # fmt: skip
+              help="The format; Storm reads pnpro.  "
+                   "[default: by the suffix of -o, or pnml]")  # fmt: skip
 @options.output
 @options.of_model
 @options.of_mix
