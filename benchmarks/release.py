@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from commands import ROOT, WORD_COUNT
-from measuring import table, timed
+from measuring import table
 
 RELEASE = "ae4d27e"
 
@@ -42,20 +42,20 @@ def release():
     cases, rows = ROOT / "tests" / "cases", []
     with _both() as sources:
         for label, *arguments in (
-            ("The small case", cases / "bench-small.uml", "--runs", 100_000),
-            ("The large case", cases / "bench-large.uml", "--runs", 3_000),
-            ("`hive-join.uml`", ROOT / "samples" / "hive-join.uml", "--runs", 30_000),
+            ("The small case", cases / "bench-small.uml", "--runs", 50_000),
+            ("The large case", cases / "bench-large.uml", "--runs", 1_500),
+            ("`hive-join.uml`", ROOT / "samples" / "hive-join.uml", "--runs", 15_000),
         ):
             seconds = {name: [] for name in sources}
-            for _ in range(5):
+            for _ in range(11):
                 for name, source in sources.items():
                     (record,) = _records(source, *arguments, "--no-pnml")
                     seconds[name].append(record["solve_seconds"])
-            old, new = (sorted(some)[2] for some in seconds.values())
+            old, new = map(min, seconds.values())
             rows.append((f"{label}, s", f"{old:.2f}", f"{new:.2f}", f"{new / old:.2f}"))
 
         # The difference between two sweeps leaves the start-up out.
-        grids = {10: "cores=2:2", 410: "cores=2:42"}
+        grids = {10: "cores=2:2", 210: "cores=2:22"}
         calls = {
             (name, points): partial(
                 _beyond_simulation, source, "--vary", grid, "--vary", "reducers=1:10"
@@ -63,8 +63,9 @@ def release():
             for name, source in sources.items()
             for points, grid in grids.items()
         }
-        rest = {key: seconds for key, (_, seconds) in timed(calls, repeats=1).items()}
-        old, new = ((rest[name, 410] - rest[name, 10]) / 400 * 1e3 for name in sources)
+        rounds = [{key: call() for key, call in calls.items()} for _ in range(3)]
+        rest = {key: min(one[key] for one in rounds) for key in calls}
+        old, new = ((rest[name, 210] - rest[name, 10]) / 200 * 1e3 for name in sources)
         label = "A sweep's point, beyond its simulation, ms"
         rows.append((label, f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}"))
     table("Beside release 1.0.0, on one thread", ("", "1.0.0", "Now", "Ratio"), rows)

@@ -8,7 +8,6 @@ from tez2gspn.metamodels.workload import Once
 from tez2gspn.transforms.to_net import measures
 from tez2gspn.transforms.to_net.builder import NetBuilder, one, total
 from tez2gspn.transforms.to_net.dag import Pool, build_dag, end_column, vary_runs
-from tez2gspn.transforms.to_net.mix import mix_to_net
 from tez2gspn.transforms.to_net.patterns import p1_scenario as p1
 from tez2gspn.transforms.to_net.patterns import p7_host as p7
 from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes
@@ -19,7 +18,11 @@ from tez2gspn.transforms.to_net.patterns.ports import Pace, Supply
 
 def to_net(subject: Job | Mix, unfold: bool = False) -> Net:
     """`unfold` keeps a lane for each task of a one-to-one edge."""
-    return mix_to_net(subject, unfold) if isinstance(subject, Mix) else _job_to_net(subject, unfold)
+    if isinstance(subject, Job):
+        return _job_to_net(subject, unfold)
+    from tez2gspn.transforms.to_net.mix import mix_to_net  # on use, for a quicker start
+
+    return mix_to_net(subject, unfold)
 
 
 def _job_to_net(job: Job, unfold: bool) -> Net:

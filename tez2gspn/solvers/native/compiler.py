@@ -1,7 +1,7 @@
 """Compiles the kernel that standard input asks for, and writes its object code to standard output.
 
-Numba would optimize each part of a kernel again within every part that calls it. So it is told not
-to optimize at all, and LLVM then does it once, for the whole.
+Numba would optimize and assemble each part of a kernel again within every part that calls it. So it
+only translates, and LLVM then does the rest once, for the whole.
 """
 
 import gc
@@ -18,15 +18,19 @@ from tez2gspn.solvers.native import kernels
 def compile_kernel(module: str, name: str, layout: Any) -> bytes:
     import llvmlite.binding as llvm
 
+    # This process runs none of Numba's own machine code, so it need not be made.
+    llvm.ExecutionEngine.finalize_object = lambda engine: None
+    llvm.ExecutionEngine.get_function_address = lambda engine, name: 1
     entry = _entry(getattr(import_module(module), name).function, layout)
     code, machine = llvm.parse_assembly(entry.inspect_llvm()), kernels.this_machine()
+    names = (part.__name__ for part, is_inlined in kernels.PARTS.items() if not is_inlined)
+    apart = [f"{len(part)}{part}B" for part in names]
     for function in list(code.functions):
         if function.name == entry.native_name:
             function.name, function.linkage = kernels.ENTRY, "external"
         elif not function.is_declaration:
             function.linkage = "internal"
-            is_inlined = any(b"alwaysinline" in attributes for attributes in function.attributes)
-            is_apart = function.name.startswith("_ZN8tez2gspn") and not is_inlined
+            is_apart = any(mangled in function.name for mangled in apart)
             function.add_function_attribute("noinline" if is_apart else "alwaysinline")
     for variable in code.global_variables:
         if not variable.is_declaration:
@@ -49,10 +53,9 @@ def _entry(function: Any, layout: Any) -> Any:
 
     from tez2gspn.solvers.native.pointers import Group
 
-    for part, inlined in kernels.PARTS.items():
-        register_jitable(
-            error_model="numpy", no_cfunc_wrapper=True, no_rewrites=True, forceinline=inlined
-        )(part)
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+    for part in kernels.PARTS:
+        register_jitable(**options)(part)
     group = Group(layout)
     kinds = numba.types.Tuple([kind for kind, _ in group.members.values()])
 
@@ -65,10 +68,11 @@ def _entry(function: Any, layout: Any) -> Any:
         return kinds(words), build
 
     signature = numba.int64(numba.types.CPointer(numba.int64))
-    return numba.cfunc(signature)(lambda words: function(*arguments(words)))
+    return numba.cfunc(signature, **options)(lambda words: function(*arguments(words)))
 
 
 if __name__ == "__main__":
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # or Numba would load its BLAS
     gc.disable()  # this process is too short for it to pay
     sys.stdout.buffer.write(compile_kernel(*pickle.load(sys.stdin.buffer)))
     sys.stdout.flush()

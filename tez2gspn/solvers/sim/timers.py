@@ -3,6 +3,8 @@
 An exponential transition has one timer, at its rate times its busy servers, and draws it again
 when that number changes. Any other has a timer for each busy server, which it keeps for as long
 as it stays enabled. If it can lose its enabling, it lists its timers in `members`.
+
+Each transition draws one delay `ahead`, so that the next event need not wait for a draw.
 """
 
 from tez2gspn.solvers.native.kernels import Record, inline
@@ -48,8 +50,10 @@ def _redraw(s: State, index: int, busy: int) -> bool:
             return False
     t.running = busy
     if busy:
-        mean = t.a * s.factors[t.factor].value / busy
-        calendar.set_due(s, t.timer, s.run.now + mean * exponential(t))
+        drawn = -1.0
+        while drawn < 0:
+            drawn, t.ahead = t.ahead, exponential(t)
+        calendar.set_due(s, t.timer, s.run.now + drawn * t.a * s.factors[t.factor].value / busy)
     else:
         calendar.stop(s, t.timer)
     return True
@@ -61,7 +65,7 @@ def _start(s: State, index: int) -> bool:
     if timer == NONE:
         return False
     time = -1.0
-    while time < 0:  # delays are drawn one ahead, so that the next event need not wait for a draw
+    while time < 0:
         time, t.ahead = t.ahead, delay(t)
     time *= s.factors[t.factor].value
     if t.weights != NONE:
