@@ -132,10 +132,9 @@ def require_known(settings: Settings, known: Iterable[str]) -> None:
     problems, known = Problems(), dict.fromkeys(known)
     for name, value in settings.items():
         if "." in name and name not in known:
-            remedy = (
-                f"a parameter file is flat, and a name plain, without {option('together', True)}"
-            )
-            problems.error(value.source, f"{name} is a setting of a mix of jobs", remedy)
+            fault = f"{name} is a setting for jobs that run side by side"
+            otherwise = "without it a name has no dot, and a parameter file is flat"
+            problems.error(value.source, fault, f"add {option('together', True)}; {otherwise}")
         elif name not in known:
             problems.error(value.source, f"no variable is named {name}", suggest(name, known))
     problems.raise_any()

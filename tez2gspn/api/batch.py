@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tez2gspn.api.inputs import Case, Reading, case_of, refuse_settings_of_a_mix
+from tez2gspn.api.inputs import Case, Reading, case_of, refuse_mistaken_settings
 from tez2gspn.formats import registry
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
@@ -108,7 +108,7 @@ class Batch:
         """An error, or only a warning where the name may belong to a file that was not read."""
         known = [name for entry in self.entries for name in entry.names]
         if isinstance(self.entries[0].opened, Loaded):
-            refuse_settings_of_a_mix(reading.settings, known)
+            refuse_mistaken_settings(reading.settings, known)
         failed = [bool(entry.failure) for entry in self.entries]
         try:
             require_known(reading.settings, known)

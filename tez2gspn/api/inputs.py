@@ -97,8 +97,8 @@ def for_a_terminal(error: Tez2GspnError) -> Sequence[str]:
     return parameters.missing(error) if isinstance(error, LackingValuesError) else error.args
 
 
-def refuse_settings_of_a_mix(settings: Settings, variables: Container[str]) -> None:
-    """Say what is meant by a setting of jobs that run together, or by a property of Hadoop."""
+def refuse_mistaken_settings(settings: Settings, variables: Container[str]) -> None:
+    """Say what is meant by a setting that is really an option, or a property of Hadoop."""
     for name, value in settings.items():
         if name in variables:
             continue
@@ -107,9 +107,6 @@ def refuse_settings_of_a_mix(settings: Settings, variables: Container[str]) -> N
         if name.startswith(_OF_HADOOP) and name.count(".") > 1:
             fault = f"{name} is a property of Hadoop, and the model has no variable for it"
             raise value.source.error(fault, "params lists the variables that it has")
-        if "." in name:
-            fault = f"{name} is a setting for jobs that run side by side"
-            raise value.source.error(fault, f"add {option('together', True)}")
         if (keyword := name.replace("-", "_")) in ("users", "think", "arrival_rate", "cv"):
             raise value.source.error(f"no variable is named {name}", f"use {option(keyword)}")
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 from tez2gspn.api import arguments
 from tez2gspn.api.arguments import File, Files, Time, Values
-from tez2gspn.api.inputs import Reading, case_of, refuse_settings_of_a_mix
+from tez2gspn.api.inputs import Reading, case_of, refuse_mistaken_settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.profiles.stereotypes import PROFILE_FILE
@@ -156,7 +156,7 @@ def opened_of(paths: list[Path], reading: Reading) -> Loaded | LoadedMix:
 def _subject(paths: list[Path], reading: Reading) -> Job | Mix:
     opened = opened_of(paths, reading)
     if isinstance(opened, Loaded):
-        refuse_settings_of_a_mix(reading.settings, opened.model.variable_names)
+        refuse_mistaken_settings(reading.settings, opened.model.variable_names)
     opened.require_known(reading.settings)
     case = case_of(opened, reading, opened.path)
     subject, notes = case.model, {name: trust.notes for name, trust in case.trusted.items()}
