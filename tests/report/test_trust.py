@@ -85,6 +85,15 @@ def test_a_mix_is_told_of_a_share_that_came_from_the_log(cli):
     assert "keeps to" not in cli(*command, "--set", "share=1").err
 
 
+def test_a_mix_is_told_of_containers_that_the_logged_session_had_started(cli):
+    log = ROOT / "samples" / "logs" / "after.txt.gz"
+    cli("import", log, "--dag", 2, "-o", "a.uml", "--runs", 2)
+    command = "a.uml", "--no-pnml", "--runs", 40
+    assert "set warm to 0" in cli(*command, "--together").err
+    assert "warm" not in cli(*command, "--together", "--set", "warm=1").err
+    assert "warm" not in cli(*command).err
+
+
 def test_no_error_is_claimed_for_an_old_model_or_a_drawn_one(ask):
     out, _ = ask("slots=4", model=ROOT / "tests" / "released" / "imported-1.uml")
     assert ("Import the log again" in out, " % for " in out) == (True, False)

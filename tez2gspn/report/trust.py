@@ -96,6 +96,9 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
     if in_mix and now.get("share", 1) < 1:
         fault = f"the job keeps to {float(100 * now['share']):.0f} % of the slots, as in its log"
         faults.append((fault, "set share to 1 to leave that to the queues"))
+    if in_mix and now.get("warm") and now.get("reuse") and "warm" not in given:
+        fault = "each job finds its containers started already, as in the logged session"
+        faults.append((fault, "set warm to 0 if each is an application of its own"))
     return Trust(
         max(_worst(kind, "error") for kind in (*kinds, "same")),
         counts,
