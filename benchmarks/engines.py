@@ -24,7 +24,7 @@ def simulators():
         calls[varied] = partial(peers.ours, work, 10_000_000, cv=0.25, slow_start=True)
         for run in (peers.ours, peers.bare_loop):
             run(work, 1)  # compile
-        results = timed(calls)
+        results = timed(calls, repeats=9, pick=min)
         rates = {name: tasks / seconds for name, (seconds, (tasks, _)) in results.items()}
         for name, (_, (_, answer)) in results.items():
             ratio = f"{rates[name] / rates['GSPNSIM']:.2f}" if "GSPNSIM" in rates else "not found"

@@ -12,15 +12,15 @@ def cpu_seconds():
     return time.process_time() + times.children_user + times.children_system
 
 
-def timed(calls, clock=cpu_seconds, repeats=3):
-    """Each call's median time and its result. They take turns, so they share the machine's mood."""
+def timed(calls, clock=cpu_seconds, repeats=3, pick=statistics.median):
+    """Each call's time and its result. They take turns, so they share the machine's mood."""
     seconds, results = {name: [] for name in calls}, {}
     for _ in range(repeats):
         for name, call in calls.items():
             start = clock()
             results[name] = call()
             seconds[name].append(clock() - start)
-    return {name: (statistics.median(seconds[name]), results[name]) for name in calls}
+    return {name: (pick(seconds[name]), results[name]) for name in calls}
 
 
 def in_a_process(*arguments):

@@ -104,15 +104,15 @@ def bare_loop(work, tasks):
 
 
 def simulators():
-    """Those that are installed, each with the tasks that keep it busy for a second or two."""
-    found = {"tez2gspn": (ours, 30_000_000)}
+    """Those that are installed, each with the tasks that keep it busy for about a second."""
+    found = {"tez2gspn": (ours, 15_000_000)}
     if shutil.which("GSPNSIM"):
-        found["GSPNSIM"] = gspnsim, 6_000_000
+        found["GSPNSIM"] = gspnsim, 3_000_000
     if shutil.which("dagsim.sh"):
-        found["dagSim"] = dagsim, 2_000_000
+        found["dagSim"] = dagsim, 1_000_000
     if find_spec("simpy"):
-        found["SimPy"] = simpy_workers, 300_000
-    return found | {"bare loop": (bare_loop, 30_000_000)}
+        found["SimPy"] = simpy_workers, 200_000
+    return found | {"bare loop": (bare_loop, 15_000_000)}
 
 
 def storm(net):

@@ -17,6 +17,7 @@ from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.sim.blocks import blocks_of
 
 LEAST_BLOCKS = 24
+_MANY_BLOCKS = 500
 _TASKS_IN_A_BLOCK = 1_000
 _TASKS_IN_A_CHUNK = 400_000
 
@@ -83,7 +84,9 @@ class Plan:
             warm_up = 10 + 5 * sum(sources.crowd.values()) + math.ceil(8 * memory)
             length = max(length, (4 if sources.overlap else 2) * warm_up)
         if runs:
-            length = max(1, min(length, runs // LEAST_BLOCKS))
+            # A long run has blocks enough, and longer ones cost less to set up and to sum.
+            longer = 0 if sources.submit else min(runs // _MANY_BLOCKS, 16 * length)
+            length = max(1, longer, min(length, runs // LEAST_BLOCKS))
         stagger = (warm_up + 1) * (deterministic and sources.overlap and warm_up > 0)
         return cls(
             warm_up, length, least, runs or (names if exact else None), exact, stagger, sources
