@@ -21,12 +21,12 @@ class Tags:
     """`cv` is the coefficient of variation that every time gets, if any."""
 
     def __init__(self, reader: Reader, problems: Problems, cv: float | None) -> None:
-        self.reader, self._problems, self._cv = reader, problems, cv
+        self.reader, self.problems, self.cv = reader, problems, cv
         self.unread: set[Value] = set()
 
     def first(self, tagged: Tagged, tag: str, default: _T, read: Callable[[Value], _T]) -> _T:
         for value in tagged.tags.get(tag, ())[:1]:
-            with self._problems.noted():
+            with self.problems.noted():
                 return read(value)
             self.unread.add(value)
         return default
@@ -35,9 +35,9 @@ class Tags:
         time: Distribution = INSTANT
         if values := tagged.tags.get(tag):
             time = _SOME_TIME
-            with self._problems.noted():
+            with self.problems.noted():
                 time = self.reader.duration(values)
-        return time if self._cv is None else distributions.with_cv(time.mean, self._cv)
+        return time if self.cv is None else distributions.with_cv(time.mean, self.cv)
 
     def mean(self, tagged: Tagged, tag: str, default: float) -> float:
         return self.first(tagged, tag, default, lambda value: self.reader.duration([value]).mean)

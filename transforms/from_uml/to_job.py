@@ -5,34 +5,30 @@ leaves a stand-in behind and the work goes on, so that one run reports every pro
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.application import (
     ANY_HOST,
     IDLE_TIMEOUT,
-    Edge,
-    Movement,
-    Vertex,
-    slow_start,
 )
-from tez2gspn.metamodels.cluster import USUAL, Container, Host, Queue
+from tez2gspn.metamodels.cluster import USUAL, Host, Queue
 from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job, MisfitError
-from tez2gspn.metamodels.units import COUNT, DATA, SHARE, Dimension
+from tez2gspn.metamodels.units import COUNT, SHARE
 from tez2gspn.metamodels.workload import Closed, Once, Open, Workload
 from tez2gspn.profiles import stereotypes as tez
 from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl.nfp import Reader
 from tez2gspn.profiles.vsl.variables import Scope, layered
 from tez2gspn.support import limits
-from tez2gspn.support.errors import NOWHERE, Problems, Tez2GspnError, option, quoted, require_within
+from tez2gspn.support.errors import NOWHERE, Problems, Tez2GspnError, option, require_within
 from tez2gspn.transforms.from_uml import requests
+from tez2gspn.transforms.from_uml.dag import read_edges, read_vertex
 from tez2gspn.transforms.from_uml.model import Model
+from tez2gspn.transforms.from_uml.resources import container, cut_to_slots, read_host, read_queues
 from tez2gspn.transforms.from_uml.tags import Tags
-from tez2gspn.transforms.from_uml.wiring import Flow
 
 _MASTER_TAGS = "amVirtualCores", "amMemory", "amStartTime"
 
@@ -125,21 +121,31 @@ class Evaluation:
         for tagged in model.steps:
             self._refuse(tagged, tez.STEP.refused)
         cap = tags.limit(model.scenario, "maxTaskParallelism")
-        hosts, edges = {h.name: self._host(h) for h in self._hosts_in_use}, self._edges()
+        hosts, edges = (
+            {h.name: read_host(tags, h) for h in self._hosts_in_use},
+            read_edges(tags, model.flows),
+        )
         speeds = {h.name: tags.positive(h, "speedFactor", COUNT) for h in self._hosts_in_use}
         inputs = defaultdict(set)
         for edge in edges:
             inputs[edge.consumer].add(edge.movement)
         vertices = [
-            self._vertex(v, hosts.get(name, ANY_HOST), speeds.get(name, 1), inputs[v.name])
+            read_vertex(
+                tags,
+                model.scenario,
+                v,
+                hosts.get(name, ANY_HOST),
+                speeds.get(name, 1),
+                inputs[v.name],
+            )
             for v in sorted(model.vertices, key=self._rank)
             for name in [model.host_of.get(v.name, "")]
         ]
         first = next(iter(hosts.values()), ANY_HOST)
         of_master = self._master(first)
-        master = of_master["master"]
+        master = of_master["master"] if self._with_am or first.master_allowance else None
         pools = [
-            self._cut_to_slots(h, hosts[h.name], vertices, master if h.name == first.name else None)
+            cut_to_slots(tags, h, hosts[h.name], vertices, master if h.name == first.name else None)
             for h in self._hosts_in_use
         ]
         parts: dict[str, Any] = self._scenario() | {
@@ -168,18 +174,7 @@ class Evaluation:
             return None
 
     def queues(self) -> list[Queue]:
-        queues = []
-        for tagged in self._model.queues:
-            settings: dict[str, Any] = {
-                "capacity": self._tags.within(tagged, "capacity", 100),
-                "maximum": self._tags.within(tagged, "maximum", 100),
-                "ordering": self._tags.first(tagged, "ordering", None, lambda v: v.text.lower()),
-                "jobs": self._tags.limit(tagged, "jobs"),
-            }
-            with self.problems.noted():
-                given = {name: value for name, value in settings.items() if value is not None}
-                queues.append(Queue(tagged.name, source=tagged.source, **given))
-        return queues
+        return read_queues(self._tags, self._model)
 
     def _note(self, error: Tez2GspnError) -> None:
         """Note what the job refused, unless that may only be the fault of a stand-in."""
@@ -222,7 +217,7 @@ class Evaluation:
         aside = Tags(Reader(scope, problems), problems, overrides.cv)
         sizes = self._tags if self._with_am or host.master_allowance else aside
         return {
-            "master": _container(sizes, scenario, host, _MASTER_TAGS[:2]),
+            "master": container(sizes, scenario, host, _MASTER_TAGS[:2]),
             "master_start": (self._tags if self._with_am else aside).duration(
                 scenario, "amStartTime"
             ),
@@ -231,127 +226,6 @@ class Evaluation:
 
     def _rank(self, vertex: Tagged) -> tuple[int, Fraction]:
         return self._model.depth[vertex.name], -self._tags.number(vertex, "priority", Fraction(0))
-
-    def _host(self, tagged: Tagged) -> Host:
-        tags = self._tags
-        return Host(
-            tagged.name,
-            cores=tags.count(tagged, "resMult", 1),
-            memory=float(tags.positive(tagged, "memSize", DATA))
-            if "memSize" in tagged.tags
-            else None,
-            launch=tags.duration(tagged, "cntxtSwT"),
-            source=tagged.source,
-            nodes=tags.count(tagged, "nodes", 1) if "nodes" in tagged.tags else None,
-            heartbeat=tags.duration(tagged, "heartbeat"),
-            master_allowance=tags.flag(tagged, "masterAllowance"),
-        )
-
-    def _cut_to_slots(
-        self, tagged: Tagged, host: Host, vertices: list[Vertex], master: Container | None
-    ) -> Host:
-        """With `slots`, the host is one pool for that many of its largest task, and the master."""
-        own = [Container.of(v.cores, v.memory) for v in vertices if v.host.name == host.name]
-        if not ((slots := self._tags.limit(tagged, "slots")) and own):
-            return host
-        master = master if self._with_am or host.master_allowance else None
-        cores = slots * max(size.cores for size in own) + (master.cores if master else 0)
-        memory = slots * max(size.memory for size in own) + (master.memory if master else 0)
-        with self.problems.noted():
-            return replace(
-                host, cores=cores, memory=host.memory and memory, nodes=None, heartbeat=host.pause
-            )
-        return host
-
-    def _vertex(
-        self, tagged: Tagged, host: Host, speed: Fraction | int, inputs: set[Movement]
-    ) -> Vertex:
-        tags = self._tags
-        tasks = tags.count(tagged, "parallelism", 1, most=limits.PARALLELISM)
-        size = _container(
-            tags, self._model.scenario, host, ("taskVirtualCores", "taskMemory"), tagged
-        )
-        time = distributions.scaled(tags.duration(tagged, "hostDemand"), float(1 / speed))
-        low, high = self._fractions(tagged, inputs)
-        uneven = self._overrides.cv is None
-        failing = float(tags.first(tagged, "failureProbability", Fraction(0), self._failure_chance))
-        timed_failure = failing and "failureTime" in tagged.tags
-        return Vertex(
-            tagged.name,
-            tasks,
-            time,
-            Host.named(host.name),
-            size.cores,
-            size.memory,
-            low,
-            high,
-            tagged.source,
-            weights=tags.first(tagged, "taskWeights", (), tags.reader.weights) if uneven else (),
-            max_concurrency=tags.limit(tagged, "maxConcurrency"),
-            release_delay=tags.duration(tagged, "releaseDelay"),
-            failure_probability=failing,
-            failure_time=tags.duration(tagged, "failureTime") if timed_failure else None,
-        )
-
-    def _failure_chance(self, value: Value) -> Fraction:
-        if float(chance := self._tags.reader.within(value, 1, SHARE)) == 1:
-            fault = f"{value.tag} is 1, so every attempt fails and no task ever ends"
-            raise value.source.error(fault, "give a chance below 1")
-        return chance
-
-    def _fractions(self, vertex: Tagged, inputs: set[Movement]) -> tuple[Fraction, Fraction]:
-        names = "minSrcFraction", "maxSrcFraction"
-        given, barrier = [vertex.tags[t][0] for t in names if t in vertex.tags], Fraction(1)
-        if not inputs or Movement.ONE_TO_ONE in inputs:
-            where = "a vertex with a one-to-one input" if inputs else "a root"
-            for value in given:
-                self.problems.warn(value.source, f"{value.tag} has no effect on {where}")
-            return barrier, barrier
-        pace = Movement.SCATTER_GATHER if Movement.SCATTER_GATHER in inputs else Movement.BROADCAST
-        read = self._tags.reader.number
-        low, high = slow_start(
-            pace, *(self._tags.first(vertex, t, None, lambda v: read(v, SHARE)) for t in names)
-        )
-        if 0 <= low <= high <= 1:
-            return low, high
-        if self._tags.unread.isdisjoint(given):
-            self.problems.error(
-                given[0].source,
-                f"slow start from {float(low):g} to {float(high):g} is not possible",
-                "keep 0 <= minSrcFraction <= maxSrcFraction <= 1",
-            )
-        return barrier, barrier
-
-    def _edges(self) -> tuple[Edge, ...]:
-        edges: dict[tuple[str, str], Edge] = {}
-        for flow in self._model.flows:
-            for edge in self._readings(flow):
-                first = edges.setdefault((flow.producer, flow.consumer), edge)
-                if (first.movement, first.fetch) != (edge.movement, edge.fetch):
-                    fault = f"line {first.source.line} gives these vertices a different edge"
-                    self.problems.error(edge.source, fault, "keep one TezEdge")
-        return tuple(edges.values())
-
-    def _readings(self, flow: Flow) -> list[Edge]:
-        ends = flow.producer, flow.consumer
-        if not flow.edges:
-            fault = "the flow has no TezEdge, and is taken as scatter-gather"
-            self.problems.warn(flow.source, fault, "apply TezEdge to say what it is")
-            return [Edge(*ends, Movement.SCATTER_GATHER, source=flow.source)]
-        return [
-            Edge(*ends, self._movement(e), self._tags.duration(e, "hostDemand"), e.source)
-            for e in flow.edges
-        ]
-
-    def _movement(self, edge: Tagged) -> Movement:
-        if "dataMovementType" not in edge.tags:
-            return tez.DEFAULT_MOVEMENT
-        value = edge.tags["dataMovementType"][0]
-        if movement := Movement.named(value.text):
-            return movement
-        fault = f"{value.tag} {quoted(value.text)} is no data movement"
-        self.problems.error(value.source, fault, "use OneToOne, ScatterGather or Broadcast")
-        return Movement.SCATTER_GATHER
 
     def _workload(self) -> Workload | None:
         options, source = self._overrides, self._model.scenario.source
@@ -385,18 +259,3 @@ class Evaluation:
                 remedy = "remove it, and put any time in the hostDemand of a Tez stereotype"
                 fault = f"{value.tag} would change the result, and is not modelled here"
                 self.problems.error(value.source, fault, remedy)
-
-
-def _container(
-    tags: Tags, scenario: Tagged, host: Host, shared: tuple[str, ...], vertex: Tagged | None = None
-) -> Container:
-    """Cores and memory: the vertex's own, else those of the scenario's `shared` tags."""
-
-    def size(own: str, shared: str, default: int, dimension: Dimension) -> int:
-        owner, tag = (vertex, own) if vertex and own in vertex.tags else (scenario, shared)
-        return tags.count(owner, tag, default, dimension=dimension)
-
-    return Container.of(
-        size("virtualCores", shared[0], USUAL.cores, COUNT) if host.cores else USUAL.cores,
-        size("memory", shared[1], USUAL.memory, DATA) if host.memory else USUAL.memory,
-    )
