@@ -1,5 +1,6 @@
 """Prints the tables of docs/benchmarks.md: python benchmarks/run.py [PART...]"""
 
+import os
 import sys
 
 import advice
@@ -34,5 +35,7 @@ PARTS = {
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
         sys.exit(f"{__doc__}\nThe parts are {', '.join(PARTS)}.")
+    # An installed package has its bytecode, as the peers do, and a checkout must write its own.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in sys.argv[1:] or PARTS:
         PARTS[name]()
