@@ -35,7 +35,7 @@ def advise(
     *,
     params: File | None = None,
     scenario: str | None = None,
-    dags: Dags = (),
+    dag: Dags = (),
     partial: bool = False,
     cv: float | None = None,
     with_am: bool = False,
@@ -58,7 +58,7 @@ def advise(
         paths: A model, or the logs of one job's runs.
         values, params, scenario, cv, with_am, users, think, arrival_rate: As for `load`. They
             change the job before any advice is tried.
-        dags, partial: As for `import_log`.
+        dag, partial: As for `import_log`.
         price: What one node costs for an hour; adds the cost of a job.
         html: Write a report to this file.
         unfold, precision, runs, max_seconds, seed, threads, progress: As for `solve`.
@@ -71,7 +71,7 @@ def advise(
     loaded, imported = subjects.opened(
         files,
         arguments.as_text(scenario, "scenario"),
-        as_dags(dags),
+        as_dags(dag),
         arguments.as_flag(partial, "partial"),
         options,
     )
@@ -97,7 +97,7 @@ def compare(
     old: File,
     new: File,
     *,
-    dags: Dags = (),
+    dag: Dags = (),
     html: File | None = None,
     precision: float | None = None,
     runs: int | None = None,
@@ -110,14 +110,14 @@ def compare(
 
     Args:
         old, new: The two logs, in any form that `import_log` takes.
-        dags: Where a log has several DAGs, an id or a last number for both logs, or the old one's
+        dag: Where a log has several DAGs, an id or a last number for both logs, or the old one's
             and then the new one's.
         html: Write a report to this file.
         precision, runs, max_seconds, seed, threads, progress: As for `solve`.
     """
-    paths, ids = [arguments.as_path(old, "old"), arguments.as_path(new, "new")], as_dags(dags)
+    paths, ids = [arguments.as_path(old, "old"), arguments.as_path(new, "new")], as_dags(dag)
     if len(ids) > 2:
-        raise arguments.wrong("dags", ids, "give one for both logs, or one for each")
+        raise arguments.wrong("dag", ids, "give one for both logs, or one for each")
     options = arguments.as_options(precision, runs, max_seconds, seed, threads, None, progress)
     page = _claimed(html, paths)
     imports = [

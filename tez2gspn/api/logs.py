@@ -35,7 +35,7 @@ def import_log(
     logs: Files,
     output: File = "model.uml",
     *,
-    dags: str | int | Iterable[str | int] | None = None,
+    dag: str | int | Iterable[str | int] | None = None,
     name: str | None = None,
     partial: bool = False,
     force: bool = False,
@@ -53,7 +53,7 @@ def import_log(
         logs: Files, folders or archives, or "-" for standard input.
         output: A path that ends in .uml gets one model of all the runs. A folder gets a model for
             each distinct job.
-        dags: The runs to take, each by its id or its last number; all by default.
+        dag: The runs to take, each by its id or its last number; all by default.
         name: The models' title; the id of each one's first run by default.
         partial: Accept what ended of a truncated or failed run.
         force: Replace models that exist.
@@ -62,7 +62,7 @@ def import_log(
         progress: Called with a text, and the share that is done or None.
     """
     options = as_options(precision, runs, max_seconds, seed, threads, progress=progress)
-    paths, target, wanted = as_paths(logs, "logs"), as_path(output, "output"), as_dags(dags)
+    paths, target, wanted = as_paths(logs, "logs"), as_path(output, "output"), as_dags(dag)
     partial, force = as_flag(partial, "partial"), as_flag(force, "force")
     title, problems = printable(" ".join((as_text(name, "name") or "").split())), Problems()
     outputs = Outputs(paths)

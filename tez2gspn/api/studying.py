@@ -50,7 +50,8 @@ class Question:
         """`keywords` are those of `load` and `solve`, and `csv`."""
         known = [*_OF_READING, *_OF_OPTIONS, *_OTHERS]
         for name in sorted(keywords.keys() - known):
-            raise NOWHERE.error(f"there is no argument {name}", suggest(name, known))
+            remedy = "did you mean values?" if name == "set" else suggest(name, known)
+            raise NOWHERE.error(f"there is no argument {name}", remedy)
         reading = Reading.of(**{k: v for k, v in keywords.items() if k in _OF_READING})
         options = arguments.as_options(**{k: v for k, v in keywords.items() if k in _OF_OPTIONS})
         engine = arguments.as_text(keywords.get("engine"), "engine") or "sim"

@@ -30,11 +30,11 @@ def opened(
         if len(paths) > 1:
             raise at.error("advice is for one job", "give one model, or the logs of one job")
         if dags:
-            raise at.error("a model has no DAGs to choose among", f"leave out {option('dags')}")
+            raise at.error("a model has no DAGs to choose among", f"leave out {option('dag')}")
         return open_model(models[0], scenario), None
     if scenario is not None:
         fault = f"{option('scenario')} is for a model"
-        raise NOWHERE.error(fault, f"choose a DAG of a log with {option('dags', 'ID')}")
+        raise NOWHERE.error(fault, f"choose a DAG of a log with {option('dag', 'ID')}")
     options.progress("reading the log", None)
     imported = import_logs(paths, dags, partial)
     return loaded_of(paths[0], imported), imported
@@ -52,7 +52,7 @@ def one_run(path: Path, dags: list[str], options: Options) -> Imported:
     imported = import_logs([path], dags, partial=True)  # what did not end is refused below
     if len(imported.runs) > 1:
         fault = f"it holds {len(imported.runs)} runs: {listed(imported.dags, 6)}"
-        raise at.error(fault, f"choose one with {option('dags', 'ID')}")
+        raise at.error(fault, f"choose one with {option('dag', 'ID')}")
     if not imported.measured:
         raise at.error("the log has no run that succeeded to its end", "compare two that did")
     return imported

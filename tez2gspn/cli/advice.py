@@ -11,7 +11,7 @@ from tez2gspn.cli.batch import alone
 
 @click.command()
 @click.argument("paths", metavar="MODEL|LOG...", nargs=-1, required=True, type=options.PATH)
-@click.option("--dag", "dags", metavar="ID", multiple=True,
+@click.option("--dag", metavar="ID", multiple=True,
               help="The DAG, where a log has several. Repeat it to pool.")  # fmt: skip
 @click.option("--partial", is_flag=True, help="Use what ended of a truncated or failed run.")
 @options.price
@@ -44,7 +44,7 @@ def advise(paths: tuple[Path, ...], **given: Any) -> None:
 @click.command()
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
-@click.option("--dag", "dags", metavar="ID", multiple=True,
+@click.option("--dag", metavar="ID", multiple=True,
               help="The DAG, where a log has several. Twice: OLD's, then NEW's.")  # fmt: skip
 @options.of_simulation
 @options.html

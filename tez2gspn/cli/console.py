@@ -92,7 +92,7 @@ def progress() -> Iterator["Progress"]:
             display.stop()
 
 
-_FLAGS = {"values": "set", "dags": "dag"}
+_FLAGS = {"values": "set"}
 
 
 def as_flag(name: str, value: object) -> str:

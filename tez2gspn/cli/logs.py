@@ -14,7 +14,7 @@ from tez2gspn.support.errors import Tez2GspnError
 @click.argument("paths", metavar="LOG...", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", metavar="MODEL.uml|FOLDER/", default="model.uml", show_default=True,
               help="One model of all the runs, or a folder with one for each job.")  # fmt: skip
-@click.option("--dag", "dags", metavar="ID", multiple=True,
+@click.option("--dag", metavar="ID", multiple=True,
               help="The DAG, where a log has several. Repeat it to pool.")  # fmt: skip
 @click.option("--name", metavar="TITLE", help="The model's title.  [default: the run's id]")
 @click.option("--partial", is_flag=True, help="Model what ended of a truncated or failed run.")

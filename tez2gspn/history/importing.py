@@ -125,7 +125,7 @@ def _pooled(
     warnings = [warning for _, problems in warned for warning in problems.warnings]
     if differences := list(jobs.differences(runs)):
         fault = f"the {len(runs)} pooled runs differ in {', and in '.join(differences)}"
-        remedy = f"to keep them apart, choose among them with {option('dags', 'ID')}"
+        remedy = f"to keep them apart, choose among them with {option('dag', 'ID')}"
         warnings.append(runs[0].run.source.says(fault, remedy))
     return Imported(
         sketch,
@@ -179,7 +179,7 @@ def _chosen(runs: list[Run], wanted: Sequence[str], source: Source) -> list[Run]
 
 
 def _listing(source: Source, fault: str, runs: Sequence[Run], or_else: str = "") -> Tez2GspnError:
-    remedy = f"choose one with {option('dags', 'ID')}" + (f", or {or_else}" if or_else else "")
+    remedy = f"choose one with {option('dag', 'ID')}" + (f", or {or_else}" if or_else else "")
     return Tez2GspnError(source.says(fault, remedy), *map(_line, runs))
 
 

@@ -49,7 +49,7 @@ def _logged(file):
 @cache
 def advice_on(job):
     file = f"{job}.txt.gz"
-    return tez2gspn.advise(LOGS / file, dags=_logged(file)["dag"])
+    return tez2gspn.advise(LOGS / file, dag=_logged(file)["dag"])
 
 
 def promise(job):

@@ -38,7 +38,7 @@ def test_with_pruning_off_a_late_vertex_is_only_delayed(model, setting, edges):
 
 
 def test_a_session_that_held_some_of_its_containers_starts_only_the_rest(model):
-    job = model(YARN / "both-formats.txt.gz", dags=2)
+    job = model(YARN / "both-formats.txt.gz", dag=2)
     assert job().variables["warm"] == pytest.approx(2 / 6, abs=0.001)
     assert predict(job()) == pytest.approx(38.2, rel=0.06)
     assert job(warm=0).hosts[0].launch.mean > 11  # as each of the other four took
@@ -91,7 +91,7 @@ def test_llap_is_refused_by_name(model):
 
 
 def test_a_change_of_parallelism_is_noted_and_follows_the_data_up_to_the_plan(model):
-    job = model(YARN / "auto-parallel.txt.gz", dags=2)
+    job = model(YARN / "auto-parallel.txt.gz", dag=2)
     assert "parallelism of Reduce from 12 to 4" in job.notes
     assert [job(data=data).vertex["Reduce"].tasks for data in (1, 2, 9)] == [4, 8, 12]
 

@@ -35,7 +35,7 @@ def seconds(job):
 )
 @pytest.mark.parametrize("with_am", [False, True])
 def test_slots_follow_from_nodes_as_yarn_packs_them(model, values, slots, with_am):
-    job = model(YARN / "session-6.txt.gz", dags=2)
+    job = model(YARN / "session-6.txt.gz", dag=2)
 
     def of(tasks):
         return job(with_am, 0, Map_tasks=tasks, Map_work=1000 * tasks, **values)
@@ -72,7 +72,7 @@ def test_two_task_counts_give_the_fixed_cost(model):
 
 
 def test_input_sizes_give_the_fixed_cost(model):
-    job = model(OWN / "what-ifs" / "task-counts.txt.gz", dags=4)
+    job = model(OWN / "what-ifs" / "task-counts.txt.gz", dag=4)
     assert job().variables["Map_1_fixed"] == pytest.approx(1, abs=0.2)  # it sleeps 1 s and a share
     assert "the tasks' input sizes" in job.notes
 
@@ -90,7 +90,7 @@ def test_a_heavy_task_keeps_its_place(model):
 
 
 def test_hives_counts_follow_data_and_slots_until_they_are_set(model):
-    job = model(OWN / "hive" / "nodes-1.txt.gz", dags=3)
+    job = model(OWN / "hive" / "nodes-1.txt.gz", dag=3)
 
     def counts(**values):
         return [vertex.tasks for vertex in job(**values).vertices]
@@ -102,7 +102,7 @@ def test_hives_counts_follow_data_and_slots_until_they_are_set(model):
 
 
 def test_failures_are_the_logs_until_a_rate_is_set(model):
-    job = model(YARN / "failures.txt.gz", dags=2)
+    job = model(YARN / "failures.txt.gz", dag=2)
     chances = [vertex.failure_probability for vertex in job().vertices]
     failed = [v.tasks * p / (1 - p) for v, p in zip(job().vertices, chances, strict=True)]
     assert sum(failed) == pytest.approx(5)

@@ -62,7 +62,7 @@ def test_causes_that_cancel_do_not_make_runs_alike(save):
 )
 def test_causes_on_real_yarn(log, dags, kind):
     old, new = (shared(f"yarn-logs/{name}.txt.gz") for name in ("session-6", log))
-    assert tez2gspn.compare(old, new, dags=dags, runs=96).causes[0].kind == kind
+    assert tez2gspn.compare(old, new, dag=dags, runs=96).causes[0].kind == kind
 
 
 def test_a_wait_behind_another_application_on_real_yarn():

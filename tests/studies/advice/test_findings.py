@@ -33,10 +33,10 @@ def test_each_trouble_is_named_with_its_cost(save, kind, troubled, slow, cured):
 
 def test_failures_are_counted_and_priced():
     failed, sound = (shared(f"yarn-logs/{name}.txt.gz") for name in ("failures", "session-6"))
-    advice = tez2gspn.advise(failed, dags=2, runs=96)
+    advice = tez2gspn.advise(failed, dag=2, runs=96)
     (finding,) = advice.findings
     assert finding.text.startswith("5 attempts failed")
-    lost = advice.measured - tez2gspn.advise(sound, dags=2, runs=24).measured
+    lost = advice.measured - tez2gspn.advise(sound, dag=2, runs=24).measured
     assert finding.seconds == pytest.approx(lost, abs=0.1 * advice.measured)
 
 
