@@ -31,7 +31,8 @@ def test_a_user_limit_is_shown_where_it_binds(cli, factor, is_limited):
     values = "--set", "nodes=4", "--set", "queue.default.capacity=40", "--set", limit
     report = cli(MODEL, "--together", *values, *QUICK).out
     assert bool(re.search(r"40 % +100 % +40 %", report)) == is_limited
-    assert ("queue.default.user-limit-factor" in report) == is_limited
+    assert ("holds a job back" in report, "may borrow" in report) == (is_limited, not is_limited)
+    assert "queue.default.user-limit-factor" in report
 
 
 @pytest.mark.parametrize(

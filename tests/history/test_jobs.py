@@ -55,11 +55,11 @@ def test_a_folder_gives_a_table_of_its_jobs(cli, save):
     save(reading("orders", 1) + reading("people", 2), "in/session")
     save(gzip.compress(reading("orders", 3)), "in/later/history.txt.gz")
     outcome = cli("import", "in", "-o", "models", *QUICK)
-    rows = [line.split()[:7] for line in outcome.out.splitlines() if line.endswith("%")]
+    rows = [line.split()[:8] for line in outcome.out.splitlines() if line.endswith("%")]
     assert (outcome.out.splitlines()[0], outcome.err) == ("2 jobs in 3 runs", "")
     assert rows == [
-        ["models/dag_1_0001_1.uml", "2", "2", "4", "2", "17", "s"],
-        ["models/dag_1_0001_2.uml", "1", "2", "4", "2", "17", "s"],
+        ["models/dag_1_0001_1.uml", "session", "2", "2", "4", "2", "17", "s"],
+        ["models/dag_1_0001_2.uml", "session", "1", "2", "4", "2", "17", "s"],
     ]
     assert cli(*outcome.out.splitlines()[-2].split()[1:], "--no-pnml", *QUICK).status == 0
 
@@ -128,7 +128,7 @@ def test_the_page_replaces_no_log_and_no_model(cli, save):
 def test_the_api_gives_what_the_command_prints(cli, save):
     save(reading("orders", 1) + reading("people", 2), "session")
     printed = cli("import", "session", "-o", "out/", "--dag", 2, "--json", *QUICK).record
-    imported = tez2gspn.import_log(Path("session"), "out/", dags=2, force=True, runs=20)
+    imported = tez2gspn.import_log(Path("session"), "out/", dag=2, force=True, runs=20)
     assert imported.models[0].record() == printed
     assert [(row["runs"], row["tasks"], row["measured"]) for row in imported.rows()] == [(1, 4, 17)]
 

@@ -15,7 +15,7 @@ FIGURES = json.loads(trust.FIGURES.read_bytes())
 @pytest.fixture(scope="module")
 def hive(tmp_path_factory):
     path = tmp_path_factory.mktemp("trust") / "hive.uml"
-    tez2gspn.import_log(OWN / "hive" / "nodes-1.txt.gz", path, dags=3, runs=2)
+    tez2gspn.import_log(OWN / "hive" / "nodes-1.txt.gz", path, dag=3, runs=2)
     return path
 
 
@@ -80,7 +80,7 @@ def test_a_mix_is_told_of_a_share_that_came_from_the_log(cli):
     cli("import", YARN / "together" / "capped-chain.txt.gz", "-o", "a.uml", "--runs", 2)
     command = "a.uml", "--together", "--no-pnml", "--runs", 40
     outcome = cli(*command)
-    assert "for jobs that share a cluster" in " ".join(outcome.out.split())
+    assert "for single jobs that share a cluster" in " ".join(outcome.out.split())
     assert "keeps to 70 % of the slots" in outcome.err
     assert "keeps to" not in cli(*command, "--set", "share=1").err
 

@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.padding import Padding
 
-from tez2gspn.report import figures, records
+from tez2gspn.report import figures, records, wording
 from tez2gspn.report.notebook import html_table
 from tez2gspn.report.run import Run
 from tez2gspn.report.tables import line, table
@@ -128,7 +128,13 @@ class Advice:
         return f"<Advice: {self.answer}>"
 
     def _repr_html_(self) -> str:
-        return html_table(self.answer, *summary(self))
+        found = (f"{heading(self, f)}. {f.text} {f.remedy}" for f in self.findings)
+        made = (
+            f"{number}. {sentences(self, change)} {' '.join(commands(self, change))}"
+            for number, change in enumerate(self.changes, 1)
+        )
+        more = *made, *found, where_the_time_goes(self), " ".join(notes(self))
+        return html_table(self.answer, *summary(self), more)
 
 
 def summary(advice: Advice) -> tuple[list[str], list[list[str]]]:
@@ -204,8 +210,17 @@ def rejections(advice: Advice) -> list[str]:
 def notes(advice: Advice) -> list[str]:
     if not advice.measured:
         return advice._run.notes
-    unit = figures.time_unit(seconds_of(advice.baseline))
-    return [f"The logged run took {unit.plain(advice.measured)}.", *advice._run.notes]
+    took = figures.time_unit(seconds_of(advice.baseline)).plain(advice.measured)
+    return [f"The logged run took {took}, and the other times are predicted.", *advice._run.notes]
+
+
+def where_the_time_goes(advice: Advice) -> str:
+    parts = wording.parts_of_time(advice._run, most=3)
+    return (
+        "Where the time goes: "
+        + ", ".join(f"{figures.PERCENT.whole(part.share)} {part.name}" for part in parts)
+        + "."
+    )
 
 
 def report(advice: Advice) -> Iterator[RenderableType]:
@@ -216,6 +231,7 @@ def report(advice: Advice) -> Iterator[RenderableType]:
         yield from (line(f"   {one}", "cyan") for one in lines)
 
     yield line(advice.answer, "bold")
+    yield line(where_the_time_goes(advice))
     if advice.changes:
         yield line()
         yield table(*summary(advice))

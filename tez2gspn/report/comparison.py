@@ -23,14 +23,19 @@ def pairs(imported: Imported, result: Result) -> dict[str, tuple[float, float]]:
     return {name: (imported.ends[name], v.end.mean) for name, v in result.vertices.items()}
 
 
+def _far(imported: Imported, result: Result) -> list[str]:
+    """The vertices whose predicted end is off by much of the job's time."""
+    return [
+        name
+        for name, (real, ours) in pairs(imported, result).items()
+        if abs(ours - real) > TOLERANCE * (imported.measured or real)
+    ]
+
+
 def mismatches(imported: Imported, result: Result, model: Path) -> list[str]:
     """A warning where the job's time is at stake: for the job, or a vertex that it waits for."""
     seconds, limit = imported.measured, f"more than {TOLERANCE * 100:g} %"
-    far = [
-        name
-        for name, (real, ours) in pairs(imported, result).items()
-        if name in result.critical_path and abs(ours - real) > TOLERANCE * (seconds or real)
-    ]
+    far = [name for name in _far(imported, result) if name in result.critical_path]
     if seconds and abs(predicted(result) / seconds - 1) > TOLERANCE:
         fault = f"measured and predicted differ by {limit} for the job's time"
     elif far:
@@ -53,6 +58,8 @@ def report(imported: Imported, job: Job, result: Result, model: Path) -> Iterato
 
     def row(name: str, tasks: int, real: float | None, ours: float) -> tuple[str, ...]:
         difference = f"{100 * (ours / real - 1):+.1f} %" if real else ""
+        if real and ours > 2 * real:  # a share of a short time tells nothing
+            difference = f"+{unit.plain(ours - real)}"
         measured = unit.plain(real, 4) if real else "unknown"
         return name, f"{tasks:,}", measured, unit.plain(ours, 4), difference
 
@@ -70,6 +77,12 @@ def report(imported: Imported, job: Job, result: Result, model: Path) -> Iterato
         ("End of", "Tasks", "Measured", "Predicted", "Difference"), rows, bold=(len(rows) - 1,)
     )
     yield line()
+    if aside := [name for name in _far(imported, result) if name not in result.critical_path]:
+        yield line(
+            f"The predicted end of {listed(aside, 5)} is far off, as where tasks got containers in "
+            "another order, but it is not on the job's critical path.",
+            "yellow",
+        )
     yield from (line(note, "yellow") for note in imported.notes)
     yield from next_steps(job, result, model)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,23 @@ from tez2gspn.history.importing import Imported
 from tez2gspn.metamodels.job import Job
 from tez2gspn.report import comparison
 from tez2gspn.report.figures import counted, time_unit
+from tez2gspn.report.notebook import html_table
 from tez2gspn.report.records import plain
 from tez2gspn.report.tables import line, table
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import listed
 
-_HEADINGS = "Model", "Runs", "Vertices", "Tasks", "Slots", "Measured", "Predicted", "Difference"
+_HEADINGS = (
+    "Model",
+    "First log",
+    "Runs",
+    "Vertices",
+    "Tasks",
+    "Slots",
+    "Measured",
+    "Predicted",
+    "Difference",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +61,7 @@ class ImportedModel:
         return {
             "model": str(self.path),
             "name": self._imported.sketch.name,
+            "log": self._imported.runs[0].run.source.file,
             "runs": len(self._imported.dags),
             "vertices": len(self.result.vertices),
             "tasks": sum(vertex.tasks for vertex in self.result.vertices.values()),
@@ -75,12 +86,7 @@ class Import:
         return f"<Import of {listed((str(model.path) for model in self.models), 3)}>"
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: tuple[str, ...]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-        rows = "".join([row("th", _HEADINGS), *(row("td", _cells(one)) for one in self.rows())])
-        warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.warnings)
-        return f"<table>{rows}</table>" + (f"<ul>{warnings}</ul>" if warnings else "")
+        return html_table(_title(self), _HEADINGS, map(_cells, self.rows()), self.warnings)
 
 
 def of_one(model: ImportedModel) -> Iterator[RenderableType]:
@@ -88,11 +94,9 @@ def of_one(model: ImportedModel) -> Iterator[RenderableType]:
 
 
 def of_folder(imported: Import) -> Iterator[RenderableType]:
-    rows = imported.rows()
-    runs = counted(sum(row["runs"] for row in rows), "run")
-    yield line(f"{counted(len(rows), 'job')} in {runs}", "bold")
+    yield line(_title(imported), "bold")
     yield line()
-    yield table(_HEADINGS, map(_cells, rows))
+    yield table(_HEADINGS, map(_cells, imported.rows()), left=(0, 1))
     yield line()
     for model in imported.models:
         if notes := model._imported.notes:
@@ -103,11 +107,17 @@ def of_folder(imported: Import) -> Iterator[RenderableType]:
     yield from comparison.next_steps(first.job, first.result, first.path)
 
 
+def _title(imported: Import) -> str:
+    runs = counted(sum(row["runs"] for row in imported.rows()), "run")
+    return f"{counted(len(imported.models), 'job')} in {runs}"
+
+
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     measured, predicted = row["measured"], row["predicted"]
     unit = time_unit(predicted)
     return (
         row["model"],
+        Path(row["log"]).name,
         *(f"{row[key]:,}" for key in ("runs", "vertices", "tasks", "slots")),
         unit.plain(measured, 4) if measured else "unknown",
         unit.plain(predicted, 4),

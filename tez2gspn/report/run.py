@@ -1,6 +1,6 @@
 """One solved model, mix or net, with everything that a report tells of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,15 +31,22 @@ def notes_on(subject: Job | Mix, engine: str) -> list[str]:
     return notes
 
 
-def _user_limits(mix: Mix) -> list[str]:
-    """YARN's default keeps a job out of an idle cluster, which few of its users expect."""
-    names = [queue.name for queue in mix.in_use if queue.job_maximum < queue.maximum]
-    if not names:
-        return []
-    return [
-        f"YARN's user limit holds a job back even on an idle cluster, in {listed(names)}; "
-        f"queue.{names[0] if len(names) == 1 else 'QUEUE'}.user-limit-factor changes that."
-    ]
+def _user_limits(mix: Mix) -> Iterator[str]:
+    """YARN's default keeps a job out of an idle cluster, and a queue made here does not."""
+
+    def factor(names: list[str]) -> str:
+        return f"queue.{names[0] if len(names) == 1 else 'QUEUE'}.user-limit-factor"
+
+    if held := [queue.name for queue in mix.in_use if queue.job_maximum < queue.maximum]:
+        yield (
+            f"YARN's user limit holds a job back even on an idle cluster, in {listed(held)}; "
+            f"{factor(held)} changes that."
+        )
+    if free := [q.name for q in mix.in_use if (q.capacity or 0) < q.maximum <= q.job_maximum]:
+        yield (
+            f"One job may borrow what other queues leave idle, in {listed(free)}. YARN's default "
+            f"does not allow that; {factor(free)}=1 gives that default."
+        )
 
 
 class Verdict(NamedTuple):

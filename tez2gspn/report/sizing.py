@@ -13,6 +13,7 @@ from tez2gspn.studies.sizing.search import Search
 from tez2gspn.studies.sizing.trials import Trial, never_stops
 from tez2gspn.studies.study import Study, core_seconds, results_of
 from tez2gspn.support.errors import Source, Tez2GspnError, listed, option
+from tez2gspn.support.names import identifier
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -61,6 +62,12 @@ class Sized:
         return name.capitalize()
 
     @property
+    def _costs_are_equal(self) -> bool:
+        """As where only the queues of a cluster that never stops are varied."""
+        costs = [trial.cost for trial in self.search.trials if trial.result]
+        return len(costs) > 1 and len(set(costs)) == 1
+
+    @property
     def headline(self) -> str:
         answer, axes = self.search.answer, self.study.axes
         limits = [
@@ -71,6 +78,8 @@ class Sized:
         label = self.study.label(answer.point)
         if self.is_grid and answer.meets:
             found = "" if self.search.is_whole else " found"
+            if self._costs_are_equal:
+                return f"{label} is the setting{found} with the most time to spare, for {goal}"
             cost = f"{number(answer.cost, 3)} {self.cost_name}"
             return f"{label} is the cheapest setting{found} with {goal}, at {cost}"
         if self.is_grid:
@@ -105,7 +114,9 @@ class Sized:
         )
 
     def notes(self) -> list[str]:
-        search, notes = self.search, self.run.notes
+        search, notes = self.search, [*self.run.notes, *self._shares(), *self._few_tasks()]
+        if self.run.subject and not (self.study.price or self._costs_are_equal):
+            notes += wording.what_a_core_is(self.run.subject)
         if search.answer.meets and not (search.neighbour or self.is_grid):
             most = f", or add {option('largest', True)} to find the most that will do"
             notes.append(f"This is the end of the range: widen it{'' if search.largest else most}.")
@@ -115,11 +126,44 @@ class Sized:
             notes.append(f"{fault}; lower {option('precision')} to tell.")
         error = max((trust.error for trust in self.run.trust.values()), default=0)
         if search.answer.meets and (room := 1 / search.answer.lateness - 1) < error:
+            safe = " and ".join(
+                self.unit.plain(deadline.seconds / (1 + error)) + (f" for {name}" if name else "")
+                for name, deadline in search.deadlines.items()
+            )
             notes.append(
                 f"The answer has {PERCENT.whole(room)} to spare, which is within the model's error "
-                f"of {PERCENT.whole(error)}. To be safe, ask for a deadline that much shorter."
+                f"of {PERCENT.whole(error)}. To be safe, ask for {safe}."
             )
         return notes
+
+    def _shares(self) -> Iterator[str]:
+        """A capacity that is varied leaves the other queues theirs."""
+        is_varied = any(axis.name.endswith(".capacity") for axis in self.study.axes)
+        if not (is_varied and self.run.mix and self.search.answer.meets):
+            return
+        shares = {queue.name: float(queue.capacity or 0) for queue in self.run.mix.in_use}
+        yield f"The capacities are then {listed(f'{n} {c:.3g} %' for n, c in shares.items())}."
+        if empty := [name for name, capacity in shares.items() if not capacity]:
+            yield (
+                f"Nothing is guaranteed to {listed(empty)}, which runs only on what others leave "
+                "idle. Narrow the ranges to keep a share for it."
+            )
+
+    def _few_tasks(self) -> Iterator[str]:
+        """A vertex with few tasks leaves most of the nodes idle that were bought for the others."""
+        job, varied = self.run.job, [axis.name for axis in self.study.axes]
+        if not (job and self.run.trust and self.search.answer.meets) or self.search.largest:
+            return
+        slots, part = int(job.variables.get("slots", 0)), wording.parts_of_time(self.run)[0]
+        name = f"{identifier(part.name)}_tasks"
+        # A lone task may be what the query's plan demands.
+        if name not in varied and 1 < (tasks := int(job.variables.get(name, 0))) <= slots / 2:
+            also = option("vary", {name: f"{tasks}:{slots}"})
+            yield (
+                f"{part.name} takes {PERCENT.whole(part.share)} of the time, with {tasks} tasks on "
+                f"{slots} slots. A smaller cluster may do if it has more: add {also}, or let "
+                "`tez2gspn advise` find the settings."
+            )
 
     def table(self) -> tuple[list[str], list[list[str]], list[int]]:
         """Headings, rows, and the answer's row if it meets the deadlines.
@@ -146,7 +190,7 @@ class Sized:
         text += f"the {self.study.engine} engine solved {solved:,}."
         if self.is_grid and not self.search.is_whole:
             return f"{text} The search was local, and can have missed a setting."
-        return text + " Bounds rule out the rest." * (
+        return text + " The rest cannot run, or a bound rules them out." * (
             self.is_grid and max(solved, mapped) < self.study.size
         )
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tez2gspn.report import records
 from tez2gspn.report.figures import PERCENT, PLAIN, Unit, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run, notes_on
+from tez2gspn.report.wording import what_a_core_is
 from tez2gspn.solvers.result import Measure
 from tez2gspn.studies.axes import spelt
 from tez2gspn.studies.rows import Row, balanced, best, column, excess
@@ -78,6 +79,8 @@ class Swept:
     def notes(self) -> list[str]:
         is_varied = any(axis.option == "cv" for axis in self.study.axes)
         own = notes_on(self.subject, self.study.engine) if self.subject and not is_varied else []
+        if self.subject and "" in self.fastest:
+            own += what_a_core_is(self.subject)
         return [*own, *self.remarks]
 
     def table(self, most: int) -> tuple[list[str], list[tuple[Row, list[str]]]]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tez2gspn.metamodels.expressions import Settings, Variable
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.workload import Closed, Open
 from tez2gspn.profiles.vsl.variables import Scope, names_in
 from tez2gspn.support.errors import Problems, Tez2GspnError, listed
 
@@ -29,10 +30,13 @@ _KINDS = {
     "failures": ("another failure rate, with tasks that sleep", "failure_rates"),
     "slow start": ("another slow start, on MapReduce", "jhist_slow_starts"),
     "mix": (
-        "jobs that share a cluster, with tasks that sleep",
+        "single jobs that share a cluster, with tasks that sleep",
         "together",
-        "users_thinking",
         "users_replayed",
+    ),
+    "users": (
+        "users who share a cluster, in only two runs with tasks that sleep",
+        "users_thinking",
     ),
 }
 _SIZING = {"split_min", "split_max", "split_waves", "bytes_per_reducer", "max_reducers"}
@@ -78,7 +82,8 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
         for name in now
         if name in changed and name.endswith("_tasks")
     }
-    kinds = [*_kinds(changed, given, declared), *["mix"] * in_mix] or ["same"]
+    sharing = "users" if isinstance(job.workload, Closed | Open) else "mix"
+    kinds = [*_kinds(changed, given, declared), *[sharing] * in_mix] or ["same"]
     errors = "; by ".join(map(_quoted, kinds))
     measured = f"Against real runs, imported models are off on average by {errors}."
     if "data" not in declared:

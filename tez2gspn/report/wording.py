@@ -85,6 +85,16 @@ def counts_memory(job: Job) -> bool:
     return is_imported(job.variables) and all(host.cores and host.memory for host in job.hosts)
 
 
+def what_a_core_is(subject: Job | Mix) -> list[str]:
+    """A note for wherever the "cores" of an imported cluster are counted."""
+    job = next(iter(subject.jobs.values())) if isinstance(subject, Mix) else subject
+    if not counts_memory(job):
+        return []
+    task = job.vertices[0]
+    size = f"{task.memory / task.cores:,.0f} MB"
+    return [f"YARN shares out memory, so a core here stands for its smallest container, of {size}."]
+
+
 def workload(job: Job) -> str:
     match job.workload:
         case Closed(users, think):

@@ -94,7 +94,10 @@ def _objection(subject: Subject, change: Change, error: float) -> str:
     share = _LEAST_BY_COUNTS if by_counts else LEAST_SAVING
     least = max(error * change.at_worst, share * before.mean, noise)
     if before.mean - after.mean <= least:
-        return "the saving is within the model's error"
+        margin = f"{100 * least / before.mean:.0f} %"
+        return (
+            f"the saving is within the model's error, which is taken as {margin} for such a change"
+        )
     if before.mean - change.at_worst <= least:
         return "the saving is lost if the splits make a few more tasks than were asked for"
     if change.kind == "nodes" and _is_dear(subject.job, change.job, after.mean / before.mean):
