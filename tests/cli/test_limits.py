@@ -65,6 +65,7 @@ def test_the_fluid_engine_needs_no_lanes(cli, save):
     assert got["response_time"]["mean"] == 3 * 7000 / 4
 
 
+@pytest.mark.slow
 def test_a_chain_of_5000_vertices_meets_no_recursion_limit(tmp_path):
     vertices = {f"V{n}": vertex(1, fixed(1)) for n in range(5000)}
     job = job_of(draw(vertices, dict.fromkeys(pairwise(vertices), OO)))

@@ -120,6 +120,7 @@ def machine_repair(users, think, servers):
     return users / busy - think
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("workload", "truth"), [(Open(2.1), erlang_c(2.1, 3)), (Closed(8, 2), machine_repair(8, 2, 3))]
 )

@@ -96,6 +96,7 @@ def test_the_report_says_how_much_is_queueing(cli, save):
     assert f"({share} %)" in next(line for line in out.splitlines() if "queueing" in line)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("workload", "precision", "truth"),
     [

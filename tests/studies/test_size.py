@@ -20,6 +20,7 @@ def size(cli, save, model, vary, deadline, *more):
     return cli("size", save(model), "--vary", vary, "--deadline", deadline, "--json", *more)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(seed=st.integers(0, 10**6), largest=st.booleans(), knob=st.sampled_from(["cores", "tasks"]))
 def test_with_fixed_times_it_equals_trying_every_value(cli, save, seed, largest, knob):

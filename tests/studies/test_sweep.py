@@ -234,6 +234,7 @@ def dask(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, dask, monkeypatch):
     from distributed import Client
 
