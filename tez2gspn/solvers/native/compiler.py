@@ -35,7 +35,7 @@ def compile_kernel(module: str, name: str, layout: Any) -> bytes:
     for variable in code.global_variables:
         if not variable.is_declaration:
             variable.linkage = "internal"
-    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     # The kernels' loops mostly go round once or twice.
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = False
     passes = llvm.create_pass_builder(machine, tuning)

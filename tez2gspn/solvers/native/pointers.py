@@ -2,6 +2,9 @@
 
 Numba's own arrays are seven words each, count references and test for negative indexes. A kernel
 that hands twenty of them to all its parts pays dearly for that, in running and in compiling.
+
+Each field and each kind of number is also tagged as memory of its own, so that LLVM can keep values
+in registers. So no two arguments may be views of one buffer with different types.
 """
 
 import operator
@@ -15,20 +18,41 @@ from numba.extending import (
     infer_getattr,
     lower_builtin,
     lower_getattr_generic,
+    lower_setattr_generic,
     models,
     register_model,
     type_callable,
 )
 
-_WORD = ir.IntType(64)
+_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 
 
 class Array(types.Type):
     """Points at an array's address, which its length follows."""
 
     def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Array{dtype._code}")
+        self.dtype = _kind_of(dtype)
+        super().__init__(f"Array{self.dtype._code}")
+
+
+class Struct(types.Type):
+    """Points at a record. `fields` has each one's type and offset."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.size = dtype.itemsize
+        self.fields = {
+            name: (numba.from_dtype(kind), at) for name, (kind, at) in dtype.fields.items()
+        }
+        super().__init__(f"Struct{numba.from_dtype(dtype)._code}")
+
+    def field(self, context: Any, builder: Any, record: Any, name: str) -> Any:
+        kind, offset = self.fields[name]
+        address = builder.gep(record, [_WORD(offset)], inbounds=True)
+        return builder.bitcast(address, context.get_data_type(kind).as_pointer())
+
+
+def _kind_of(dtype: Any) -> Any:
+    return Struct(dtype) if dtype.fields else numba.from_dtype(dtype)
 
 
 class Group(types.Type):
@@ -42,7 +66,7 @@ class Group(types.Type):
             if isinstance(part, dict):
                 kind = Group(part)
             elif part:
-                kind = Array(numba.from_dtype(part[0])) if part[1] else numba.from_dtype(part[0])
+                kind = Array(part[0]) if part[1] else _kind_of(part[0])
             else:
                 kind = types.int64
             self.members[name] = kind, self.words
@@ -54,7 +78,7 @@ class Group(types.Type):
         if isinstance(kind, Group | Array):
             return builder.gep(words, [_WORD(first)])
         word = _word(builder, words, first)
-        is_record = isinstance(kind, types.Record)
+        is_record = isinstance(kind, Struct)
         return builder.inttoptr(word, context.get_value_type(kind)) if is_record else word
 
 
@@ -63,6 +87,34 @@ class Group(types.Type):
 class _Words(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())
+
+
+@register_model(Struct)
+class _Bytes(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _BYTE.as_pointer())
+
+
+@infer_getattr
+class _TypeOfField(AttributeTemplate):
+    key = Struct
+
+    def generic_resolve(self, struct: Struct, name: str) -> Any:
+        return struct.fields[name][0] if name in struct.fields else None
+
+
+@lower_getattr_generic(Struct)
+def _field(context: Any, builder: Any, struct: Struct, record: Any, name: str) -> Any:
+    load = builder.load(struct.field(context, builder, record, name))
+    return _tagged(load, f"{struct}.{name}")
+
+
+@lower_setattr_generic(Struct)
+def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    struct, given = signature.args
+    value = context.cast(builder, arguments[1], given, struct.fields[name][0])
+    store = builder.store(value, struct.field(context, builder, arguments[0], name))
+    _tagged(store, f"{struct}.{name}")
 
 
 @infer_getattr
@@ -86,7 +138,12 @@ def _type_of_item(_: Any) -> Any:
 @lower_builtin(operator.getitem, Array, types.Integer)
 def _item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address = _address(context, builder, signature, arguments)
-    return context.unpack_value(builder, signature.return_type, address)
+    if isinstance(kind := signature.return_type, Struct):
+        return address
+    load = builder.load(address)
+    if kind != types.uint8:  # a byte may be a flag that another thread sets
+        _tagged(load, str(kind))
+    return context.data_model_manager[kind].from_data(builder, load)
 
 
 @type_callable(operator.setitem)
@@ -98,7 +155,8 @@ def _type_of_assignment(_: Any) -> Any:
 def _assign(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     dtype = signature.args[0].dtype
     value = context.cast(builder, arguments[2], signature.args[2], dtype)
-    context.pack_value(builder, dtype, value, _address(context, builder, signature, arguments))
+    value = context.get_value_as_data(builder, dtype, value)
+    _tagged(builder.store(value, _address(context, builder, signature, arguments)), str(dtype))
     return context.get_dummy_value()
 
 
@@ -113,10 +171,21 @@ def _length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    item = context.get_data_type(signature.args[0].dtype)
+    kind = signature.args[0].dtype
+    item, size = (
+        (_BYTE, kind.size) if isinstance(kind, Struct) else (context.get_data_type(kind), 1)
+    )
     first = builder.inttoptr(_word(builder, arguments[0], 0), item.as_pointer())
     index = context.cast(builder, arguments[1], signature.args[1], types.int64)
-    return builder.gep(first, [index], inbounds=True)
+    return builder.gep(first, [builder.mul(index, _WORD(size), flags=["nsw"])], inbounds=True)
+
+
+def _tagged(access: Any, name: str) -> Any:
+    """Tell LLVM that only a store with this name can change what a load with it gives."""
+    node, zero = access.module.add_metadata, _WORD(0)
+    kind = node([name, node(["tez2gspn"]), zero])
+    access.set_metadata("tbaa", node([kind, kind, zero]))
+    return access
 
 
 def _word(builder: Any, words: Any, index: int) -> Any:
