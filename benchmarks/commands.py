@@ -46,7 +46,7 @@ def start():
         (
             "The word counter, start to finish",
             f"{ours:.2f}",
-            f"{min(ratios):.2f} to {max(ratios):.2f}",
+            f"{ours / numba:.2f}; single pairs {min(ratios):.2f} to {max(ratios):.2f}",
         ),
         ("Compiling, on the first run", f"{first - ours:.1f}", f"{(first - ours) / again:.1f}"),
     ]
