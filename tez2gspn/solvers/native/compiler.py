@@ -4,6 +4,7 @@ Numba would optimize and assemble each part of a kernel again within every part 
 only translates, and LLVM then does the rest once, for the whole.
 """
 
+import ctypes
 import gc
 import math
 import os
@@ -21,6 +22,8 @@ def compile_kernel(module: str, name: str, layout: Any) -> bytes:
     # This process runs none of Numba's own machine code, so it need not be made.
     llvm.ExecutionEngine.finalize_object = lambda engine: None
     llvm.ExecutionEngine.get_function_address = lambda engine, name: 1
+    unread = ctypes.c_void_p()  # Numba writes to the address that it is given
+    llvm.ExecutionEngine.get_global_value_address = lambda engine, name: ctypes.addressof(unread)
     entry = _entry(getattr(import_module(module), name).function, layout)
     code, machine = llvm.parse_assembly(entry.inspect_llvm()), kernels.this_machine()
     names = (part.__name__ for part, is_inlined in kernels.PARTS.items() if not is_inlined)
