@@ -8,6 +8,7 @@ in registers. So no two arguments may be views of one buffer with different type
 """
 
 import operator
+from abc import abstractmethod
 from typing import Any
 
 import numba
@@ -35,18 +36,31 @@ class Array(types.Type):
         super().__init__(f"Array{self.dtype._code}")
 
 
-class Struct(types.Type):
-    """Points at a record. `fields` has each one's type and offset."""
+class Composite(types.Type):
+    """Points at something with named parts. `members` has each one's type and position."""
+
+    members: dict[Any, tuple[Any, int]]
+
+    @abstractmethod
+    def member(self, context: Any, builder: Any, pointer: Any, name: Any) -> Any:
+        """Emit the code that reads one."""
+
+
+class Struct(Composite):
+    """Points at a record. A member's position is in bytes."""
 
     def __init__(self, dtype: Any) -> None:
         self.size = dtype.itemsize
-        self.fields = {
+        self.members = {
             name: (numba.from_dtype(kind), at) for name, (kind, at) in dtype.fields.items()
         }
         super().__init__(f"Struct{numba.from_dtype(dtype)._code}")
 
-    def field(self, context: Any, builder: Any, record: Any, name: str) -> Any:
-        kind, offset = self.fields[name]
+    def member(self, context: Any, builder: Any, record: Any, name: Any) -> Any:
+        return _tagged(builder.load(self.address(context, builder, record, name)), f"{self}.{name}")
+
+    def address(self, context: Any, builder: Any, record: Any, name: str) -> Any:
+        kind, offset = self.members[name]
         address = builder.gep(record, [_WORD(offset)], inbounds=True)
         return builder.bitcast(address, context.get_data_type(kind).as_pointer())
 
@@ -55,11 +69,11 @@ def _kind_of(dtype: Any) -> Any:
     return Struct(dtype) if dtype.fields else numba.from_dtype(dtype)
 
 
-class Group(types.Type):
-    """Points at the words of a tuple. `members` has each one's type and first word."""
+class Group(Composite):
+    """Points at the words of a tuple. A member's position is its first word."""
 
     def __init__(self, layout: dict[Any, Any]) -> None:
-        self.members: dict[Any, tuple[Any, int]] = {}
+        self.members = {}
         self.words = 0
         kind: Any
         for name, part in layout.items():
@@ -96,38 +110,24 @@ class _Bytes(models.PrimitiveModel):
 
 
 @infer_getattr
-class _TypeOfField(AttributeTemplate):
-    key = Struct
+class _TypeOfMember(AttributeTemplate):
+    key = Composite
 
-    def generic_resolve(self, struct: Struct, name: str) -> Any:
-        return struct.fields[name][0] if name in struct.fields else None
+    def generic_resolve(self, whole: Composite, name: str) -> Any:
+        return whole.members[name][0] if name in whole.members else None
 
 
-@lower_getattr_generic(Struct)
-def _field(context: Any, builder: Any, struct: Struct, record: Any, name: str) -> Any:
-    load = builder.load(struct.field(context, builder, record, name))
-    return _tagged(load, f"{struct}.{name}")
+@lower_getattr_generic(Composite)
+def _member(context: Any, builder: Any, whole: Composite, pointer: Any, name: str) -> Any:
+    return whole.member(context, builder, pointer, name)
 
 
 @lower_setattr_generic(Struct)
-def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+def _set_member(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     struct, given = signature.args
-    value = context.cast(builder, arguments[1], given, struct.fields[name][0])
-    store = builder.store(value, struct.field(context, builder, arguments[0], name))
+    value = context.cast(builder, arguments[1], given, struct.members[name][0])
+    store = builder.store(value, struct.address(context, builder, arguments[0], name))
     _tagged(store, f"{struct}.{name}")
-
-
-@infer_getattr
-class _TypeOfMember(AttributeTemplate):
-    key = Group
-
-    def generic_resolve(self, group: Group, name: str) -> Any:
-        return group.members[name][0] if name in group.members else None
-
-
-@lower_getattr_generic(Group)
-def _member(context: Any, builder: Any, group: Group, words: Any, name: str) -> Any:
-    return group.member(context, builder, words, name)
 
 
 @type_callable(operator.getitem)
