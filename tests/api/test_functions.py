@@ -105,6 +105,15 @@ def test_write_and_html_replace_no_model_and_no_input(save, tmp_path):
     assert model.read_bytes() == before
 
 
+def test_a_net_is_not_saved_over_the_file_of_another_tool_that_it_came_from(tmp_path):
+    path = tmp_path / "theirs.pnml"
+    tez.write(ONE_TASK, path, "dice")
+    path.write_text(before := path.read_text().replace("Written by tez2gspn", "Drawn by hand"))
+    with pytest.raises(tez.Tez2GspnError, match="is not replaced"):
+        tez.write(tez.read(path), path)
+    assert path.read_text() == before
+
+
 def calls():
     net = tez.transform(ONE_TASK)
     return {

@@ -65,6 +65,12 @@ def test_a_command_line_gives_the_status_the_json_and_the_files_that_it_gave(cli
         assert_kept(answer["records"], outcome.records, 1e-3 if is_simulated else 0)
 
 
+def test_our_own_net_can_be_saved_back_to_its_file():
+    net = tez2gspn.read("version-1.pnml")
+    tez2gspn.write(net, "version-1.pnml")
+    assert tez2gspn.read("version-1.pnml") == net
+
+
 def test_the_program_runs():
     assert runpy.run_path(str(HERE / "program_1.py"))["result"].engine == "sim"
 

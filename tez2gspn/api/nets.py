@@ -15,7 +15,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.engines import Problem
 from tez2gspn.support.errors import Source, option
-from tez2gspn.support.files import Outputs, head_of, write_whole
+from tez2gspn.support.files import Outputs, head_of, is_ours, write_whole
 
 _BY_SUFFIX = {".pnpro": "pnpro", ".net": "greatspn", ".dot": "dot"}
 
@@ -33,7 +33,9 @@ def transform(job: Job | Mix, *, unfold: bool = False) -> Net:
 
 
 def write(net: Net | Job | Mix, path: File, to: str | None = None) -> tuple[str, ...]:
-    """Write a net to a file, and return any warnings. A model or an input is never replaced.
+    """Write a net to a file, and return any warnings. A model is never replaced.
+
+    Nor is the file that the net was read from, unless that is our own PNML, which loses nothing.
 
     Args:
         net: A `Net`, or the job or mix whose net is meant.
@@ -42,7 +44,9 @@ def write(net: Net | Job | Mix, path: File, to: str | None = None) -> tuple[str,
             .pnpro, .net and .dot say which, and any other is PNML.
     """
     net, path = problem_of(net, name="net").net, arguments.as_path(path)
-    to, outputs = format_for(path, arguments.as_text(to, "to")), Outputs([net.source.file])
+    to = format_for(path, arguments.as_text(to, "to"))
+    is_saved_back = to == format_for(path, None) == "pnml" and is_ours(path)
+    outputs = Outputs([] if is_saved_back else [net.source.file])
     return export(net, to, outputs.claim(main_file(path, to)), outputs).warnings
 
 
