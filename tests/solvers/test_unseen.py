@@ -1,10 +1,14 @@
 """What a simulation of jobs says where it has seen too little."""
 
+import math
+from dataclasses import replace
+
 import pytest
 from drawing import draw, fixed, job_of, vertex
 from support import assert_covers
 
 import tez2gspn
+from tez2gspn import Deterministic, Edge, Host, Job, Mix, Open, Queue, Vertex
 
 FIXED = draw({"A": vertex(1, fixed(10))})
 
@@ -31,6 +35,31 @@ def test_a_random_task_that_never_was_the_last_still_widens_the_interval():
     result = tez2gspn.solve(job_of(draw({"A": vertex(1, fixed(15)), "B": vertex(1, 1)})))
     assert result.response_time.half_width > 0
     assert result.vertices["A"].end == tez2gspn.Measure(15, 0)
+
+
+def test_what_follows_a_random_task_that_never_was_the_last_has_an_interval():
+    vertices = [Vertex("A", 1, Deterministic(15)), Vertex("B", 1, 1), Vertex("C", 1, 1)]
+    edges = [Edge("A", "C", "broadcast"), Edge("B", "C", "broadcast")]
+    start = tez2gspn.solve(Job("join", vertices, edges)).vertices["C"].start
+    assert start.mean == pytest.approx(15, abs=1e-9)
+    assert_covers(start, 15 + math.exp(-15), widths=1)  # the mean of max(15, B)
+
+
+def test_a_wait_for_containers_that_no_job_met_has_an_interval():
+    """Two jobs fit with their masters, but only one of their tasks."""
+    job = Job("rare", [Vertex("A", 1, Deterministic(10))], hosts=[Host("h", 3)])
+    mix = Mix({"rare": replace(job, workload=Open(1e-8))}, queues=[Queue("default", jobs=2)])
+    own = tez2gspn.solve(mix).jobs["rare"].vertices["A"]
+    wait = 1e-8 * 10**2 / 2  # Pollaczek and Khinchine
+    assert own.phases["waiting"].mean == 0
+    for measure, truth in ((own.phases["waiting"], wait), (own.start, wait), (own.end, 10 + wait)):
+        assert_covers(measure, truth, widths=1)
+
+
+def test_a_fixed_time_has_no_interval_on_a_host_that_random_tasks_share():
+    vertices = [Vertex("A", 1, Deterministic(15)), Vertex("B", 9, 1)]
+    own = tez2gspn.solve(Job("job", vertices, hosts=[Host("h", 2)])).vertices["A"]
+    assert (own.start.half_width, own.phases["working"].half_width) == (0, 0)
 
 
 def test_one_user_with_fixed_times_has_no_interval():
