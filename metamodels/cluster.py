@@ -51,6 +51,7 @@ class Host:
         nodes: The number of equal nodes that it is made of. A container must fit on one.
         heartbeat: The time between two heartbeats of a node, each of which grants one container.
         master_allowance: Keep the master's room free even where the master is not modelled.
+        pooled_nodes: Where it has no `nodes`, how many it stands for. Only a price needs that.
     """
 
     name: str
@@ -63,6 +64,7 @@ class Host:
     nodes: int | None = field(default=None, kw_only=True)
     heartbeat: Distribution = field(default=INSTANT, kw_only=True)
     master_allowance: bool = field(default=False, kw_only=True)
+    pooled_nodes: int = field(default=1, kw_only=True)
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a host's name", may_be_empty=True)
@@ -80,6 +82,7 @@ class Host:
             launch=duration(self.launch, "launch", at),
             heartbeat=duration(self.heartbeat, "heartbeat", at),
             master_allowance=quantities.flag(self.master_allowance, "master_allowance", at),
+            pooled_nodes=quantities.count(self.pooled_nodes, "pooled_nodes", at),
         )
 
     @staticmethod
@@ -87,6 +90,10 @@ class Host:
     def named(name: str) -> "Host":
         """What a vertex keeps of its host."""
         return Host(name)
+
+    @property
+    def paid_nodes(self) -> int:
+        return self.nodes or self.pooled_nodes
 
     @property
     def total_cores(self) -> int | None:

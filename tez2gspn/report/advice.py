@@ -116,7 +116,7 @@ class Advice:
         size = 1.0
         if change and change.kind == "nodes":
             sizes = [
-                sum(h.total_cores or 0 for h in j.hosts) / sum(h.nodes or 1 for h in j.hosts)
+                sum(h.total_cores or 0 for h in j.hosts) / sum(h.paid_nodes for h in j.hosts)
                 for j in (old, job)
             ]
             size = sizes[1] / sizes[0]

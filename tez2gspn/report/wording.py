@@ -75,7 +75,7 @@ def size_of(subject: Job | Mix) -> str:
 def _size_of_cluster(mix: Mix) -> str:
     hosts = mix.hosts.values()
     if all(map(counts_memory, mix.jobs.values())):
-        nodes = counted(sum(host.nodes or 1 for host in hosts), "node")
+        nodes = counted(sum(host.paid_nodes for host in hosts), "node")
         return f"{nodes} with {number(sum(h.total_memory or 0 for h in hosts) / 1024, 3)} GB in all"
     return counted(sum(host.total_cores or 0 for host in hosts), "core")
 

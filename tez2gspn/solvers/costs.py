@@ -1,4 +1,4 @@
-"""What one job costs, where nodes are paid for by the hour. A host without `nodes` is one node."""
+"""What one job costs, where nodes are paid for by the hour."""
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
@@ -16,7 +16,7 @@ def cost(subject: Job | Mix, result: Result, price: float, name: str = "") -> Me
     if not all(host.cores for host in hosts):
         return None
     seconds = _in_mix(result, name) if isinstance(subject, Mix) else _alone(result)
-    rate = price * sum(host.nodes or 1 for host in hosts) / 3600
+    rate = price * sum(host.paid_nodes for host in hosts) / 3600
     return seconds and Measure(rate * seconds.mean, rate * seconds.half_width)
 
 

@@ -138,7 +138,7 @@ def _hosts_of(subject: Subject) -> list[Host]:
 
 
 def _nodes_of(subject: Subject) -> int:
-    return sum(host.nodes or 1 for host in _hosts_of(subject))
+    return sum(host.paid_nodes for host in _hosts_of(subject))
 
 
 def cores_of(subject: Subject) -> int:

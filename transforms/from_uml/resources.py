@@ -1,5 +1,6 @@
 """The tags of hosts, containers and queues, as the parts of a cluster."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -31,13 +32,30 @@ def cut_to_slots(
     own = [Container.of(v.cores, v.memory) for v in vertices if v.host.name == host.name]
     if not ((slots := tags.limit(tagged, "slots")) and own):
         return host
-    cores = slots * max(size.cores for size in own) + (master.cores if master else 0)
-    memory = slots * max(size.memory for size in own) + (master.memory if master else 0)
+    task = Container.of(max(size.cores for size in own), max(size.memory for size in own))
     with tags.problems.noted():
         return replace(
-            host, cores=cores, memory=host.memory and memory, nodes=None, heartbeat=host.pause
+            host,
+            cores=slots * task.cores + (master.cores if master else 0),
+            memory=host.memory and slots * task.memory + (master.memory if master else 0),
+            nodes=None,
+            heartbeat=host.pause,
+            pooled_nodes=_nodes_for(slots, task, master, host),
         )
     return host
+
+
+def _nodes_for(slots: int, task: Container, master: Container | None, host: Host) -> int:
+    """The host's nodes, and as many more as it takes to hold the slots."""
+
+    def fitting(cores: int, memory: int) -> int:
+        by_cores = ((host.cores or 0) - cores) // task.cores
+        return min(by_cores, int(host.memory - memory) // task.memory) if host.memory else by_cores
+
+    if not (host.nodes and (each := fitting(0, 0))):
+        return host.paid_nodes
+    first = max(0, fitting(master.cores, master.memory)) if master else each
+    return max(host.nodes, 1 + math.ceil((slots - first) / each))
 
 
 def container(

@@ -75,6 +75,14 @@ def omissions(job: Job) -> tuple[Message, ...]:
         for host in job.hosts
         if host.name not in used
     ]
+    warnings += [
+        host.source.says(
+            f"its {host.paid_nodes} nodes are saved as one pool, which a price takes for one node",
+            f"multiply the price by {host.paid_nodes}",
+        )
+        for host in job.hosts
+        if host.paid_nodes > (host.nodes or 1)
+    ]
     if job.with_am:
         fault = "a model does not say whether its master is modelled"
         warnings.append(job.source.says(fault, f"load it with {option('with_am', True)}"))

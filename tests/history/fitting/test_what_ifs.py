@@ -150,3 +150,15 @@ def test_a_nodes_memory_is_assumed_aloud_where_no_setting_gives_it(model):
     assert "4,096 MB is assumed, which is the largest container" in job.notes
     job = model(ROOT / "samples" / "imported" / "history.txt.gz")
     assert "9,216 MB is assumed, which holds the master and the 8 tasks" in job.notes
+
+
+@pytest.mark.parametrize(
+    ("values", "nodes"),
+    [({}, 3), ({"slots": 3}, 3), ({"slots": 7}, 4), ({"slots": 8}, 4), ({"slots": 9}, 5)],
+)
+def test_a_price_is_for_the_nodes_that_hold_the_slots(model, cli, values, nodes):
+    """The log has three nodes. A node holds two slots, with the master or without."""
+    model(YARN / "session-6.txt.gz", dag=2)
+    given = [f"--set={name}={value}" for name, value in values.items()]
+    record = cli("model.uml", *given, "--price", 3600, "--runs", 20, "--json").record
+    assert record["cost"]["mean"] == pytest.approx(nodes * record["response_time"]["mean"])

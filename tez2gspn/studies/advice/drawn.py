@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import partial
 
 from tez2gspn.metamodels.application import Movement
+from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.job import Job
 from tez2gspn.studies.advice import counts, moves, tasks
 from tez2gspn.studies.advice.moves import Lever, Move
@@ -73,13 +74,14 @@ def _released(low: float, high: float, job: Job) -> Job:
 
 
 def _doubled(job: Job) -> Job:
-    hosts = [
-        replace(h, nodes=2 * h.nodes)
-        if h.nodes
-        else replace(h, cores=h.cores and 2 * h.cores, memory=h.memory and 2 * h.memory)
-        for h in job.cluster.hosts
-    ]
-    return tasks.with_hosts(job, hosts)
+    def twice(host: Host) -> Host:
+        if host.nodes:
+            return replace(host, nodes=2 * host.nodes)
+        cores, memory = host.cores and 2 * host.cores, host.memory and 2 * host.memory
+        nodes = 2 * host.pooled_nodes if host.pooled_nodes > 1 else 1
+        return replace(host, cores=cores, memory=memory, pooled_nodes=nodes)
+
+    return tasks.with_hosts(job, map(twice, job.cluster.hosts))
 
 
 def _tags(job: Job) -> Tags:
