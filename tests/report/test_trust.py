@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from logbook import run, simple_history
 from predictions import OWN, YARN
 from support import ROOT
 
@@ -98,3 +99,46 @@ def test_no_error_is_claimed_for_an_old_model_or_a_drawn_one(ask):
     out, _ = ask("slots=4", model=ROOT / "tests" / "released" / "imported-1.uml")
     assert ("Import the log again" in out, " % for " in out) == (True, False)
     assert "noise" not in ask(model=ROOT / "samples" / "mapreduce.uml")[0]
+
+
+def test_a_sweep_quotes_the_errors_of_both_its_ends(cli, hive):
+    out = " ".join(cli("sweep", hive, "--vary", "data=1,2", "--runs", 20).out.split())
+    assert ("% for twice or half the data" in out, "another run" in out) == (True, False)
+
+
+def test_a_slow_start_that_ends_before_it_begins_is_told_of(ask):
+    assert "slow_start_max is below slow_start" in ask("slow_start_max=0.1")[1]
+    assert "slow_start_max" not in ask("slow_start=1")[1]
+
+
+def test_a_model_of_part_of_a_run_says_so_whenever_it_is_run(cli, ask, save):
+    cut = run({"A": [(1, 1, 5), (1, 1, None)]}, status="")
+    cli("import", save(simple_history(cut), "log"), "--partial", "-o", "cut.uml")
+    assert "only what ended of a run" in ask(model="cut.uml")[1]
+
+
+def test_a_model_that_missed_its_own_run_says_so_whenever_it_is_run(cli, ask, save):
+    """Nothing in the log says why the second task was released so late."""
+    late = run({"A": [(1, 1, 11), (90, 90, 100)]})
+    found = cli("import", save(simple_history(late), "log"), "-o", "late.uml", "--json").record
+    error = round(100 * (found["predicted"] / 100 - 1))
+    assert error < -50
+    assert f"off by {error} % for the run that it came from" in ask(model="late.uml")[1]
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("data=0", "data cannot be 0; give more than 0"),
+        ("failure_rate=5", "failure_rate cannot be 5; give a chance"),
+        ("slow_start=2", "slow_start cannot be 2; give a share"),
+        ("slots=0", "slots cannot be 0"),
+        ("nodes=1.5", "nodes cannot be 1.5; give a whole number"),
+        ("Map_1_tasks=0", "Map_1_tasks cannot be 0"),
+        ("reuse=2", "reuse cannot be 2"),
+        ("container_memory=30000", "lower container_memory, or raise node_memory"),
+    ],
+)
+def test_a_bad_value_gets_one_line_that_names_its_variable(cli, hive, value, words):
+    outcome = cli(hive, "--set", value, "--no-pnml")
+    assert (outcome.status != 0, words in outcome.err, outcome.err.count("\n")) == (True, True, 1)

@@ -154,6 +154,9 @@ def _write(jobs: dict[Path, Imported], outputs: Outputs) -> None:
 def _simulated(imported: Imported, path: Path, options: Options) -> ImportedModel:
     job = to_job(read_model(path), {}, Overrides())
     result = solve(Problem(job), "sim", options)
+    if error := comparison.fit_error(imported, result):  # so that every later report tells of it
+        context = [*imported.sketch.context, f"in$fit_error={error:.2f}"]
+        write_whole(project_files(replace(imported.sketch, context=context), path))
     mismatches = comparison.mismatches(imported, result, path)
     warnings = *imported.warnings, *result.warnings, *mismatches
     return ImportedModel(path, job, result, warnings, imported)

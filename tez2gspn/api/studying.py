@@ -18,6 +18,7 @@ from tez2gspn.metamodels.mix import Mix
 from tez2gspn.report.run import Run
 from tez2gspn.report.sizing import Sized
 from tez2gspn.report.sweep import Swept
+from tez2gspn.report.trust import error_note
 from tez2gspn.solvers.options import ENGINES, Progress, silent
 from tez2gspn.studies.axes import axes_of, words_in
 from tez2gspn.studies.journal import Journal
@@ -108,8 +109,10 @@ class Question:
         first, last, best = map(self._case, (solved[0], solved[-1], swept.best.point))
         doubts = (w for case in (first, last) for t in case.trusted.values() for w in t.warnings)
         warnings = dict.fromkeys((*told, *study.cautions(swept.best.point), *doubts))
-        # Only the first note, on the model's error, holds for more than one point.
-        remarks = dict.fromkeys(trust.notes[0] for trust in best.trusted.values())
+        remarks = dict.fromkeys(
+            error_note(kind for case in (first, best, last) for kind in case.trusted[name].kinds)
+            for name in best.trusted
+        )
         return replace(swept, warnings=tuple(warnings), remarks=tuple(remarks))
 
     def size(

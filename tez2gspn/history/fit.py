@@ -1,7 +1,8 @@
 """Runs of one job become the sketch of a model, with variables for what a user can change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from graphlib import TopologicalSorter
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tez2gspn.history.fitting.draft import Draft, fixed, known, number
 from tez2gspn.history.fitting.failures import Failures
 from tez2gspn.history.fitting.holds import Hold, holds
 from tez2gspn.history.fitting.overheads import Overheads
-from tez2gspn.history.fitting.work import Work
+from tez2gspn.history.fitting.work import Work, comparable
 from tez2gspn.history.observed import Observed, is_cross_product
 from tez2gspn.support.errors import listed
 from tez2gspn.support.names import Names, identifier
@@ -30,8 +31,9 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
     """
     first, draft, names = runs[0], Draft(), Names()
     prefixes = {name: names.unique(identifier(name)) for name in first.vertices}
-    costs, held = [containers.costs(run) for run in runs], holds(runs)
-    cluster = Cluster(runs, others, draft)
+    cluster, origin = Cluster(runs, others, draft), f"Imported from {_ids(runs)}."
+    runs, costs = _comparable(runs, draft)
+    held = holds(runs)
     draft.declare("data", 1)
     overheads = Overheads(runs, costs, draft)
     counts, work = Counts(first, cluster.slots, prefixes, draft), Work(runs, costs, draft)
@@ -57,7 +59,6 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
     _declare_facts(runs, draft)
 
     notes = [*draft.notes, *counts.notes(), *_notes_on_edges(first, held)]
-    origin = f"Imported from {listed(run.run.id for run in runs)}."
     sketch = Sketch(
         first.run.id,
         " ".join([origin, "Work is in seconds, and memory in MB.", *notes]),
@@ -71,6 +72,23 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
         },
     )
     return sketch, notes
+
+
+def _ids(runs: Iterable[Observed]) -> str:
+    return listed(run.run.id for run in runs)
+
+
+def _comparable(
+    runs: Sequence[Observed], draft: Draft
+) -> tuple[Sequence[Observed], list[containers.Costs]]:
+    costs = [containers.costs(run) for run in runs]
+    kept = comparable(runs, costs) if len(runs) > 1 else [True]
+    if apart := [run for run, is_kept in zip(runs, kept, strict=True) if not is_kept]:
+        draft.notes.append(
+            f"The times of {_ids(apart)} are left out: the set-up was not the first run's, and "
+            "the same tasks took far longer or shorter."
+        )
+    return list(compress(runs, kept)), list(compress(costs, kept))
 
 
 def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
@@ -87,6 +105,8 @@ def _declare_facts(runs: Sequence[Observed], draft: Draft) -> None:
     first = runs[0].run
     if first.framework == "mapreduce" or first.is_hive:
         draft.declare("mapreduce" if first.framework == "mapreduce" else "hive", 1)
+    if not runs[0].is_whole:
+        draft.declare("partial", 1)
     if cores := settings.whole(first, "yarn.nodemanager.resource.cpu-vcores", default=0):
         draft.declare("node_cores", cores)
     vertices = [vertex for run in runs for vertex in run.run.vertices.values()]

@@ -40,6 +40,10 @@ class Imported:
     def dags(self) -> tuple[str, ...]:
         return tuple(observed.run.id for observed in self.runs)
 
+    @property
+    def alike(self) -> list[Observed]:
+        return [run for run in self.runs if jobs.are_alike(run, self.runs[0])]
+
     def model(self) -> Model:
         """The model, with no file written. Messages about it name the log."""
         path = Path(self.runs[0].run.source.file)

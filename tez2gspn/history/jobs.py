@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 
+from tez2gspn.history import settings
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import listed
@@ -42,7 +43,13 @@ def are_alike(one: Observed, other: Observed) -> bool:
     """Whether the model of one run, with no variable changed, should predict the other."""
     ours, theirs = one.run.settings, other.run.settings
     known = (key for key in _OF_THE_CLUSTER if key in ours and key in theirs)
-    return one.is_like(other) and all(ours[key] == theirs[key] for key in known)
+    same = all(ours[key] == theirs[key] for key in known)
+    return same and one.is_like(other) and _cap(one) == _cap(other)
+
+
+def _cap(observed: Observed) -> int:
+    """The cap on a vertex's tasks at once, or 0."""
+    return max(settings.concurrency(observed.run, name) for name in observed.vertices)
 
 
 def differences(pooled: Sequence[Observed]) -> Iterator[str]:
@@ -58,6 +65,12 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
 
     reuse = [run.settings.get(_REUSE, 1) if run.settings else None for run in runs]
     yield from how("container reuse", reuse, lambda on: "on" if on else "off")
+    yield from how(
+        "whether a session held their containers",
+        [observed.warm > 0.5 for observed in pooled],
+        lambda held: "yes" if held else "no",
+    )
+    yield from how("the cap on tasks", list(map(_cap, pooled)), lambda cap: str(cap or "none"))
     yield from how("slots", [observed.slots for observed in pooled], str)
     yield from how("nodes", [run.nodes or None for run in runs], str)
     for key in _OF_THE_CLUSTER:

@@ -86,9 +86,16 @@ class Observed:
         """Whether any container ran a second task."""
         return not self.attempts.cold.all()
 
+    @cached_property
+    def warm(self) -> float:
+        """The share of its slots that the session held already."""
+        a = self.attempts
+        return min(len(np.unique(a.container[a.granted < 0])) / self.slots, 1)
+
     def is_like(self, other: "Observed") -> bool:
         """Whether one model, with no variable changed, stands for both runs."""
-        return (self.slots, self.counts, self.reused) == (other.slots, other.counts, other.reused)
+        same = (self.slots, self.counts, self.reused) == (other.slots, other.counts, other.reused)
+        return same and abs(self.warm - other.warm) < 0.25
 
     @property
     def lost_work(self) -> bool:
@@ -97,6 +104,11 @@ class Observed:
         return any(
             np.isin(a.outcome, [*checks.LEFT_OUT]).any() or (a.master > 1).any() for a in attempts
         )
+
+    @property
+    def is_whole(self) -> bool:
+        ended = not any(np.isnan(tasks.end).any() for tasks in self.vertices.values())
+        return ended and self.run.status == "SUCCEEDED"
 
     @property
     def last_end(self) -> float:

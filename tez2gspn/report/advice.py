@@ -211,7 +211,10 @@ def notes(advice: Advice) -> list[str]:
     if not advice.measured:
         return advice._run.notes
     took = figures.time_unit(seconds_of(advice.baseline)).plain(advice.measured)
-    return [f"The logged run took {took}, and the other times are predicted.", *advice._run.notes]
+    logged = f"run took {took}"
+    if len(advice._subject.runs) > 1:
+        logged = f"runs that are like the first took {took} on average"
+    return [f"The logged {logged}, and the other times are predicted.", *advice._run.notes]
 
 
 def where_the_time_goes(advice: Advice) -> str:

@@ -1,5 +1,6 @@
 """An imported model's prediction beside the run that it came from."""
 
+import math
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,9 +44,21 @@ def mismatches(imported: Imported, result: Result, model: Path) -> list[str]:
     else:
         return []
     remedy = "trust its what-ifs less"
-    if any(run.lost_work or containers.costs(run).queued for run in imported.runs):
+    if _is_explained(imported, result):
         remedy = "the run had waits or lost attempts that the model leaves out"
     return [Source(str(model)).says(fault, remedy)]
+
+
+def fit_error(imported: Imported, result: Result) -> float:
+    """The share by which the job's time is off, if that is much and has no known cause; else 0."""
+    error = predicted(result) / imported.measured - 1 if imported.measured else 0
+    return error if abs(error) > TOLERANCE and not _is_explained(imported, result) else 0
+
+
+def _is_explained(imported: Imported, result: Result) -> bool:
+    """What a model leaves out can only make it too quick."""
+    delayed = (run.lost_work or containers.costs(run).queued for run in imported.alike)
+    return predicted(result) < (imported.measured or math.inf) and any(delayed)
 
 
 def predicted(result: Result) -> float:

@@ -7,8 +7,8 @@ from collections.abc import Container, Iterator
 
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.report import trust
 from tez2gspn.report.figures import counted
+from tez2gspn.studies import imported
 from tez2gspn.studies.loading import LackingValuesError, Loaded
 from tez2gspn.studies.mixes.loading import LoadedMix
 from tez2gspn.support.errors import Source, listed
@@ -63,7 +63,7 @@ def _variables(loaded: Loaded, overrides: Overrides, but: Container[str] = ()) -
         evaluation.queues()
     outputs = {output.name for output in evaluation.outputs}
     needed, values = {*evaluation.scope.values, *evaluation.scope.missing}, loaded.values
-    is_imported = trust.is_imported(loaded.model.declared)
+    is_imported = imported.is_imported(loaded.model.declared)
     for name in (name for name in values if name in loaded.uses) if is_imported else loaded.uses:
         if name in outputs or name in but:
             continue

@@ -4,17 +4,18 @@ The model's own values are those of the logged run, so a question is whatever di
 """
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-from tez2gspn.metamodels.expressions import Settings, Variable
+from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.workload import Closed, Open
-from tez2gspn.profiles.vsl.variables import Scope, names_in
-from tez2gspn.support.errors import Problems, Tez2GspnError, listed
+from tez2gspn.profiles.vsl.variables import names_in
+from tez2gspn.studies.imported import Values, is_imported, values_of
+from tez2gspn.support.errors import listed
 
 # Each kind of question, with the sets of `accuracy.json` that measure it.
 _KINDS = {
@@ -43,15 +44,14 @@ _SIZING = {"split_min", "split_max", "split_waves", "bytes_per_reducer", "max_re
 FIGURES = Path(__file__).with_name("accuracy.json")  # written by validation/accuracy.py
 _CLUSTER = ("nodes", "node_memory", "container_memory")
 
-Values = Mapping[str, Fraction]
-
 
 @dataclass(frozen=True)
 class Trust:
     """`error` is the largest mean error, as a share, of the questions asked or of another run.
 
     `counts` has the logged and the new task count of each vertex whose count changed. `changes` has
-    both values of each variable that the user changed, and of `slots` if that followed.
+    both values of each variable that the user changed, and of `slots` if that followed. `kinds` are
+    the kinds of question; a model that is too old to have been measured has none.
     """
 
     error: float
@@ -59,11 +59,7 @@ class Trust:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     changes: dict[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
-
-
-def is_imported(declared: Collection[str]) -> bool:
-    works = [name.removesuffix("_work") for name in declared if name.endswith("_work")]
-    return "slots" in declared and any(f"{name}_tasks" in declared for name in works)
+    kinds: tuple[str, ...] = ()
 
 
 def follows_others(name: str, declared: Settings) -> bool:
@@ -75,7 +71,7 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
     """None for a drawn model. `declared` are the model's own variables, and `given` the user's."""
     if not is_imported(declared):
         return None
-    logged, now = _values(declared), job.variables
+    logged, now = values_of(declared), job.variables
     changed = {name for name in now if now[name] != logged.get(name, now[name])}
     counts = {
         name.removesuffix("_tasks"): (int(logged[name]), int(now[name]))
@@ -84,11 +80,8 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
     }
     sharing = "users" if isinstance(job.workload, Closed | Open) else "mix"
     kinds = [*_kinds(changed, given, declared), *[sharing] * in_mix] or ["same"]
-    errors = "; by ".join(map(_quoted, kinds))
-    measured = f"Against real runs, imported models are off on average by {errors}."
-    if "data" not in declared:
-        measured = "Import the log again for a newer model, whose error has been measured."
-    notes = [f"Any ± is only the simulation's noise. {measured}"]
+    measured = tuple(kinds) if "data" in declared else ()
+    notes = [error_note(measured)]
     if "container_size" in changed and "slots" in changed - given.keys():
         notes.append(
             "Another number of containers shares each node's cores and disks, which makes real "
@@ -98,6 +91,7 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
         changes = (f"{name} from {old:,} to {new:,}" for name, (old, new) in counts.items())
         notes.append(f"Task counts that differ from the logged run's: {listed(changes)}.")
     faults = [*_overruled(declared, given), *_misfits(logged, now), *_too_far(logged, now, given)]
+    faults += _from_the_import(logged)
     if in_mix and now.get("share", 1) < 1:
         fault = f"the job keeps to {float(100 * now['share']):.0f} % of the slots, as in its log"
         faults.append((fault, "set share to 1 to leave that to the queues"))
@@ -105,12 +99,26 @@ def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) 
         fault = "each job finds its containers started already, as in the logged session"
         faults.append((fault, "set warm to 0 if each is an application of its own"))
     return Trust(
-        max(_worst(kind, "error") for kind in (*kinds, "same")),
+        max(
+            abs(float(logged.get("fit_error", 0))),
+            *(_worst(kind, "error") for kind in (*kinds, "same")),
+        ),
         counts,
         tuple(notes),
         tuple(job.source.says(fault, remedy) for fault, remedy in faults),
         {n: (logged[n], now[n]) for n in now if n in changed and (n in given or n == "slots")},
+        measured,
     )
+
+
+def error_note(kinds: Iterable[str]) -> str:
+    """The measured error of these kinds of question."""
+    asked = dict.fromkeys(kinds)
+    errors = "; by ".join(_quoted(kind) for kind in asked if kind != "same" or len(asked) == 1)
+    measured = f"Against real runs, imported models are off on average by {errors}."
+    if not asked:
+        measured = "Import the log again for a newer model, whose error has been measured."
+    return f"Any ± is only the simulation's noise. {measured}"
 
 
 @cache
@@ -128,16 +136,6 @@ def _quoted(kind: str) -> str:
     errors = sorted(_figures()[name]["error"] for name in sets)
     ends = dict.fromkeys(f"{100 * error:.1f}" for error in (errors[0], errors[-1]))
     return f"{' to '.join(ends)} % for {words}"
-
-
-def _values(declared: Settings) -> Values:
-    scope = Scope(declared, Problems())
-    for name, value in declared.items():
-        try:
-            scope.evaluate(Variable(name), value)
-        except Tez2GspnError:  # an edited model may leave a value to its user
-            continue
-    return scope.values
 
 
 def _kinds(changed: set[str], given: Settings, declared: Settings) -> Iterator[str]:
@@ -164,6 +162,15 @@ def _overruled(declared: Settings, given: Settings) -> Iterator[tuple[str, str]]
         yield fault, "set one or the other"
 
 
+def _from_the_import(logged: Values) -> Iterator[tuple[str, str]]:
+    if logged.get("partial"):
+        fault = "the model has only what ended of a run that was cut short or failed"
+        yield fault, "it may predict too little, so import a whole run"
+    if error := logged.get("fit_error"):
+        fault = f"the model was off by {float(100 * error):+.0f} % for the run that it came from"
+        yield fault, "trust it less than the usual error says, or import another run"
+
+
 def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
     size, used = float(now.get("container_memory", 0)), float(logged.get("memory_used", 0))
     if 0 < size < logged.get("container_memory", 0):
@@ -178,6 +185,10 @@ def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
     if now.get("slow_start", 0) > logged.get("slow_start", 1):
         fault = "the logged tasks fetched part of their input early, which a later start undoes"
         yield fault, "the model leaves that fetching out, and may predict too little"
+    if now.get("slow_start_max", 1) < min(
+        now.get("slow_start", 0), logged.get("slow_start_max", 0)
+    ):
+        yield "slow_start_max is below slow_start, and is raised to it", "lower slow_start too"
     if now.get("reuse") and "mapreduce" in logged:
         yield "MapReduce on YARN does not reuse containers", "keep reuse at 0"
 

@@ -10,8 +10,8 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
-from tez2gspn.report.trust import is_imported
 from tez2gspn.solvers.result import JobResult, Measure, Result
+from tez2gspn.studies.imported import is_imported
 
 PHASE_NAMES = dict(
     zip(PHASES, ("waiting for a container", "preparing", "idle", "working"), strict=True)

@@ -101,6 +101,9 @@ class Study:
         for number, axis in enumerate(self.axes):
             if not self._is_used(axis, here):
                 yield source.says(f"{axis.name} has no effect on this job", "vary another variable")
+            elif self._is_overruled(number, point):
+                fault = f"{axis.name} has no effect, since each class has a setting of its own"
+                yield source.says(fault, f"leave those out, or vary CLASS.{axis.name}")
             for value in (axis.values[0], axis.values[-1]) if self.price is not None else ():
                 with suppress(Tez2GspnError):
                     there = self.subject((*point[:number], value, *point[number + 1 :]))
@@ -109,6 +112,17 @@ class Study:
                             f"{axis.name} changes the cores, but the price is for nodes",
                             f"vary the nodes, or leave out {option('price')} for core-seconds",
                         )
+
+    def _is_overruled(self, number: int, point: Point) -> bool:
+        axis, loaded = self.axes[number], self.loaded
+        if not isinstance(loaded, LoadedMix) or "." in axis.name or len(axis.values) < 2:
+            return False
+        first, last = (
+            [loaded.split(name, *self.inputs(there)) for name in loaded.classes]
+            for value in (axis.values[0], axis.values[-1])
+            for there in [(*point[:number], value, *point[number + 1 :])]
+        )
+        return first == last
 
     def _is_used(self, axis: Axis, subject: Subject) -> bool:
         owner, _, key = axis.name.rpartition(".")

@@ -162,3 +162,22 @@ def test_a_price_is_for_the_nodes_that_hold_the_slots(model, cli, values, nodes)
     given = [f"--set={name}={value}" for name, value in values.items()]
     record = cli("model.uml", *given, "--price", 3600, "--runs", 20, "--json").record
     assert record["cost"]["mean"] == pytest.approx(nodes * record["response_time"]["mean"])
+
+
+def test_each_model_of_a_folder_of_unlike_runs_predicts_the_runs_that_it_stands_for(tmp_path):
+    """These differ in slots, warm containers, caps, queues and, fivefold, in their tasks' work."""
+    models = tez2gspn.import_log(YARN, tmp_path, runs=200).models
+    pooled = [model.record() for model in models if len(model.record()["dags"]) > 2]
+    assert len(pooled) >= 4
+    for record in pooled:
+        assert record["predicted"] == pytest.approx(record["measured"], rel=0.06)
+    assert any("took far longer or shorter" in note for r in pooled for note in r["notes"])
+
+
+def test_a_run_without_reuse_lends_its_launches_but_leaves_the_first_wave(model):
+    alone = model(YARN / "cold-chain.txt.gz")
+    own, without = seconds(alone()), seconds(alone(reuse=0, node_memory=1536))
+    both = model(YARN / "cold-chain.txt.gz", YARN / "no-reuse.txt.gz")
+    assert seconds(both()) == pytest.approx(own, rel=0.02)
+    measured = 104.256
+    assert abs(seconds(both(reuse=0, node_memory=1536)) - measured) < abs(without - measured) / 2

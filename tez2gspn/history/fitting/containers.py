@@ -27,7 +27,7 @@ class Costs:
 
     `launches` are what new containers took, warming up included. `warm_up` is, for each attempt,
     the part of its own time that a launch or the start-up accounts for. `queued` is the longest
-    wait for another application. `warm` is the share of its slots that the session held already.
+    wait for another application.
     """
 
     startup: float
@@ -36,15 +36,13 @@ class Costs:
     handovers: Floats
     warm_up: Floats
     queued: float
-    warm: float
 
 
 def costs(run: Observed) -> Costs:
-    a, beat = run.attempts, settings.heartbeat(run.run)
+    a, beat, warm = run.attempts, settings.heartbeat(run.run), run.warm
     since, opening = _since(run)
     first = a.cold & opening
     later = a.cold & ~first
-    warm = min(len(np.unique(a.container[a.granted < 0])) / run.slots, 1)
 
     heartbeat = min(_pace(run, first), beat)
     ramp = np.zeros(len(since))
@@ -72,7 +70,7 @@ def costs(run: Observed) -> Costs:
     startup = max(origin + (1 - warm) * starting + warm * waking, 0)
     # Where the model starts no container, the few that were started keep their own times.
     warm_up = (usual * a.cold + extra * first) * (warm < 1)
-    return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued, warm)
+    return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued)
 
 
 def wait_for_admission(run: Run) -> float:

@@ -1,26 +1,32 @@
 """The times of a model that are no task's work: start-up, launch, reuse, the master and closing."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from tez2gspn.history import settings
 from tez2gspn.history.fitting.containers import Costs, wait_for_admission
 from tez2gspn.history.fitting.draft import Draft, fixed, mean, median, number
+from tez2gspn.history.jobs import are_alike
 from tez2gspn.history.observed import Observed
-from tez2gspn.history.run import Run
+from tez2gspn.history.run import Floats, Run
 from tez2gspn.transforms.to_uml.project import Tags
 
 # For what a log does not show: about what Tez takes on an idle cluster, in seconds.
 _LAUNCH, _HANDOVER = 2.5, 0.05
+_ENOUGH = 3  # launches; fewer may be one slow JVM, or a stand-in
 
 
 class Overheads:
+    """They are those of the runs that are like the first. Others fill in what those do not show."""
+
     def __init__(self, runs: Sequence[Observed], costs: Sequence[Costs], draft: Draft) -> None:
-        self._runs, self._draft, self._warm = runs, draft, costs[0].warm
-        self._costs = [c for c in costs if c.warm == self._warm]
-        self._launches = np.concatenate([c.launches for c in costs])
-        handovers = np.concatenate([c.handovers for c in costs])
+        alike = [are_alike(run, runs[0]) for run in runs]
+        self._runs, self._costs = list(compress(runs, alike)), list(compress(costs, alike))
+        self._draft, self._warm = draft, runs[0].warm
+        self._launches = _pooled([c.launches for c in costs], alike)
+        handovers = _pooled([c.handovers for c in costs], alike)
         self.launch = mean(self._launches, _LAUNCH * bool(self._warm))
         self._handover = median(handovers, min(_HANDOVER, self.launch))
         draft.declare("reuse", int(_reuses(runs[0])))
@@ -32,7 +38,7 @@ class Overheads:
                 "and the model does not start those unless warm or reuse is 0. "
                 f"A new one {takes} {self.launch:.1f} s."
             )
-        if queued := max(c.queued for c in costs):
+        if queued := max(c.queued for c in self._costs):
             draft.notes.append(
                 f"The run waited up to {queued:.0f} s for YARN to grant a container, as behind "
                 "another application. The model leaves that wait out."
@@ -58,8 +64,10 @@ class Overheads:
 
     def scenario(self) -> Tags:
         first = self._runs[0].run
-        startup = mean(c.startup for c in self._costs)
-        closing = mean(max(o.run.seconds - o.last_end, 0) for o in self._runs if _is_whole(o))
+        # A run's first wave keeps its time, whatever other runs say of a launch.
+        own = mean(mean(c.launches, self.launch) for c in self._costs)
+        startup = mean(c.startup for c in self._costs) + (1 - self._warm) * (own - self.launch)
+        closing = mean(max(o.run.seconds - o.last_end, 0) for o in self._runs if o.is_whole)
         master = mean(self._master_start(o.run) for o in self._runs)
         if first.framework == "mapreduce":  # its time runs from submission, master and all
             startup -= mean(self._unadmitted(o.run) for o in self._runs)
@@ -92,9 +100,13 @@ class Overheads:
         return waited
 
 
-def _is_whole(run: Observed) -> bool:
-    ended = not any(np.isnan(tasks.end).any() for tasks in run.vertices.values())
-    return ended and run.run.status == "SUCCEEDED"
+def _pooled(samples: Sequence[Floats], alike: Sequence[bool]) -> Floats:
+    """The samples of the alike runs; where those are few, also of the runs that have enough."""
+    own = np.concatenate(list(compress(samples, alike)))
+    if len(own) >= _ENOUGH:
+        return own
+    more = np.concatenate([own, *(some for some in samples if len(some) >= _ENOUGH)])
+    return more if len(more) else np.concatenate(samples)
 
 
 def _reuses(observed: Observed) -> bool:

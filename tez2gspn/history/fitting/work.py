@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from tez2gspn.history.fitting.containers import Costs
 from tez2gspn.history.fitting.draft import Draft, fixed, known, mean, number
+from tez2gspn.history.jobs import are_alike
 from tez2gspn.history.observed import Observed, Tasks
 from tez2gspn.history.run import Floats
 from tez2gspn.support import limits
@@ -110,6 +112,26 @@ class Work:
         ]
         self._draft.notes.append(f"A task's fixed cost comes from {'; from '.join(parts)}.")
         return costs, fitted
+
+
+def comparable(runs: Sequence[Observed], costs: Sequence[Costs]) -> list[bool]:
+    """Which runs can tell about the first one's tasks.
+
+    One that was set up otherwise cannot, if the same tasks took far longer or shorter in it.
+    """
+    samples = [
+        [_sample(run.vertices[name], c) for name in runs[0].vertices]
+        for run, c in zip(runs, costs, strict=True)
+    ]
+    alike = [are_alike(run, runs[0]) for run in runs]
+    usual = np.mean([[s.total for s in run] for run in compress(samples, alike)], axis=0)
+
+    def is_near(run: list[_Sample]) -> bool:
+        same = list(map(_Sample.is_like, run, samples[0]))
+        theirs, ours = sum(s.total for s in compress(run, same)), usual[same].sum()
+        return bool(max(theirs, ours) <= _DISTINCT * min(theirs, ours))
+
+    return [is_alike or is_near(run) for is_alike, run in zip(alike, samples, strict=True)]
 
 
 def stretched(steps: Floats, count: int) -> Floats:

@@ -8,7 +8,7 @@ from tez2gspn.report.html.pages import of_run
 from tez2gspn.report.run import Exhibits
 from tez2gspn.report.sizing import Sized
 from tez2gspn.report.sweep import Swept
-from tez2gspn.report.trust import is_imported
+from tez2gspn.studies.imported import is_imported
 from tez2gspn.studies.loading import Loaded
 from tez2gspn.studies.mixes.classes import stem
 from tez2gspn.studies.study import Study

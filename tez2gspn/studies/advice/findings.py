@@ -35,7 +35,12 @@ def findings(subject: Subject) -> tuple[Finding, ...]:
     run = subject.runs[0] if subject.runs else None
     found = [*_skew(subject, run), *_lone_reducers(subject), *_failures(subject, run)]
     if run:
-        found += [*_slow_nodes(subject, run), *_garbage(subject, run), *_spills(subject, run)]
+        seen = [*_slow_nodes(subject, run), *_garbage(subject, run), *_spills(subject, run)]
+        pooled = (
+            f" That was in {run.run.id}. The cost is for the mean of {len(subject.runs)} runs, "
+            "and may be far more in that one."
+        )
+        found += [replace(f, text=f.text + pooled) for f in seen] if subject.runs[1:] else seen
         if waited := symptoms.waited_for_yarn(run, seconds_of(subject.result)):
             text = "The run waited for YARN to grant containers, as behind another application."
             remedy = "Use a queue with room, or another hour. The times here leave the wait out."

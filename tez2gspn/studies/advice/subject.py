@@ -1,19 +1,18 @@
 """The job that advice is sought for: its model, and the logged runs if it came from some."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tez2gspn.history.observed import Observed
-from tez2gspn.metamodels.expressions import Settings, Variable
+from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options, silent
 from tez2gspn.solvers.result import Result
+from tez2gspn.studies.imported import values_of
 from tez2gspn.studies.loading import Loaded
-from tez2gspn.support.errors import Problems, Tez2GspnError
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
 Values = Mapping[str, float]
@@ -59,11 +58,7 @@ class Subject:
     @cached_property
     def values(self) -> Values:
         """Every variable that has a value, also those that no tag uses."""
-        scope = variables.Scope(self._texts, Problems())
-        for name, value in self._texts.items():
-            with suppress(Tez2GspnError):
-                scope.evaluate(Variable(name), value)
-        return {name: variables.as_number(value) for name, value in scope.values.items()}
+        return {name: variables.as_number(value) for name, value in values_of(self._texts).items()}
 
     def follows(self, name: str) -> list[str]:
         """The variables by which this one is defined."""

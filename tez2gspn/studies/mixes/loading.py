@@ -211,6 +211,11 @@ def open_mix(
 ) -> LoadedMix:
     """Each activity of each model as a class. `queue_file` is a capacity-scheduler.xml."""
     members, tables, problems = list[Loaded](), dict[str, Value](), Problems()
+    paths = list(paths)
+    for path, count in Counter(path.resolve() for path in paths).items():
+        if count > 1:
+            remedy = "for two such jobs at once, copy the file; for two users, set its users to 2"
+            raise Source(path.name).error("it is named twice, and a model is one class", remedy)
     for path in find_models(paths):
         with problems.noted():
             with expecting_a_model(path):
