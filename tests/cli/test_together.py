@@ -81,3 +81,15 @@ def test_a_file_in_a_folder_that_draws_its_queues_is_run_as_a_mix(cli):
 def test_a_mistake_names_its_remedy(cli, more, status, said):
     outcome = cli("long.uml", "short.uml", *more.split())
     assert (outcome.status, said in outcome.err) == (status, True), outcome.err
+
+
+def test_a_model_that_is_named_twice_is_not_run_as_one_job(cli):
+    outcome = cli("etl.uml", "./etl.uml", "--together")
+    assert (outcome.status, "etl.uml: it is named twice" in outcome.err) == (1, True)
+
+
+def test_a_sweep_says_when_every_class_overrules_its_axis(cli):
+    sweep = "sweep", "etl.uml", "query.uml", "--together", "--vary", "users=1,2", "--runs", 20
+    own = "--set", "etl.users=1", "--set", "think=1min"
+    assert "users has no effect" not in cli(*sweep, *own).err
+    assert "users has no effect" in cli(*sweep, *own, "--set", "query.users=1").err

@@ -107,7 +107,7 @@ def test_a_sweep_quotes_the_errors_of_both_its_ends(cli, hive):
 
 
 def test_a_slow_start_that_ends_before_it_begins_is_told_of(ask):
-    assert "slow_start_max is below slow_start" in ask("slow_start_max=0.1")[1]
+    assert "slow_start_max is below slow_start" in ask("slow_start=0.25", "slow_start_max=0.1")[1]
     assert "slow_start_max" not in ask("slow_start=1")[1]
 
 

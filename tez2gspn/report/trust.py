@@ -185,9 +185,8 @@ def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
     if now.get("slow_start", 0) > logged.get("slow_start", 1):
         fault = "the logged tasks fetched part of their input early, which a later start undoes"
         yield fault, "the model leaves that fetching out, and may predict too little"
-    if now.get("slow_start_max", 1) < min(
-        now.get("slow_start", 0), logged.get("slow_start_max", 0)
-    ):
+    last = now.get("slow_start_max", 1)
+    if last < now.get("slow_start", 0) and last != logged.get("slow_start_max"):
         yield "slow_start_max is below slow_start, and is raised to it", "lower slow_start too"
     if now.get("reuse") and "mapreduce" in logged:
         yield "MapReduce on YARN does not reuse containers", "keep reuse at 0"

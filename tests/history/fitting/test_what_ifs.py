@@ -51,10 +51,10 @@ def test_slots_follow_from_nodes_as_yarn_packs_them(model, values, slots, with_a
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ({"slots": 0}, "slots.*too small"),
-        ({"slots": -1}, "slots.*too small"),
+        ({"slots": 0}, "slots cannot be 0"),
+        ({"slots": -1}, "slots cannot be -1"),
         ({"nodes": 1, "node_memory": 1024}, "beside the application master"),
-        ({"container_memory": 4096}, "a node of cluster has"),
+        ({"container_memory": 4096}, "does not fit on a node of 2,560 MB"),
     ],
 )
 def test_a_cluster_with_no_slot_is_an_error(model, values, words):

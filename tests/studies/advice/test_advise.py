@@ -228,7 +228,7 @@ def test_names_stay_text(save, tmp_path):
     [
         (["log.txt", "--html", "log.txt"], "log.txt: this is an input"),
         (["log.txt", "--set", "node=2"], "did you mean nodes"),
-        (["log.txt", "--set", "container_memory=99999"], "log.txt: Map: a task needs"),
+        (["log.txt", "--set", "container_memory=99999"], "log.txt: a container of"),
         (["log.txt", "--dag", "7"], "the log has no DAG"),
         (["log.txt", SAMPLES / "wordcount.uml"], "advice is for one job"),
         ([SAMPLES / "wordcount.uml", "--dag", "1"], "a model has no DAGs"),
