@@ -199,8 +199,10 @@ class Mix:
 
     def _cautions(self) -> Iterator[Message]:
         stated, used = ({queue.name for queue in some} for some in (self.queues, self.in_use))
+        # A queue that has only a capacity may stand for other people's, and needs no class.
+        idle = {q.name for q in self.queues if q != Queue(q.name, q.capacity)} - used
         for name in sorted(used - stated):
-            if meant := nearest(name, sorted(stated - used), cutoff=0.8):
+            if meant := nearest(name, sorted(stated - used), cutoff=0.8) or listed(sorted(idle)):
                 fault = f"no settings are given for the queue {name}, and no class uses {meant}"
                 yield self.source.says(fault, "give both one name if they are the same")
         several = sum(map(self.admitted, self.in_use)) > 1

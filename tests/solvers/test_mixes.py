@@ -234,3 +234,29 @@ def test_a_job_that_was_loaded_without_its_master_has_it_in_a_mix():
 def test_the_fluid_engine_refuses_a_mix():
     with pytest.raises(Tez2GspnError, match="not a mix"):
         solve(Mix([one_task(None)]), "fluid")
+
+
+def test_a_small_class_is_not_starved_beyond_the_line():
+    """In one line, each of the 150 users has one turn in 140 + 10 * 3 s."""
+    classes = {"a": one_task(Closed(140, 1)), "b": one_task(Closed(10, 1), 3)}
+    for found in solve(Mix(classes, [Queue("default", jobs=1)]), precision=0.02).jobs.values():
+        assert found.response_time.mean == pytest.approx(169, rel=0.03)
+
+
+def test_arrivals_beyond_the_line_all_wait_as_pollaczek_and_khinchine_say():
+    classes = {"a": one_task(Open(0.3)), "b": one_task(Open(0.01), 30)}
+    wait = (0.3 * 2 * 1**2 + 0.01 * 2 * 30**2) / (2 * (1 - 0.6))
+    for found in solve(Mix(classes, [Queue("default", jobs=1)]), runs=1_000_000).jobs.values():
+        assert_covers(found.queueing_time, wait)
+
+
+def test_an_overload_names_the_limit_on_jobs():
+    with pytest.raises(Tez2GspnError, match=r"raising queue\.default\.jobs from 2"):
+        solve(Mix([one_task(Open(3))], [Queue("default", jobs=2)]))
+
+
+def test_settings_of_a_queue_that_no_class_is_in_are_told_of():
+    job = one_task(Closed(3, 1))
+    (warning,) = Mix([job], [Queue("root.etl", jobs=3)]).warnings
+    assert "no class uses root.etl" in warning
+    assert not Mix([job], [Queue("others", capacity=40)]).warnings

@@ -9,8 +9,9 @@ from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.elapsed import split
 from tez2gspn.solvers.options import AUTOMATIC, Options
+from tez2gspn.solvers.queues import OverloadedError
 from tez2gspn.solvers.result import Result
-from tez2gspn.support.errors import NOWHERE, option, suggest
+from tez2gspn.support.errors import NOWHERE, listed, option, suggest
 from tez2gspn.transforms.to_net.assembly import to_net
 
 
@@ -33,7 +34,16 @@ Engine = Callable[[Problem, Options], Result]
 def solve(problem: Problem, engine: str, options: Options) -> Result:
     if engine not in _ENGINES:
         raise NOWHERE.error(f"there is no engine {engine}", suggest(str(engine), _ENGINES))
-    subject, result = problem.subject, _ENGINES[engine](problem, options)
+    subject = problem.subject
+    try:
+        result = _ENGINES[engine](problem, options)
+    except OverloadedError as error:
+        if not isinstance(subject, Mix):
+            raise
+        # More cores are no help where the limit on jobs is what binds.
+        limits = (f"queue.{queue.name}.jobs from {queue.jobs}" for queue in subject.in_use)
+        remedy = f"{error.remedy}, or let more run at once by raising {listed(limits)}"
+        raise OverloadedError(error.place.says(error.fault, remedy)) from None
     if isinstance(subject, Job):
         result = replace(result, elapsed=split(subject, result))
     elif isinstance(subject, Mix):

@@ -7,7 +7,7 @@ from tez2gspn.metamodels.cluster import Container, Host
 from tez2gspn.metamodels.measures import Measures, Reward, Span
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Arcs, Net
-from tez2gspn.metamodels.workload import Closed, Once, Open
+from tez2gspn.metamodels.workload import Once
 from tez2gspn.transforms.to_net import measures
 from tez2gspn.transforms.to_net.builder import Box, Draft, NetBuilder, one, times, total
 from tez2gspn.transforms.to_net.dag import BuiltDag, Pool, build_dag, end_column, vary_runs
@@ -78,7 +78,7 @@ class _Assembly:
         for queue in mix.in_use:
             box, admitted = net.box(f"queue {queue.name}", -3), mix.admitted(queue)
             applicants = {
-                name: p16.Applicant(submissions[name].queue, mix.population(name), self._flow(name))
+                name: p16.Applicant(submissions[name].queue, mix.population(name))
                 for name in mix.classes_in(queue)
             }
             heads |= p16.line(box, queue, admitted, applicants)
@@ -101,15 +101,6 @@ class _Assembly:
         facts = (v for name, job in mix.jobs.items() for v in measures.vertex_facts(job, name))
         declared = Measures(tuple(spans), tuple(self._rewards(built)), tuple(facts))
         return net.freeze(mix.name, declared, mix.source)
-
-    def _flow(self, name: str) -> float:
-        """About how many jobs of the class arrive in a second."""
-        job = self._mix.jobs[name]
-        if isinstance(job.workload, Closed):
-            return job.workload.users / (
-                job.workload.think + sum(v.time.mean for v in job.vertices) + 1
-            )
-        return job.workload.rate if isinstance(job.workload, Open) else 1.0
 
     def _sizes(self, h: Host, classes: list[str]) -> list[Container]:
         """The sizes of the classes' containers on the host, with those of masters last."""

@@ -11,15 +11,15 @@ from tez2gspn.transforms.to_net.priorities import Priority
 
 _LONGEST_LINE = 128
 _LINE_FOR_ARRIVALS = 32
+_MOST_LOTS_FOR_ARRIVALS = 1000
 
 
 @dataclass(frozen=True)
 class Applicant:
-    """A class of jobs. Those that were submitted are in `queue`; `weight` is their flow."""
+    """A class of jobs. Those that were submitted are in `queue`."""
 
     queue: str
     population: float
-    weight: float
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,33 @@ def line(
 def _overflow(
     sub: Subnet, classes: Mapping[str, Applicant], tails: Mapping[str, Arcs], room: Arcs
 ) -> None:
-    """Jobs that find the line full wait beyond it, and lots decide which class joins it next.
+    """Jobs that find the line full wait beyond it, and each has a lot to join it next.
 
-    (queue) --> |overflow| --> (beyond.CLASS) --> |rejoin| --> (line.CLASS.n)
+    (queue) --> |overflow| --> (beyond.CLASS) --> |rejoin.k| --> (line.CLASS.n)
+
+    A weight cannot depend on the marking. So `rejoin.k` needs k jobs there, and the weights of
+    those that a class enables add up to about the number of its jobs.
     """
-    weights = {f"rejoin.{number}": each.weight for number, each in enumerate(classes.values(), 1)}
-    rejoins = sub.choice(weights, Priority.JOIN_LINE, 0)
-    for (name, applicant), rejoin in zip(classes.items(), rejoins, strict=True):
-        beyond = one(sub.place("beyond", of=name))
+    for number, (name, applicant) in enumerate(classes.items(), 1):
+        beyond = sub.place("beyond", of=name)
         overflow = sub.immediate("overflow", Priority.JOIN_LINE, 2, of=name)
-        overflow.take(one(applicant.queue)).put(beyond)
-        rejoin.take(beyond, room).put(tails[name])
+        overflow.take(one(applicant.queue)).put(one(beyond))
+        lots = _lots(applicant.population)
+        weights = {f"rejoin.{number}.{jobs}": weight for jobs, weight in lots.items()}
+        for jobs, rejoin in zip(lots, sub.choice(weights, Priority.JOIN_LINE, 0), strict=True):
+            others = {beyond: jobs - 1} if jobs > 1 else {}
+            rejoin.test(others).take(one(beyond), room).put(tails[name])
+
+
+def _lots(population: float) -> dict[int, float]:
+    """The weight that a class gains at each of some numbers of jobs, which grow by a fifth."""
+    most = population if math.isfinite(population) else _MOST_LOTS_FOR_ARRIVALS
+    lots, jobs, before = {}, 1, 0.0
+    while jobs <= most:
+        step = max(jobs // 5, 1)
+        middle = jobs + (step - 1) / 2
+        lots[jobs], before, jobs = middle - before, middle, jobs + step
+    return lots
 
 
 def vacancies(box: Box, queue: Queue, admitted: int) -> list[Arcs]:
