@@ -199,3 +199,9 @@ def test_threads_do_not_change_the_numbers():
 def test_a_net_that_is_dead_at_once_is_an_error():
     with pytest.raises(Tez2GspnError, match="the net is dead"):
         blind(net_of({"a": 1}, step("t", "a", "b"), step("u", "c", rate=1)))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_queue_near_its_capacity_is_run_until_it_has_filled(seed):
+    arrive, serve = step("in", "", "q", rate=0.995, servers=1), step("out", "q", rate=1, servers=1)
+    assert_covers(blind(net_of({}, arrive, serve), seed=seed).places["q"], 199, widths=1.5)

@@ -127,9 +127,19 @@ class _Rounds:
         sizes = np.where(self._is_place, np.minimum(means, 1), means)
         slack = 2 * widths + min(self._options.precision, 0.01) * sizes / 2 + 1e-9 * means
         fading = ~self._is_place & ~self._repeatable & (means > 0)
-        return np.asarray(
-            fading | self._switching() | (np.abs(gains) > slack + 1e-9 * self._is_place)
-        )
+        changed = np.abs(gains) > slack + 1e-9 * self._is_place
+        return np.asarray(fading | self._switching() | self._filling() | changed)
+
+    def _filling(self) -> Flags:
+        """The places that gain much in the last round, and surely gained over the last two.
+
+        A queue near its capacity varies so much that one round's gain looks like chance.
+        """
+        if len(self._rounds) < 3:
+            return np.zeros(len(self._nodes), np.bool_)
+        gains, widths = intervals(self._gains(self._rounds[-3]))
+        before, now = (runs.means.mean(axis=0) for runs in self._rounds[-2:])
+        return np.asarray(self._is_place & (gains > widths) & (now > 1.1 * before + 0.1))
 
     def _switching(self) -> Flags:
         """The columns in which runs seem to differ for good, yet ever more of them change over.
