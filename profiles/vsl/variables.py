@@ -134,7 +134,8 @@ def require_known(settings: Settings, known: Iterable[str]) -> None:
         if "." in name and name not in known:
             fault = f"{name} is a setting for jobs that run side by side"
             otherwise = "without it a name has no dot, and a parameter file is flat"
-            problems.error(value.source, fault, f"add {option('together', True)}; {otherwise}")
+            remedy = f"add {option('together', True)} to a run of their models; {otherwise}"
+            problems.error(value.source, fault, remedy)
         elif name not in known:
             problems.error(value.source, f"no variable is named {name}", suggest(name, known))
     problems.raise_any()

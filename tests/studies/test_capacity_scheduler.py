@@ -92,7 +92,8 @@ def test_nested_queues_are_their_leaves(load):
     mix = load(NESTED, "b.a", "root.b.c")
     assert [(q.name, q.ordering) for q in mix.in_use] == [("root.b.a", "fifo"), ("c", "fair")]
     assert shares(mix) == [(42, 60, 100), (28, 80, 28)]
-    assert ["root.b.maximum-capacity" in warning for warning in mix.warnings] == [True]
+    told = [warning.place.element.removeprefix(PREFIX) for warning in mix.warnings]
+    assert told == ["root.b.user-limit-factor", "root.b.maximum-capacity"]
 
 
 def test_a_capacity_that_is_set_moves_the_user_limit_and_the_other_queues(load):
@@ -197,3 +198,16 @@ def test_a_class_must_name_a_queue_of_the_file(cli):
     assert "--set long.queue=adhoc" in outcome.err
     sample = cli("check", SAMPLES / "sharing", "--together", "--queues", file)
     assert (sample.status, sample.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [
+        ("yarn.scheduler.capcity.root.a.maximum-capacity", f"start its name with {PREFIX}"),
+        ("root.user-limit-factor", "YARN ignores it on a parent queue"),
+        ("yarn.scheduler.maximum-allocation-mb", ""),
+    ],
+)
+def test_a_property_that_yarn_would_not_read_is_told_of(load, key, words):
+    warnings = load({**TWO, key: 40}).warnings
+    assert [words in warning for warning in warnings] == [True] * bool(words)

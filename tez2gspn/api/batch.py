@@ -12,7 +12,7 @@ from tez2gspn.formats import registry
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.studies.loading import Loaded, find_models, open_model
-from tez2gspn.studies.mixes.loading import LoadedMix, drawn_mix, open_mix
+from tez2gspn.studies.mixes.loading import LoadedMix, drawn_mix, open_mix, require_once
 from tez2gspn.support.errors import Source, Tez2GspnError, option
 from tez2gspn.support.files import Outputs
 
@@ -61,6 +61,7 @@ class Batch:
         reading: Reading,
         is_net: Callable[[Path], bool] = lambda _: False,
     ) -> None:
+        require_once(paths if reading.together else ())
         found, folders = find_models(paths), [path for path in paths if os.path.isdir(path)]
         groups = [found] if reading.together else [[path] for path in found]
         self.entries = [Entry(group, reading) for group in groups]

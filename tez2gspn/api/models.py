@@ -14,7 +14,7 @@ from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.report import parameters
 from tez2gspn.solvers.engines import Problem
 from tez2gspn.studies.loading import Loaded, open_model
-from tez2gspn.studies.mixes.loading import LoadedMix, open_mix
+from tez2gspn.studies.mixes.loading import LoadedMix, open_mix, require_once
 from tez2gspn.support.errors import NOWHERE, Source, Tez2GspnError, option
 from tez2gspn.support.files import write_whole
 
@@ -149,6 +149,7 @@ def paths_of(path: Files, reading: Reading) -> list[Path]:
 
 def opened_of(paths: list[Path], reading: Reading) -> Loaded | LoadedMix:
     if reading.together:
+        require_once(paths)
         return open_mix(paths, reading.scenario, reading.queues)
     return open_model(paths[0], reading.scenario)
 

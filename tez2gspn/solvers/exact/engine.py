@@ -73,12 +73,13 @@ def _require_markovian(net: Net) -> None:
                 f"use {option('engine', 'sim')}, or {option('cv', 1)}",
             )
         if t.delay and not isinstance(t.delay, Exponential):
-            kind = f"a {name_of(t.delay)} time"
+            kind, needs = f"a {name_of(t.delay)} time", "needs exponential or Erlang ones"
             if isinstance(t.delay, Gamma) and t.delay.stages:
                 many = t.delay.stages > stages.MOST_STAGES
                 kind = f"an Erlang time {'of too many stages' if many else 'that can be cut short'}"
+                needs = "cannot follow that"
             raise net.source.error(
-                f"{t.name} has {kind}, and the exact engine needs exponential or Erlang ones",
+                f"{t.name} has {kind}, and the exact engine {needs}",
                 f"use {option('engine', 'sim')}"
                 + f" or fluid, or {option('cv', 1)}" * bool(net.measures),
             )

@@ -32,7 +32,7 @@ def simulate_jobs(net: Net, options: Options) -> Result:
                     break
     except OutOfTimeError:
         if not tally.jobs:
-            other = "check that no class is starved" if sources.overlap else "use the fluid engine"
+            other = "lower the load" if sources.overlap else "use the fluid engine"
             raise net.source.error(
                 f"the simulation had no result after {options.max_seconds:g} s",
                 f"raise {option('max_seconds')}, or {other}",

@@ -1,5 +1,6 @@
 """Models that are to run together, and the `Mix` that they are with given settings."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -211,11 +212,6 @@ def open_mix(
 ) -> LoadedMix:
     """Each activity of each model as a class. `queue_file` is a capacity-scheduler.xml."""
     members, tables, problems = list[Loaded](), dict[str, Value](), Problems()
-    paths = list(paths)
-    for path, count in Counter(path.resolve() for path in paths).items():
-        if count > 1:
-            remedy = "for two such jobs at once, copy the file; for two users, set its users to 2"
-            raise Source(path.name).error("it is named twice, and a model is one class", remedy)
     for path in find_models(paths):
         with problems.noted():
             with expecting_a_model(path):
@@ -232,6 +228,14 @@ def open_mix(
     loaded = LoadedMix(classes.named(members), tables, scheduler)
     loaded.require_known(tables)
     return loaded
+
+
+def require_once(paths: Iterable[Path]) -> None:
+    """A model that is named twice would run as one class, where two jobs may be meant."""
+    for path, count in Counter(map(os.path.realpath, paths)).items():
+        if count > 1:
+            remedy = "for two such jobs at once, copy the file; for two users, set its users to 2"
+            raise Source(Path(path).name).error("it is named twice, and is one class", remedy)
 
 
 def drawn_mix(path: Path) -> LoadedMix | None:

@@ -56,6 +56,7 @@ _MODELLED = (
     *("maximum-am-resource-percent", "maximum-applications", "max-parallel-apps"),
     *("global-queue-max-application", "maximum-allocation-mb", "maximum-allocation-vcores"),
 )
+_OF_LEAVES = ("user-limit-factor", "maximum-am-resource-percent")
 _HARMLESS = (
     *("acl_*", "accessible-node-labels*", "*locality*", "default-application-priority"),
     *("queue-mappings-override.*", "workflow-priority-mappings-override.*", "mapping-rule-format"),
@@ -72,8 +73,11 @@ def warnings(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
     in_use = {path for queue in mix.in_use for path in lineage(scheduler.leaves[queue.name])}
     for name, entry in scheduler.properties.items():
         path = next((p for p in reversed(lineage(name)[:-1]) if p in every), "")
-        if not path or path in in_use:
-            yield from _of_setting(name.removeprefix(f"{path}."), entry)
+        key = name.removeprefix(f"{path}.")
+        if path in in_use and key in _OF_LEAVES and path not in scheduler.leaves.values():
+            yield entry.source.says("YARN ignores it on a parent queue", "set it on each leaf")
+        elif not path or path in in_use:
+            yield from _of_setting(key, entry)
     yield from _of_parents(scheduler, mix)
     yield from _of_rejections(scheduler, mix)
 
@@ -85,7 +89,11 @@ def _of_setting(key: str, entry: Property) -> Iterator[Message]:
                 yield entry.source.says(f"it is not modelled: {instead}")
             return
     known = any(fnmatchcase(key, pattern) for pattern in (*_MODELLED, *_HARMLESS))
-    if known or not entry.source.element.startswith(PREFIX):
+    if not entry.source.element.startswith(PREFIX):
+        if nearest(key[: len(PREFIX)], [PREFIX], 0.9):
+            yield entry.source.says("it is unknown, and ignored", f"start its name with {PREFIX}")
+        return
+    if known:
         return
     if key.partition(".")[2] in _MODELLED:
         yield entry.source.says("no parent lists this queue, so it is ignored")
