@@ -141,9 +141,7 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(cli):
     ],
 )
 def test_a_signal_at_any_moment_is_one_line_and_leaves_no_draft(event, mark, name, told):
-    # A background job inherits an ignored SIGINT, so the child starts as it would in a terminal.
     hook = f"""import signal, sys
-signal.signal(signal.SIGINT, signal.default_int_handler)
 def hook(event, arguments):
     if event == {event!r} and str(arguments[0]).endswith({mark!r}):
         signal.raise_signal(signal.{name})

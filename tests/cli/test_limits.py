@@ -109,12 +109,7 @@ def test_ctrl_c_stops_a_job_that_would_run_for_minutes(save, tmp_path):
     tez2gspn.solve(tez2gspn.load(CASES / "waves.uml"))  # compile
     model = save(draw({f"V{n}": vertex(10_000_000, 1) for n in range(400)}))
     command = [sys.executable, "-m", "tez2gspn", model, "--max-seconds", "900"]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             while not model.with_suffix(".pnml").exists() and process.poll() is None:
                 time.sleep(0.05)

@@ -180,12 +180,7 @@ def wait_for_rows(count, process):
 @pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_an_interrupted_sweep_keeps_its_rows_and_leaves_no_worker(cli, stop, status):
     arguments = "sweep", WORD_COUNT, "--csv", "s.csv", "--threads", 2, "--vary"
-    with start(
-        *arguments,
-        "cores=2:9999",
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with start(*arguments, "cores=2:9999", stderr=subprocess.PIPE) as process:
         wait_for_rows(8, process)
         process.send_signal(getattr(signal, stop))
         # The pipe closes only when the workers, who share it, have gone too.
