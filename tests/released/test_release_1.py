@@ -15,12 +15,10 @@ import pytest
 
 import tez2gspn
 
-HERE = Path(__file__).parent
+from .frozen import FREE, HERE
+
 COMMANDS = (HERE / "commands-1.txt").read_text().splitlines()
 ANSWERS = [json.loads(line) for line in (HERE / "answers-1.jsonl").read_text().splitlines()]
-# These tell how an answer was reached, or say it in words, and may change in all but their type.
-FREE = {"solve_seconds", "runs", "states", "solved", "fluid", "half_width"}
-FREE |= {"places", "transitions", "error", "warnings", "notes"}
 
 
 @pytest.fixture(autouse=True)
