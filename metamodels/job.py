@@ -1,7 +1,7 @@
 """A job: one application, on a cluster, under a workload. It is valid however it was built."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -10,12 +10,13 @@ from tez2gspn.metamodels import quantities
 from tez2gspn.metamodels.application import Application, Edge, Movement, Terminal, Vertex
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
+from tez2gspn.metamodels.origin import Origin
 from tez2gspn.metamodels.workload import Workload
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option, suggest
 
 DEFAULT_QUEUE = "default"
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "..."})()  # an argument that was left out
-_OF_APPLICATION = [field.name for field in fields(Application)]
+_OF_APPLICATION = [each.name for each in fields(Application)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,7 @@ class Job:
         deadline: A time to hold the response time against.
         with_am: Model the application master, which holds a container on the first host.
         queue: The name of the queue that it is submitted to in a mix.
-        notes: How far to trust it, where it was imported from a log.
+        notes, origin: How far to trust it, and what its log said, where it was imported.
         application, cluster: The parts that the other arguments go into.
         **scenario: More of the application:
             `reuse`, whether a task's container is kept for later tasks;
@@ -79,6 +80,7 @@ class Job:
     variables: Mapping[str, Fraction]
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    origin: Origin | None = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -100,6 +102,7 @@ class Job:
         with_am: bool = False,
         queue: str = DEFAULT_QUEUE,
         notes: Iterable[str] = (),
+        origin: Origin | None = None,
         application: Application | None = None,
         cluster: Cluster | None = None,
         **scenario: Any,
@@ -137,6 +140,7 @@ class Job:
             outputs=quantities.several(outputs, Output, "outputs"),
             deadline=None if deadline is None else quantities.seconds(deadline, "deadline"),
             variables=variables or {},
+            origin=origin and quantities.one(origin, Origin, "origin"),
             notes=quantities.several(notes, str, "notes"),
             warnings=quantities.several(warnings, str, "warnings"),
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tez2gspn.metamodels.application import Movement
 from tez2gspn.metamodels.expressions import Value
+from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 from tez2gspn.metamodels.uml.xmi_writer import AppliedProfile
 from tez2gspn.support.errors import Source
 
@@ -180,7 +181,40 @@ CONTEXT = Stereotype(
     (Tag("context", "a variable, such as in$cores=16", also=("contextParams",), many=True),),
     inert=("workload", "platform", "mode"),
 )
-STEREOTYPES = (SCENARIO, VERTEX, EDGE, HOST, WORKLOAD, CONTEXT, CLUSTER, QUEUE)
+
+
+def tag_of(role: str) -> str:
+    """The tag that names the variable of an origin's role: `nodeMemory` for `node_memory`."""
+    first, *others = role.split("_")
+    return first + "".join(map(str.capitalize, others))
+
+
+def _role_tags(kind: type[Origin] | type[VertexOrigin]) -> list[Tag]:
+    return [
+        Tag(tag_of(name), "the variable for: " + role.meaning.format("the vertex"))
+        for name, role in roles_of(kind).items()
+    ]
+
+
+ORIGIN = Stereotype(
+    "TezOrigin",
+    "Activity",
+    (Tag("framework", "what ran: hive, tez or mapreduce"), *_role_tags(Origin)),
+)
+VERTEX_ORIGIN = Stereotype(
+    "TezVertexOrigin",
+    "Action",
+    (
+        Tag("count", "the law that its number of tasks follows"),
+        Tag("readsTable", "true if its tasks read splits of files"),
+        Tag("heavyKey", "true if its longest task also had the most input"),
+        *_role_tags(VertexOrigin),
+    ),
+)
+STEREOTYPES = (
+    *(SCENARIO, VERTEX, EDGE, HOST, WORKLOAD, CONTEXT, CLUSTER, QUEUE),
+    *(ORIGIN, VERTEX_ORIGIN),
+)
 
 PROFILE_FILE = Path(__file__).with_name("Tez.profile.uml")
 PROFILE = AppliedProfile(

@@ -48,9 +48,10 @@ SPLIT_REMEDY = "the model is split over files, so bring its parts into one (Papy
 class PapyrusResource(XMIResource):  # type: ignore[misc]
     """The UML elements and stereotype applications of one `.uml` file."""
 
-    def __init__(self, path: Path, content: bytes | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__(URI(str(path)), use_uuid=True)
-        self.path, self._content = path, content
+        self.path = path
+        self.comment = ""  # the model's own
         self.elements: list[UmlObject] = []
         self.applications: list[UmlObject] = []
         self.faults: dict[UmlObject, list[str]] = defaultdict(list)
@@ -59,12 +60,13 @@ class PapyrusResource(XMIResource):  # type: ignore[misc]
         self._links: list[tuple[UmlObject, str, str]] = []
 
     def load(self, options: object = None) -> None:
-        root = read_xml(self.path, content=self._content)
+        root = read_xml(self.path)
         require_within_limits(root, self.path, _xmi)
         for top in root if local_name(root) == "XMI" else [root]:
             namespace = _namespace(top)
             if _UML_NAMESPACE.fullmatch(namespace):
                 self.append(self._element(top, local_name(top)))
+                self.comment += top.findtext("ownedComment/body") or ""
             elif top is not root and not _XMI_NAMESPACE.match(namespace):
                 self.append(self._application(top))
         if not self.elements:

@@ -3,13 +3,14 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
 from tez2gspn.metamodels import expressions
 from tez2gspn.metamodels.expressions import Expression, ExpressionError, Form, Settings, Value
+from tez2gspn.metamodels.origin import Role
 from tez2gspn.support import limits
 from tez2gspn.support.errors import (
     NOWHERE,
@@ -154,10 +155,25 @@ def constant(expression: Expression) -> Fraction:
     return expressions.evaluate(expression, lambda name: None)
 
 
-class Scope:
-    """Evaluates expressions, and remembers which variables they used and which they lacked."""
+def values_of(settings: Settings) -> dict[str, Fraction]:
+    """Every variable that has a value, also those that no tag uses."""
+    scope = Scope(settings, Problems())
+    for name, value in settings.items():
+        with suppress(Tez2GspnError):  # an edited model may leave a value to its user
+            scope.evaluate(expressions.Variable(name), value)
+    return scope.values
 
-    def __init__(self, settings: Settings, problems: Problems) -> None:
+
+class Scope:
+    """Evaluates expressions, and remembers which variables they used and which they lacked.
+
+    A variable that has one of the `roles` must be within its range.
+    """
+
+    def __init__(
+        self, settings: Settings, problems: Problems, roles: Mapping[str, Role] | None = None
+    ) -> None:
+        self._roles = roles or {}
         self.values: dict[str, Fraction] = {}
         self.missing: dict[str, list[Value]] = {}
         self._settings = settings
@@ -195,10 +211,13 @@ class Scope:
             if declared_range := choices(value):
                 fault = f"${name} is a range, and its first value is used"
                 self._problems.warn(value.source, fault, "`tez2gspn sweep` tries them all")
-                self.values[name] = declared_range[0]
+                number = declared_range[0]
             else:
                 with reading(value):
-                    self.values[name] = self.evaluate(expressions.parse(value.text), value)
+                    number = self.evaluate(expressions.parse(value.text), value)
+            if name in self._roles and not (allowed := self._roles[name].range).holds(number):
+                raise value.source.error(f"{name} cannot be {as_number(number):,}", allowed.remedy)
+            self.values[name] = number
         except Unset:
             self.missing[name] = []  # not itself wanted from the user, but not worth a second try
             raise

@@ -58,7 +58,7 @@ def test_it_says_that_it_knows_no_contention_between_smaller_containers(ask):
 
 
 def test_it_lists_the_counts_that_changed(ask):
-    assert "logged run's: Map_1 from 6 to 11." in ask("nodes=3")[0]
+    assert "logged run's: Map 1 from 6 to 11." in ask("nodes=3")[0]
     assert "Task counts" not in ask("reuse=0")[0]
 
 

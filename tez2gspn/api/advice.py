@@ -84,8 +84,7 @@ def advise(
         imported.runs if imported else (),
         arguments.as_flag(unfold, "unfold"),
     )
-    with subjects.naming_the_log(subject):
-        advice = _advice(subject, imported, price)
+    advice = _advice(subject, imported, price)
     if page:
         from tez2gspn.api.log_pages import write_advice
 
@@ -129,11 +128,9 @@ def compare(
         for path, imported in zip(paths, imports, strict=True)
     ]
     for subject, imported in zip(both, imports, strict=True):
-        with subjects.naming_the_log(subject):
-            warnings += _warnings(subject, imported)
+        warnings += _warnings(subject, imported)
     pair = both[0], both[1]
-    with subjects.naming_the_log(pair[0]), subjects.naming_the_log(pair[1]):
-        prices = priced(*pair)
+    prices = priced(*pair)
     before, after = (imported.runs[0].run.seconds for imported in imports)
     causes, told = causes_of(*pair, prices), tuple(dict.fromkeys(warnings))
     compared = Comparison(before, after, prices.alike, causes, told, pair)
@@ -147,8 +144,10 @@ def compare(
 def _advice(subject: Subject, imported: Imported | None, price: float | None) -> Advice:
     def trusted(values: Numbers, job: Job) -> trust.Trust | None:
         # A change sets a vertex's work only to be cautious, which is no question about data.
-        asked = {name: value for name, value in values.items() if not name.endswith("_work")}
-        return trust.assess(subject.loaded.model.declared, subject.given(asked), job)
+        if not (origin := job.origin):
+            return None
+        works = {own.work for own in origin.vertices.values()} & values.keys()
+        return trust.assess(replace(job, origin=replace(origin, given=origin.given - works)))
 
     subject.options.progress("simulating", None)
     found = search(subject, lambda c: t.error if (t := trusted(c.set, c.job)) else 0)
@@ -161,15 +160,14 @@ def _advice(subject: Subject, imported: Imported | None, price: float | None) ->
     best = found.together or next(iter(found.changes), None)
     # The first note has the measured error for the kind of change that is advised.
     remarks = t.notes[:1] if (t := trusted(best.set, best.job) if best else own) else ()
-    result = replace(subject.result, warnings=subjects.placed(subject, subject.result.warnings))
     return Advice(
         found.changes,
         found.together,
         found.rejected,
         findings(subject),
         imported.measured if imported else None,
-        tuple(dict.fromkeys(subjects.placed(subject, warnings))),
-        Run(subject.loaded.path, result, subject.job, price=price, remarks=remarks),
+        tuple(dict.fromkeys(warnings)),
+        Run(subject.loaded.path, subject.result, subject.job, price=price, remarks=remarks),
         subject,
     )
 
@@ -178,7 +176,7 @@ def _warnings(subject: Subject, imported: Imported | None) -> tuple[str, ...]:
     warnings = list(subject.result.warnings)
     if imported and not subject.settings and subject.overrides == Overrides():
         warnings += comparison.mismatches(imported, subject.result, subject.loaded.path)
-    return subjects.placed(subject, warnings)
+    return tuple(warnings)
 
 
 def _claimed(html: File | None, inputs: Iterable[File | None]) -> Path | None:

@@ -108,8 +108,8 @@ class Batch:
     def _unknown_names(self, reading: Reading) -> tuple[str, ...]:
         """An error, or only a warning where the name may belong to a file that was not read."""
         known = [name for entry in self.entries for name in entry.names]
-        if isinstance(self.entries[0].opened, Loaded):
-            refuse_mistaken_settings(reading.settings, known)
+        if models := [e.opened.model for e in self.entries if isinstance(e.opened, Loaded)]:
+            refuse_mistaken_settings(reading.settings, models)
         failed = [bool(entry.failure) for entry in self.entries]
         try:
             require_known(reading.settings, known)

@@ -1,12 +1,13 @@
 """The files that a call is given, opened: models, models that run together, and nets."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from tez2gspn.api import arguments
 from tez2gspn.api.arguments import File, Time, Values
+from tez2gspn.hadoop import properties
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
@@ -15,25 +16,8 @@ from tez2gspn.report import parameters, trust
 from tez2gspn.studies.loading import LackingValuesError, Loaded
 from tez2gspn.studies.mixes.loading import LoadedMix
 from tez2gspn.support.errors import Tez2GspnError, option
+from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.from_uml.to_job import Overrides
-
-_OF_HADOOP = "hive.", "tez.", "yarn.", "mapreduce."
-# The variable of an imported model that stands for each property.
-_PROPERTIES = {
-    "hive.exec.reducers.bytes.per.reducer": "bytes_per_reducer",
-    "hive.exec.reducers.max": "max_reducers",
-    "hive.tez.container.size": "container_memory",
-    "mapreduce.job.reduces": "Reduce_tasks",
-    "mapreduce.job.reduce.slowstart.completedmaps": "slow_start",
-    "tez.am.container.reuse.enabled": "reuse",
-    "tez.grouping.max-size": "split_max",
-    "tez.grouping.min-size": "split_min",
-    "tez.grouping.split-waves": "split_waves",
-    "tez.shuffle-vertex-manager.max-src-fraction": "slow_start_max",
-    "tez.shuffle-vertex-manager.min-src-fraction": "slow_start",
-    "tez.task.resource.memory.mb": "container_memory",
-    "yarn.nodemanager.resource.memory-mb": "node_memory",
-}
 
 
 @dataclass(frozen=True)
@@ -97,14 +81,15 @@ def for_a_terminal(error: Tez2GspnError) -> Sequence[str]:
     return parameters.missing(error) if isinstance(error, LackingValuesError) else error.args
 
 
-def refuse_mistaken_settings(settings: Settings, variables: Container[str]) -> None:
+def refuse_mistaken_settings(settings: Settings, models: Sequence[Model]) -> None:
     """Say what is meant by a setting that is really an option, or a property of Hadoop."""
     for name, value in settings.items():
-        if name in variables:
+        if any(name in model.variable_names for model in models):
             continue
-        if (ours := _PROPERTIES.get(name)) and ours in variables:
-            raise value.source.error(f"no variable is named {name}", f"did you mean {ours}?")
-        if name.startswith(_OF_HADOOP) and name.count(".") > 1:
+        for origin in (model.origin for model in models):
+            if origin and (ours := properties.variable_for(name, origin)):
+                raise value.source.error(f"no variable is named {name}", f"did you mean {ours}?")
+        if name.startswith(properties.PREFIXES) and name.count(".") > 1:
             fault = f"{name} is a property of Hadoop, and the model has no variable for it"
             raise value.source.error(fault, "params lists the variables that it has")
         if (keyword := name.replace("-", "_")) in ("users", "think", "arrival_rate", "cv"):
@@ -123,18 +108,10 @@ def case_of(opened: Loaded | LoadedMix | Net, reading: Reading, label: Path | st
     settings, overrides = reading.settings, reading.overrides
     if isinstance(opened, Loaded):
         subject = opened.job(settings, overrides)
-        found = {"": trust.assess(opened.model.declared, {**opened.beside, **settings}, subject)}
+        found = {"": trust.assess(subject)}
     else:
         subject = opened.mix(settings, overrides)
-        found = {
-            name: trust.assess(
-                member.model.declared,
-                {**member.beside, **opened.split(name, settings, overrides)[0]},
-                subject.jobs[name],
-                in_mix=True,
-            )
-            for name, member in opened.classes.items()
-        }
+        found = {name: trust.assess(job, in_mix=True) for name, job in subject.jobs.items()}
     trusted = {name: each for name, each in found.items() if each}
     if doubts := [warning for each in trusted.values() for warning in each.warnings]:
         subject = _warned(subject, doubts)

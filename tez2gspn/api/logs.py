@@ -18,7 +18,6 @@ from tez2gspn.api.arguments import (
 from tez2gspn.history.importing import Imported, import_jobs, import_logs
 from tez2gspn.history.readers.reading import source_of
 from tez2gspn.history.readers.recognizing import looks_like_a_log
-from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.report import comparison
 from tez2gspn.report.imports import Import, ImportedModel
 from tez2gspn.solvers.engines import Problem, solve
@@ -26,9 +25,8 @@ from tez2gspn.solvers.options import Options, Progress
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option
 from tez2gspn.support.files import Outputs, write_whole
 from tez2gspn.support.names import Names, identifier, printable
-from tez2gspn.transforms.from_uml.model import read_model
 from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
-from tez2gspn.transforms.to_uml.project import project_files
+from tez2gspn.transforms.to_uml.project import model_of, profile_beside, project_files
 
 
 def import_log(
@@ -142,9 +140,7 @@ def _no_log(output: Path) -> Path:
 def _write(jobs: dict[Path, Imported], outputs: Outputs) -> None:
     files: dict[Path, bytes] = {}
     for path, imported in jobs.items():
-        files |= project_files(imported.sketch, path)
-        if not os.path.exists(profile := path.with_name(PROFILE_FILE.name)):
-            files[profile] = PROFILE_FILE.read_bytes()
+        files |= project_files(imported.sketch, path) | profile_beside(path)
     for path in files:
         if not os.path.exists(path):  # one that exists is replaced by force, and is not the page
             outputs.claim(path)
@@ -152,11 +148,14 @@ def _write(jobs: dict[Path, Imported], outputs: Outputs) -> None:
 
 
 def _simulated(imported: Imported, path: Path, options: Options) -> ImportedModel:
-    job = to_job(read_model(path), {}, Overrides())
+    job = to_job(model_of(imported.sketch, str(path)), {}, Overrides())
     result = solve(Problem(job), "sim", options)
     if error := comparison.fit_error(imported, result):  # so that every later report tells of it
-        context = [*imported.sketch.context, f"in$fit_error={error:.2f}"]
-        write_whole(project_files(replace(imported.sketch, context=context), path))
+        sketch = imported.sketch
+        assert sketch.origin
+        context = [*sketch.context, f"in$fit_error={error:.2f}"]
+        origin = replace(sketch.origin, fit_error="fit_error")
+        write_whole(project_files(replace(sketch, context=context, origin=origin), path))
     mismatches = comparison.mismatches(imported, result, path)
     warnings = *imported.warnings, *result.warnings, *mismatches
     return ImportedModel(path, job, result, warnings, imported)

@@ -10,7 +10,6 @@ from tez2gspn.api.arguments import File, Files, Time, Values
 from tez2gspn.api.inputs import Reading, case_of, refuse_mistaken_settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
-from tez2gspn.profiles.stereotypes import PROFILE_FILE
 from tez2gspn.report import parameters
 from tez2gspn.solvers.engines import Problem
 from tez2gspn.studies.loading import Loaded, open_model
@@ -129,9 +128,7 @@ def save(job: Job, path: File, *, force: bool = False) -> tuple[str, ...]:
     for taken in (file for file in files if os.path.lexists(file) and not force):
         remedy = f"add {option('force', True)}, or choose another path"
         raise Source(str(taken)).error("the file exists", remedy)
-    if not os.path.exists(profile := path.with_name(PROFILE_FILE.name)):
-        files[profile] = PROFILE_FILE.read_bytes()
-    write_whole(files)
+    write_whole(files | project.profile_beside(path))
     warnings = from_job.omissions(job)
     if os.path.exists(beside := path.with_suffix(".params.toml")):
         fault = "its values will be read with the model, and win over the job's"
@@ -157,7 +154,7 @@ def opened_of(paths: list[Path], reading: Reading) -> Loaded | LoadedMix:
 def _subject(paths: list[Path], reading: Reading) -> Job | Mix:
     opened = opened_of(paths, reading)
     if isinstance(opened, Loaded):
-        refuse_mistaken_settings(reading.settings, opened.model.variable_names)
+        refuse_mistaken_settings(reading.settings, [opened.model])
     opened.require_known(reading.settings)
     case = case_of(opened, reading, opened.path)
     subject, notes = case.model, {name: trust.notes for name, trust in case.trusted.items()}

@@ -1,17 +1,14 @@
 """Opens what `advise` and `compare` are given: a model, or logs that become one in memory."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from tez2gspn.history import jobs
 from tez2gspn.history.importing import Imported, import_logs
 from tez2gspn.history.readers.reading import source_of
 from tez2gspn.solvers.options import Options
-from tez2gspn.studies.advice.subject import Subject
 from tez2gspn.studies.loading import Loaded, open_model
-from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option
+from tez2gspn.support.errors import NOWHERE, Source, listed, option
 
 _OF_MODELS_AND_NETS = ".uml", ".di", ".notation", ".pnml", ".pnpro"
 
@@ -70,25 +67,3 @@ def same_job(old: Imported, new: Imported) -> list[str]:
     if jobs.inputs(one) != jobs.inputs(other):
         return [at.says("the two runs read different tables", "check that they are of one job")]
     return []
-
-
-def placed(subject: Subject, messages: Iterable[str]) -> tuple[str, ...]:
-    """A log's model has no file, so what is said of it names the log."""
-    if not subject.runs:
-        return tuple(messages)
-    model, log = subject.loaded.model.scenario.source.file, str(subject.loaded.path)
-    return tuple(
-        type(m)(Source(log, element=m.place.element), m.fault, m.remedy)
-        if isinstance(m, Message) and m.place.file == model
-        else m
-        for m in messages
-    )
-
-
-@contextmanager
-def naming_the_log(subject: Subject) -> Iterator[None]:
-    try:
-        yield
-    except Tez2GspnError as error:
-        error.args = placed(subject, error.args)  # type: ignore[assignment]
-        raise

@@ -6,7 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from tez2gspn.history import settings
+from tez2gspn.hadoop import properties
+from tez2gspn.hadoop.frameworks import TEZ
 from tez2gspn.history.fitting import containers, release
 from tez2gspn.history.fitting.cluster import Cluster
 from tez2gspn.history.fitting.counts import Counts
@@ -15,7 +16,7 @@ from tez2gspn.history.fitting.failures import Failures
 from tez2gspn.history.fitting.holds import Hold, holds
 from tez2gspn.history.fitting.overheads import Overheads
 from tez2gspn.history.fitting.work import Work, comparable
-from tez2gspn.history.observed import Observed, is_cross_product
+from tez2gspn.history.observed import HEAVY_DATA, Observed, is_cross_product
 from tez2gspn.support.errors import listed
 from tez2gspn.support.names import Names, identifier
 from tez2gspn.transforms.to_uml.project import Sketch, Tags
@@ -45,6 +46,8 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
     vertices: dict[str, Tags] = {}
     for name in _in_rank_order(first, edges):
         tasks = counts.variable(name)
+        if not draft.vertices[name].reads_table and first.data_of_the_longest(name) >= HEAVY_DATA:
+            draft.of_vertex(name, heavy_key=True)
         vertices[name] = {
             "parallelism": tasks,
             **work.vertex(name, prefixes[name], tasks),
@@ -70,6 +73,7 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
             e: {"dataMovementType": _MOVEMENTS.get(kind, "ScatterGather")}
             for e, kind in edges.items()
         },
+        origin=draft.origin(first.run.configuration.framework.name),
     )
     return sketch, notes
 
@@ -92,7 +96,7 @@ def _comparable(
 
 
 def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
-    caps = [str(cap)] if (cap := settings.concurrency(run.run, name)) else []
+    caps = [str(cap)] if (cap := run.run.configuration.concurrency(name)) else []
     if name == "Map" and run.run.framework == "mapreduce" and "Reduce" in run.vertices:
         caps.append(release.maps_beside_reducers(run.run, cluster, draft))
     return (
@@ -101,13 +105,13 @@ def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
 
 
 def _declare_facts(runs: Sequence[Observed], draft: Draft) -> None:
-    """No tag uses these. They tell a report what to warn of, and advice which settings to name."""
+    """No tag uses these. They are for warnings and advice."""
     first = runs[0].run
-    if first.framework == "mapreduce" or first.is_hive:
-        draft.declare("mapreduce" if first.framework == "mapreduce" else "hive", 1)
+    if (framework := first.configuration.framework) is not TEZ:
+        draft.declare(framework.name, 1)  # a released name; the origin is what counts
     if not runs[0].is_whole:
         draft.declare("partial", 1)
-    if cores := settings.whole(first, "yarn.nodemanager.resource.cpu-vcores", default=0):
+    if cores := first.configuration.whole(properties.NODE_CORES):
         draft.declare("node_cores", cores)
     vertices = [vertex for run in runs for vertex in run.run.vertices.values()]
     used = (known(v.attempts.counters.physical_memory_bytes).max(initial=0) for v in vertices)

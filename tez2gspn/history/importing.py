@@ -15,10 +15,8 @@ from tez2gspn.history.observed import Observed, observe
 from tez2gspn.history.readers.reading import read_runs, source_of
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quoted
-from tez2gspn.transforms.from_uml.model import Model, read_model
-from tez2gspn.transforms.to_uml.project import Sketch, project_files
-
-_UNWRITTEN = Path("model.uml")
+from tez2gspn.transforms.from_uml.model import Model
+from tez2gspn.transforms.to_uml.project import Sketch, model_of
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,7 @@ class Imported:
 
     def model(self) -> Model:
         """The model, with no file written. Messages about it name the log."""
-        path = Path(self.runs[0].run.source.file)
-        return read_model(path, content=project_files(self.sketch, _UNWRITTEN)[_UNWRITTEN])
+        return model_of(self.sketch, self.runs[0].run.source.file)
 
 
 def import_logs(

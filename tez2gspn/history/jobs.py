@@ -3,24 +3,16 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 
-from tez2gspn.history import settings
+from tez2gspn.hadoop import properties as p
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import listed
 
 _SLOWER = 1.25  # runs of one job on an idle cluster differ by far less
 _DAYS = 30
-_REUSE = "tez.am.container.reuse.enabled"
 _OF_THE_CLUSTER = (
-    "yarn.nodemanager.resource.memory-mb",
-    "yarn.nodemanager.resource.cpu-vcores",
-    "tez.task.resource.memory.mb",
-    "hive.tez.container.size",
-    "mapreduce.map.memory.mb",
-    "mapreduce.reduce.memory.mb",
-    "tez.shuffle-vertex-manager.min-src-fraction",
-    "tez.shuffle-vertex-manager.max-src-fraction",
-    "mapreduce.job.reduce.slowstart.completedmaps",
+    *(p.NODE_MEMORY, p.NODE_CORES, p.TASK_MEMORY, p.HIVE_MEMORY, p.MAP_MEMORY, p.REDUCE_MEMORY),
+    *(p.SLOW_START_MIN, p.SLOW_START_MAX, p.MR_SLOW_START),
 )
 
 
@@ -49,7 +41,7 @@ def are_alike(one: Observed, other: Observed) -> bool:
 
 def _cap(observed: Observed) -> int:
     """The cap on a vertex's tasks at once, or 0."""
-    return max(settings.concurrency(observed.run, name) for name in observed.vertices)
+    return max(observed.run.configuration.concurrency(name) for name in observed.vertices)
 
 
 def differences(pooled: Sequence[Observed]) -> Iterator[str]:
@@ -63,7 +55,7 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
         shown = (f"{show(value)} in {first[value]}" for value in sorted(first))
         return [f"{what} ({listed(shown, 3)})"] if len(first) > 1 else []
 
-    reuse = [run.settings.get(_REUSE, 1) if run.settings else None for run in runs]
+    reuse = [run.configuration.value(p.REUSE) if run.settings else None for run in runs]
     yield from how("container reuse", reuse, lambda on: "on" if on else "off")
     yield from how(
         "whether a session held their containers",

@@ -10,10 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tez2gspn.history import checks, settings
+from tez2gspn.history import checks
 from tez2gspn.history.run import Floats, Ints, Outcome, Run, Vertex
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems
+from tez2gspn.transforms.from_uml.skew import usual
+
+HEAVY_DATA = 1.25
+"""A long task that had this many times the usual input is long because of it."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,25 @@ class Observed:
         ended = not any(np.isnan(tasks.end).any() for tasks in self.vertices.values())
         return ended and self.run.status == "SUCCEEDED"
 
+    def nodes_of(self, name: str) -> Ints:
+        """The node of each task, or 0."""
+        return np.append(self.attempts.node, 0)[self.vertices[name].attempt]
+
+    def counter(self, name: str, which: str) -> Floats:
+        """A counter of each task, or nan."""
+        vertex = self.run.vertices[name]
+        return np.append(getattr(vertex.attempts.counters, which), np.nan)[vertex.tasks.winner]
+
+    def data_of_the_longest(self, name: str) -> float:
+        """Its bytes or its records, whichever stand out more, over the usual task's; or nan."""
+        own = self.vertices[name]
+        longest, ratios = np.nanargmax(own.work), [np.nan]
+        records = ("input_records", "reduce_input_records", "output_records")
+        for sizes in own.input_bytes, *(self.counter(name, which) for which in records):
+            if (common := usual(np.nan_to_num(sizes).tolist())) > 0:
+                ratios.append(sizes[longest] / common)
+        return float(np.fmax.reduce(ratios))
+
     @property
     def last_end(self) -> float:
         return max(float(np.nanmax(tasks.end)) for tasks in self.vertices.values())
@@ -186,14 +209,14 @@ def _tasks(
     released = _released(vertex, run, inputs)
 
     asked = np.where(a.number == 0, released[a.task], a.created - run.start)[ran]
-    if cap := settings.concurrency(run, vertex.name):
+    if cap := run.configuration.concurrency(vertex.name):
         asked = np.maximum(asked, freed(start[ran], until[ran], cap))
     asked[a.master[ran] > 1] = np.nan  # it also waited for the new master
     launched = np.append(run.containers.launched, np.nan)[a.container]
     if run.format == "protobuf":  # it drops what a session's containers did between its DAGs
         launched[np.isnan(launched) & (a.container >= 0)] = -np.inf
     granted = a.start if run.framework == "mapreduce" else launched
-    memory = np.full(len(start), settings.container(run, vertex.name).rounded)
+    memory = np.full(len(start), run.configuration.container(vertex.name).rounded)
     columns = granted - run.start, start, until, a.container, a.node, memory, ran
 
     def kept(column: Floats) -> Floats:
@@ -238,7 +261,7 @@ def _released(vertex: Vertex, run: Run, inputs: list[tuple[Floats, str]]) -> Flo
     released = vertex.tasks.released - run.start
     if run.framework == "mapreduce" and inputs:
         ends = np.sort(np.append(inputs[0][0], -np.inf))
-        due = float(ends[math.ceil(settings.slow_start(run)[0] * (len(ends) - 1))])
+        due = float(ends[math.ceil(run.configuration.slow_start[0] * (len(ends) - 1))])
         return np.fmax(released, due)
     return released
 

@@ -7,8 +7,11 @@ only names are the vertices': nodes and containers are numbers, and queues and t
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
 
+from tez2gspn.hadoop.configuration import Configuration
+from tez2gspn.hadoop.frameworks import FRAMEWORKS, HIVE
 from tez2gspn.support.errors import Source
 
 if TYPE_CHECKING:  # so that telling a log from a model does not load NumPy
@@ -149,7 +152,7 @@ class Run:
     is_hive: bool
     program: str  # a digest of a DAG's name; empty for Hive, which names a DAG by its SQL
     queue: str  # a digest of its name, or empty
-    settings: dict[str, float]  # only those of `readers.settings`; true is 1, and false is 0
+    settings: dict[str, float]  # only those of `hadoop.properties`; true is 1, and false is 0
     application_submitted: float
     masters: tuple[Master, ...]
     containers: Containers
@@ -166,6 +169,13 @@ class Run:
     @property
     def seconds(self) -> float:
         return self.end - self.start
+
+    @cached_property
+    def configuration(self) -> Configuration:
+        return Configuration(
+            HIVE if self.is_hive and self.framework == "tez" else FRAMEWORKS[self.framework],
+            self.settings,
+        )
 
 
 def node_name(node: int) -> str:

@@ -97,7 +97,7 @@ class Advice:
     def _time(self, seconds: float) -> str:
         """A predicted time, without the decimals that the model's error leaves in doubt."""
         unit = figures.time_unit(seconds_of(self.baseline))
-        return unit.plain(seconds, 2 if self._subject.is_imported else 3)
+        return unit.plain(seconds, 2 if self._subject.origin else 3)
 
     def _record(self, change: Change) -> dict[str, Any]:
         words = "kind", "flaw", "action", "reason", "caveat", "set", "settings"
@@ -158,9 +158,7 @@ def summary(advice: Advice) -> tuple[list[str], list[list[str]]]:
     rows += [row(f"{n}. {change.action}", change) for n, change in enumerate(advice.changes, 1)]
     if advice.together:
         numbers = [
-            str(n)
-            for n, c in enumerate(advice.changes, 1)
-            if c.action in advice.together.action.split("; ")
+            str(n) for n, c in enumerate(advice.changes, 1) if c.action in advice.together.parts
         ]
         rows.append(row(f"{', '.join(numbers[:-1])} and {numbers[-1]} together", advice.together))
     return ["Change", "Time", "Saves", *("Node-hours", "Cost")[: len(own)]], rows
@@ -176,8 +174,7 @@ def sentences(advice: Advice, change: Change) -> str:
 def commands(advice: Advice, change: Change | Finding) -> list[str]:
     """The lines that make it: Hive's SET, a property, and for a model its variables."""
     subject = advice._subject
-    form = "SET {}={};" if subject.framework == "hive" else "{}={}"
-    lines = [form.format(*setting) for setting in change.settings.items()]
+    lines = [subject.framework.statement.format(*setting) for setting in change.settings.items()]
     if isinstance(change, Change) and change.set and not subject.runs:
         lines.append(f"In the model: {option('values', dict(change.set))}")
     return lines

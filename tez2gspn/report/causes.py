@@ -58,7 +58,7 @@ def _text(kind: str, vertices: list[str], old: Subject, new: Subject, priced: Pr
 
 
 def _of_run(kind: str, subject: Subject) -> str:
-    run, values, job = subject.runs[0], subject.values, subject.job
+    run, values, job = subject.runs[0], subject.by_role(), subject.job
     match kind:
         case kinds.REUSE:
             return "on" if values["reuse"] else "off"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rich.console import RenderableType
 
+from tez2gspn.hadoop import properties
 from tez2gspn.report import figures
 from tez2gspn.report.causes import Cause, both
 from tez2gspn.report.notebook import html_table
@@ -174,22 +175,9 @@ def setting_cells(compared: Comparison) -> list[tuple[str, ...]]:
     def shown(key: str, value: float | None) -> str:
         if value is None:
             return "not set"
-        is_switch = value in (0, 1) and key.endswith(_SWITCHES)
-        return str(bool(value)).lower() if is_switch else f"{value:.15g}"
+        return properties.spelt(key, value)
 
     return [(key, *(shown(key, v) for v in pair)) for key, pair in compared.settings.items()]
-
-
-_SWITCHES = (
-    "enabled",
-    "speculative",
-    "session",
-    "pruning",
-    "parallel",
-    "reducer.parallelism",
-    "by-length",
-    "by-count",
-)
 
 
 def report(compared: Comparison) -> Iterator[RenderableType]:

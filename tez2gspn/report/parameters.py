@@ -8,7 +8,6 @@ from collections.abc import Container, Iterator
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.report.figures import counted
-from tez2gspn.studies import imported
 from tez2gspn.studies.loading import LackingValuesError, Loaded
 from tez2gspn.studies.mixes.loading import LoadedMix
 from tez2gspn.support.errors import Source, listed
@@ -19,29 +18,6 @@ _UNUSED = "; needs no value as the model stands"
 _USUAL_UNITS = {"hostDemand": "s", "cntxtSwT": "s"} | dict.fromkeys(
     ("memory", "taskMemory", "amMemory", "memSize"), "MB"
 )
-_OF_AN_IMPORT = {
-    "nodes": "The nodes of the cluster",
-    "node_memory": "The MB that each node offers to YARN",
-    "container_memory": "The MB that a task asks for",
-    "container_size": "The same, rounded up as YARN does",
-    "slots": "The number of task containers",
-    "data": "The input, as a multiple of the logged run's",
-    "reuse": "1 if a container runs one task after another, or 0",
-    "failure_rate": "The chance that an attempt fails",
-    "slow_start": "The share of a shuffle's source tasks that end before its first task starts",
-    "slow_start_max": "The share that end before its last task starts",
-    "split_min": "The least bytes of a grouped split",
-    "split_max": "The most bytes of a grouped split",
-    "split_waves": "The splits that Tez wants for each slot",
-    "bytes_per_reducer": "The bytes for which Hive adds a reducer",
-    "max_reducers": "The most reducers that Hive gives a vertex",
-    "share": "The part of the slots that the job gets",
-    "warm": "The share of its containers that the session already holds",
-    "*_tasks": "The tasks of {}",
-    "*_fixed": "The seconds that a task of {} takes whatever its input",
-    "*_work": "The seconds of all the tasks of {} together",
-    "*_bytes": "The input of {}, in bytes",
-}
 
 
 def template(loaded: Loaded | LoadedMix) -> Iterator[str]:
@@ -63,11 +39,11 @@ def _variables(loaded: Loaded, overrides: Overrides, but: Container[str] = ()) -
         evaluation.queues()
     outputs = {output.name for output in evaluation.outputs}
     needed, values = {*evaluation.scope.values, *evaluation.scope.missing}, loaded.values
-    is_imported = imported.is_imported(loaded.model.declared)
-    for name in (name for name in values if name in loaded.uses) if is_imported else loaded.uses:
+    roles = loaded.model.origin.roles if loaded.model.origin else {}
+    for name in (name for name in values if name in loaded.uses) if roles else loaded.uses:
         if name in outputs or name in but:
             continue
-        meaning = (is_imported and _meaning(name)) or _places(loaded.uses[name])
+        meaning = roles[name].meaning if name in roles else _places(loaded.uses[name])
         text = values[name].text if name in values else ""
         is_number = re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?", text, re.ASCII)
         entry = f"{_key(name)} = {text if is_number else json.dumps(text, ensure_ascii=False)}"
@@ -76,11 +52,6 @@ def _variables(loaded: Loaded, overrides: Overrides, but: Container[str] = ()) -
         yield ""
         yield f"# {meaning}{remark if name in needed or follows else _UNUSED}"
         yield f"# {entry}" if follows else entry
-
-
-def _meaning(name: str) -> str:
-    vertex, _, suffix = name.rpartition("_")
-    return _OF_AN_IMPORT.get(name) or _OF_AN_IMPORT.get(f"*_{suffix}", "").format(vertex)
 
 
 def _of_a_mix(loaded: LoadedMix) -> Iterator[str]:

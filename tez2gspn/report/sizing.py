@@ -13,7 +13,6 @@ from tez2gspn.studies.sizing.search import Search
 from tez2gspn.studies.sizing.trials import Trial, never_stops
 from tez2gspn.studies.study import Study, core_seconds, results_of
 from tez2gspn.support.errors import Source, Tez2GspnError, listed, option
-from tez2gspn.support.names import identifier
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -152,10 +151,11 @@ class Sized:
     def _few_tasks(self) -> Iterator[str]:
         """A vertex with few tasks leaves most of the nodes idle that were bought for the others."""
         job, varied = self.run.job, [axis.name for axis in self.study.axes]
-        if not (job and self.run.trust and self.search.answer.meets) or self.search.largest:
+        if not (job and job.origin and self.search.answer.meets) or self.search.largest:
             return
-        slots, part = int(job.variables.get("slots", 0)), wording.parts_of_time(self.run)[0]
-        name = f"{identifier(part.name)}_tasks"
+        part = wording.parts_of_time(self.run)[0]
+        slots = int(job.variables.get(job.origin.slots, 0))
+        name = job.origin.vertices[part.name].tasks if part.is_vertex else ""
         # A lone task may be what the query's plan demands.
         if name not in varied and 1 < (tasks := int(job.variables.get(name, 0))) <= slots / 2:
             also = option("vary", {name: f"{tasks}:{slots}"})

@@ -1,20 +1,18 @@
-"""How far to trust an imported model, and where a question leaves what was measured.
+"""How far to trust an imported job, and where a question leaves what was measured.
 
 The model's own values are those of the logged run, so a question is whatever differs from them.
 """
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.origin import Origin
 from tez2gspn.metamodels.workload import Closed, Open
-from tez2gspn.profiles.vsl.variables import names_in
-from tez2gspn.studies.imported import Values, is_imported, values_of
 from tez2gspn.support.errors import listed
 
 # Each kind of question, with the sets of `accuracy.json` that measure it.
@@ -40,73 +38,59 @@ _KINDS = {
         "users_thinking",
     ),
 }
-_SIZING = {"split_min", "split_max", "split_waves", "bytes_per_reducer", "max_reducers"}
 FIGURES = Path(__file__).with_name("accuracy.json")  # written by validation/accuracy.py
-_CLUSTER = ("nodes", "node_memory", "container_memory")
+
+_Values = Mapping[str, Fraction]
+_Doubts = Iterator[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class Trust:
     """`error` is the largest mean error, as a share, of the questions asked or of another run.
 
-    `counts` has the logged and the new task count of each vertex whose count changed. `changes` has
-    both values of each variable that the user changed, and of `slots` if that followed. `kinds` are
-    the kinds of question; a model that is too old to have been measured has none.
+    `changes` has the logged and the new value of each variable that the user changed, and of the
+    slots and task counts that followed. `kinds` are the kinds of question; a model that is too old
+    to have been measured has none.
     """
 
     error: float
-    counts: dict[str, tuple[int, int]]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    changes: dict[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
-    kinds: tuple[str, ...] = ()
+    changes: Mapping[str, tuple[Fraction, Fraction]]
+    kinds: tuple[str, ...]
 
 
-def follows_others(name: str, declared: Settings) -> bool:
-    """Whether the model defines the variable by an expression over other variables."""
-    return name in declared and bool(names_in(declared[name].text))
-
-
-def assess(declared: Settings, given: Settings, job: Job, in_mix: bool = False) -> Trust | None:
-    """None for a drawn model. `declared` are the model's own variables, and `given` the user's."""
-    if not is_imported(declared):
+def assess(job: Job, in_mix: bool = False) -> Trust | None:
+    """None for a job that came from no log."""
+    if not (origin := job.origin):
         return None
-    logged, now = values_of(declared), job.variables
+    logged, now = origin.logged, job.variables
     changed = {name for name in now if now[name] != logged.get(name, now[name])}
-    counts = {
-        name.removesuffix("_tasks"): (int(logged[name]), int(now[name]))
-        for name in now
-        if name in changed and name.endswith("_tasks")
-    }
-    sharing = "users" if isinstance(job.workload, Closed | Open) else "mix"
-    kinds = [*_kinds(changed, given, declared), *[sharing] * in_mix] or ["same"]
-    measured = tuple(kinds) if "data" in declared else ()
+    counts = {name: own.tasks for name, own in origin.vertices.items() if own.tasks in changed}
+    kinds = list(_kinds(origin, changed))
+    if in_mix:
+        kinds.append("users" if isinstance(job.workload, Closed | Open) else "mix")
+    measured = tuple(kinds or ["same"]) if origin.data else ()
     notes = [error_note(measured)]
-    if "container_size" in changed and "slots" in changed - given.keys():
+    if origin.container_size in changed and origin.slots in changed - origin.given:
         notes.append(
             "Another number of containers shares each node's cores and disks, which makes real "
             "tasks slower or faster. The model keeps their times."
         )
     if counts:
-        changes = (f"{name} from {old:,} to {new:,}" for name, (old, new) in counts.items())
-        notes.append(f"Task counts that differ from the logged run's: {listed(changes)}.")
-    faults = [*_overruled(declared, given), *_misfits(logged, now), *_too_far(logged, now, given)]
-    faults += _from_the_import(logged)
-    if in_mix and now.get("share", 1) < 1:
-        fault = f"the job keeps to {float(100 * now['share']):.0f} % of the slots, as in its log"
-        faults.append((fault, "set share to 1 to leave that to the queues"))
-    if in_mix and now.get("warm") and now.get("reuse") and "warm" not in given:
-        fault = "each job finds its containers started already, as in the logged session"
-        faults.append((fault, "set warm to 0 if each is an application of its own"))
+        moves = (f"{name} from {int(logged[v]):,} to {int(now[v]):,}" for name, v in counts.items())
+        notes.append(f"Task counts that differ from the logged run's: {listed(moves)}.")
+    doubts = [*_overruled(origin), *_misfits(origin, now), *_too_far(origin, now)]
+    doubts += _from_the_import(origin)
+    if in_mix:
+        doubts += _in_a_mix(origin, now)
+    shown = changed & {*origin.given, origin.slots, *counts.values()}
+    errors = (_worst(kind, "error") for kind in (*kinds, "same"))
     return Trust(
-        max(
-            abs(float(logged.get("fit_error", 0))),
-            *(_worst(kind, "error") for kind in (*kinds, "same")),
-        ),
-        counts,
+        max(abs(float(logged.get(origin.fit_error, 0))), *errors),
         tuple(notes),
-        tuple(job.source.says(fault, remedy) for fault, remedy in faults),
-        {n: (logged[n], now[n]) for n in now if n in changed and (n in given or n == "slots")},
+        tuple(job.source.says(fault, remedy) for fault, remedy in doubts),
+        {name: (logged[name], now[name]) for name in now if name in shown},
         measured,
     )
 
@@ -138,42 +122,51 @@ def _quoted(kind: str) -> str:
     return f"{' to '.join(ends)} % for {words}"
 
 
-def _kinds(changed: set[str], given: Settings, declared: Settings) -> Iterator[str]:
-    asked = changed & given.keys()
-    if "slots" in changed:
-        yield "slots"
-    if changed & {"reuse", "warm"}:
-        yield "reuse"
-    if "data" in changed or any(name.endswith("_work") for name in asked):
-        yield "data"
-    if changed & {"slow_start", "slow_start_max"}:
-        yield "slow start"
-    if "failure_rate" in changed:
-        yield "failures"
-    if counts := [n for n in (changed if asked & _SIZING else asked) if n.endswith("_tasks")]:
-        is_known = all(f"{n.removesuffix('_tasks')}_fixed_known" in declared for n in counts)
-        yield "known tasks" if is_known else "tasks"
+def _kinds(origin: Origin, changed: set[str]) -> Iterator[str]:
+    def kinds_of(names: Iterable[str]) -> set[str]:
+        return {origin.roles[name].question for name in names if name in origin.roles}
+
+    asked = changed & origin.given
+    kinds = kinds_of(asked | changed & {origin.slots})
+    yield from (k for k in ("slots", "reuse", "data", "slow start", "failures") if k in kinds)
+    # A count that only followed the data or the slots is part of that question.
+    by_a_setting = "tasks" in kinds_of(asked - {own.tasks for own in origin.vertices.values()})
+    moved = changed if by_a_setting else asked
+    if recounted := [own for own in origin.vertices.values() if own.tasks in moved]:
+        yield "known tasks" if all(own.fixed_known for own in recounted) else "tasks"
 
 
-def _overruled(declared: Settings, given: Settings) -> Iterator[tuple[str, str]]:
-    others = [name for name in _CLUSTER if name in given]
-    if others and "slots" in given and follows_others("slots", declared):
-        fault = f"slots is set, so {listed(others)} cannot change the number of containers"
+def _overruled(origin: Origin) -> _Doubts:
+    sizes = origin.nodes, origin.node_memory, origin.container_memory
+    others = [name for name in sizes if name in origin.given]
+    if others and origin.slots in origin.given & origin.derived:
+        fault = f"{origin.slots} is set, so {listed(others)} cannot change the number of containers"
         yield fault, "set one or the other"
 
 
-def _from_the_import(logged: Values) -> Iterator[tuple[str, str]]:
-    if logged.get("partial"):
+def _from_the_import(origin: Origin) -> _Doubts:
+    if origin.logged.get(origin.partial):
         fault = "the model has only what ended of a run that was cut short or failed"
         yield fault, "it may predict too little, so import a whole run"
-    if error := logged.get("fit_error"):
+    if error := origin.logged.get(origin.fit_error):
         fault = f"the model was off by {float(100 * error):+.0f} % for the run that it came from"
         yield fault, "trust it less than the usual error says, or import another run"
 
 
-def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
-    size, used = float(now.get("container_memory", 0)), float(logged.get("memory_used", 0))
-    if 0 < size < logged.get("container_memory", 0):
+def _in_a_mix(origin: Origin, now: _Values) -> _Doubts:
+    if (share := now.get(origin.share, 1)) < 1:
+        fault = f"the job keeps to {float(100 * share):.0f} % of the slots, as in its log"
+        yield fault, f"set {origin.share} to 1 to leave that to the queues"
+    if now.get(origin.warm) and now.get(origin.reuse) and origin.warm not in origin.given:
+        fault = "each job finds its containers started already, as in the logged session"
+        yield fault, f"set {origin.warm} to 0 if each is an application of its own"
+
+
+def _misfits(origin: Origin, now: _Values) -> _Doubts:
+    logged = origin.logged
+    size = float(now.get(origin.container_memory, 0))
+    used = float(logged.get(origin.memory_used, 0))
+    if 0 < size < logged.get(origin.container_memory, 0):
         if size < used:
             fault = (
                 f"the logged tasks used up to {used:,.0f} MB, and a container has {size:,.0f} MB"
@@ -182,21 +175,24 @@ def _misfits(logged: Values, now: Values) -> Iterator[tuple[str, str]]:
         elif not used:
             fault = "containers are smaller than in the log, which does not say what tasks used"
             yield fault, "check that they fit, since the model knows no spills"
-    if now.get("slow_start", 0) > logged.get("slow_start", 1):
+    first, last = origin.slow_start, origin.slow_start_max
+    if now.get(first, 0) > logged.get(first, 1):
         fault = "the logged tasks fetched part of their input early, which a later start undoes"
         yield fault, "the model leaves that fetching out, and may predict too little"
-    last = now.get("slow_start_max", 1)
-    if last < now.get("slow_start", 0) and last != logged.get("slow_start_max"):
-        yield "slow_start_max is below slow_start, and is raised to it", "lower slow_start too"
-    if now.get("reuse") and "mapreduce" in logged:
-        yield "MapReduce on YARN does not reuse containers", "keep reuse at 0"
+    if now.get(first, 0) > now.get(last, 1) != logged.get(last):
+        yield f"{last} is below {first}, and is raised to it", f"lower {first} too"
+    if now.get(origin.reuse) and origin.framework == "mapreduce":
+        yield "MapReduce on YARN does not reuse containers", f"keep {origin.reuse} at 0"
 
 
-def _too_far(logged: Values, now: Values, given: Settings) -> Iterator[tuple[str, str]]:
-    counts = {name: "tasks" for name in given if name.endswith("_tasks")}
-    for name, kind in ({"slots": "slots", "data": "data"} | counts).items():
-        if logged.get(name) and name in now:
-            ratio, most = float(now[name] / logged[name]), _worst(kind, "factor")
+def _too_far(origin: Origin, now: _Values) -> _Doubts:
+    asked = {origin.slots: ("slots", "slots"), origin.data: ("data", "data")}
+    for own in origin.vertices.values():
+        if own.tasks in origin.given:
+            asked[own.tasks] = own.tasks, "tasks"
+    for variable, (what, kind) in asked.items():
+        if origin.logged.get(variable) and variable in now:
+            ratio, most = float(now[variable] / origin.logged[variable]), _worst(kind, "factor")
             if not 1 / most <= ratio <= most:
-                fault = f"{name} is {ratio:.3g} times the logged run's"
+                fault = f"{what} is {ratio:.3g} times the logged run's"
                 yield fault, f"times were checked only up to a factor of {most:g}, so trust it less"

@@ -11,7 +11,6 @@ from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
 from tez2gspn.report.run import Run
 from tez2gspn.solvers.result import JobResult, Measure, Result
-from tez2gspn.studies.imported import is_imported
 
 PHASE_NAMES = dict(
     zip(PHASES, ("waiting for a container", "preparing", "idle", "working"), strict=True)
@@ -82,7 +81,7 @@ def _size_of_cluster(mix: Mix) -> str:
 
 def counts_memory(job: Job) -> bool:
     """Whether the job is an imported one, in which a "core" stands for one smallest container."""
-    return is_imported(job.variables) and all(host.cores and host.memory for host in job.hosts)
+    return bool(job.origin) and all(host.cores and host.memory for host in job.hosts)
 
 
 def what_a_core_is(subject: Job | Mix) -> list[str]:

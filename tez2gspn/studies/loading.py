@@ -13,7 +13,6 @@ from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job
 from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.studies import imported
 from tez2gspn.support.errors import Source, Tez2GspnError, listed
 from tez2gspn.transforms.from_uml.model import Model, read_model
 from tez2gspn.transforms.from_uml.to_job import MissingValuesError, Overrides, to_job
@@ -91,12 +90,6 @@ class Loaded:
             return to_job(self.model, given, overrides)
         except MissingValuesError as error:
             raise LackingValuesError(error.uses, error.others, self.paths) from None
-        except Tez2GspnError:
-            if imported.is_imported(self.model.declared):
-                values = imported.values_of(variables.layered(self.model.declared, given))
-                if faults := [Source(self.label).says(*f) for f in imported.faults(values, given)]:
-                    raise Tez2GspnError(*faults) from None
-            raise
 
 
 def open_model(path: Path, scenario: str | None = None) -> Loaded:

@@ -41,12 +41,9 @@ def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
         return data.decode("latin-1")
 
 
-def read_xml(path: Path, most: int = limits.FILE_BYTES, content: bytes | None = None) -> Element:
-    """The root element, without comments or processing instructions.
-
-    Given the file's `content`, the path only names it in messages.
-    """
-    data = read_bytes(path, most) if content is None else content
+def read_xml(path: Path, most: int = limits.FILE_BYTES) -> Element:
+    """The root element, without comments or processing instructions."""
+    data = read_bytes(path, most)
     if not data.removeprefix(codecs.BOM_UTF8).strip():
         raise Source(str(path), 1).error("the file is empty", "save it again")
     if data[:1].isspace():

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tez2gspn.metamodels.application import Terminal
 from tez2gspn.metamodels.expressions import Value
+from tez2gspn.metamodels.origin import Origin
 from tez2gspn.metamodels.uml import subset as uml
 from tez2gspn.metamodels.uml.subset import UmlObject
 from tez2gspn.metamodels.uml.xmi import PapyrusResource
@@ -21,6 +22,7 @@ from tez2gspn.profiles.vsl import variables
 from tez2gspn.support.errors import Problems, Source, listed, option, quoted, suggest
 from tez2gspn.support.names import Names
 from tez2gspn.transforms.from_uml.deployment import Deployment
+from tez2gspn.transforms.from_uml.origin import read_origin, recovered_origin
 from tez2gspn.transforms.from_uml.wiring import Flow, Wiring, is_action
 
 
@@ -34,20 +36,21 @@ class Model:
     depth: Mapping[str, int]
     hosts: tuple[Tagged, ...]
     host_of: Mapping[str, str]
-    queues: tuple[Tagged, ...]
     initial_nodes: tuple[Terminal, ...]
     final_nodes: tuple[Terminal, ...]
-    steps: tuple[Tagged, ...]
-    workloads: tuple[Value, ...]
     declared: Mapping[str, Value]
     variable_names: tuple[str, ...]  # those of the hosts first, as the likeliest to be wanted
-    errors: tuple[str, ...]
-    warnings: tuple[str, ...]
+    origin: Origin | None  # None for one that was drawn
+    queues: tuple[Tagged, ...] = ()
+    steps: tuple[Tagged, ...] = ()
+    workloads: tuple[Value, ...] = ()
+    errors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
-def read_model(path: Path, scenario: str | None = None, content: bytes | None = None) -> Model:
-    """The file's one Tez activity, or the one that is named. `content` spares reading it."""
-    resource, activities = _open(path, scenario, content)
+def read_model(path: Path, scenario: str | None = None) -> Model:
+    """The file's one Tez activity, or the one that is named."""
+    resource, activities = _open(path, scenario)
     if len(activities) > 1:
         names = listed(quoted(uml.name_of(a)) for a in activities)
         choose = f"choose one with {option('scenario')}, or run all with {option('together', True)}"
@@ -64,10 +67,8 @@ def read_models(path: Path, scenario: str | None = None) -> list[Model]:
     return [_model(resource, activity) for activity in activities]
 
 
-def _open(
-    path: Path, scenario: str | None, content: bytes | None = None
-) -> tuple[PapyrusResource, list[UmlObject]]:
-    resource = PapyrusResource(path, content)
+def _open(path: Path, scenario: str | None) -> tuple[PapyrusResource, list[UmlObject]]:
+    resource = PapyrusResource(path)
     resource.load()
     problems = Problems()
     return resource, _activities(resource, Applications(resource, problems), problems, scenario)
@@ -95,25 +96,35 @@ def _model(resource: PapyrusResource, activity: UmlObject) -> Model:
         return [value for one in tagged for same in one.tags.values() for value in same]
 
     in_scope = [e for e in resource.elements if _activity_of(e) in (activity, None)]
-    texts = [v.text for host in deployment.hosts.values() for v in host.tags.get("resMult", ())]
+    sizes = (h.tags.get(tag, ()) for h in deployment.hosts.values() for tag in ("slots", "resMult"))
+    texts = [value.text for same in sizes for value in same]
     texts += (tag.value for application in resource.applications for tag in application.tag)
     names = dict.fromkeys(name for text in texts for name in variables.names_in(text))
+    scenario, hosts = applied.read(activity, tez.SCENARIO), tuple(deployment.hosts.values())
+    declared = variables.declared(values(in_scope, tez.CONTEXT), problems)
+    origin: Origin | None
+    if applied.has(activity, tez.ORIGIN):
+        own = (applied.read(action, tez.VERTEX_ORIGIN, v.name) for action, v in vertices.items())
+        origin = read_origin(applied.read(activity, tez.ORIGIN), own, declared, problems)
+    else:
+        origin = recovered_origin(resource.comment, scenario, hosts, [*vertices.values()], declared)
     return Model(
-        scenario=applied.read(activity, tez.SCENARIO),
+        scenario=scenario,
         vertices=tuple(vertices.values()),
         flows=tuple(wiring.flows),
         depth=wiring.depth,
-        hosts=tuple(deployment.hosts.values()),
+        hosts=hosts,
         host_of=host_of,
         queues=tuple(applied.read(e, tez.QUEUE) for e in in_scope if applied.has(e, tez.QUEUE)),
         initial_nodes=wiring.initial_nodes,
         final_nodes=wiring.final_nodes,
         steps=tuple(applied.read(e, tez.STEP) for e in parts if applied.has(e, tez.STEP)),
         workloads=tuple(values(in_scope, tez.WORKLOAD)),
-        declared=variables.declared(values(in_scope, tez.CONTEXT), problems),
+        declared=declared,
         variable_names=tuple(names),
         errors=tuple(problems.errors),
         warnings=tuple(problems.warnings),
+        origin=origin,
     )
 
 

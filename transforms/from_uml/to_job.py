@@ -5,7 +5,7 @@ leaves a stand-in behind and the work goes on, so that one run reports every pro
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -14,8 +14,9 @@ from tez2gspn.metamodels.application import (
     IDLE_TIMEOUT,
 )
 from tez2gspn.metamodels.cluster import USUAL, Host, Queue
-from tez2gspn.metamodels.expressions import Settings, Value
+from tez2gspn.metamodels.expressions import Settings, Value, Variable
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job, MisfitError
+from tez2gspn.metamodels.origin import Origin
 from tez2gspn.metamodels.units import COUNT, SHARE
 from tez2gspn.metamodels.workload import Closed, Once, Open, Workload
 from tez2gspn.profiles import stereotypes as tez
@@ -23,11 +24,12 @@ from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl.nfp import Reader
 from tez2gspn.profiles.vsl.variables import Scope, layered
 from tez2gspn.support import limits
-from tez2gspn.support.errors import NOWHERE, Problems, Tez2GspnError, option, require_within
+from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, option, require_within
 from tez2gspn.transforms.from_uml import requests
 from tez2gspn.transforms.from_uml.dag import read_edges, read_vertex
 from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.from_uml.resources import container, cut_to_slots, read_host, read_queues
+from tez2gspn.transforms.from_uml.skew import with_heavy_tasks
 from tez2gspn.transforms.from_uml.tags import Tags
 
 _MASTER_TAGS = "amVirtualCores", "amMemory", "amStartTime"
@@ -95,7 +97,9 @@ class Evaluation:
     def __init__(self, model: Model, settings: Settings, overrides: Overrides) -> None:
         self.problems = Problems(model.errors, model.warnings)
         self._settings = layered(model.declared, settings)
-        self.scope = Scope(self._settings, self.problems)
+        self._origin = model.origin and replace(model.origin, given=frozenset(layered(settings)))
+        self._roles = model.origin.roles if model.origin else {}
+        self.scope = Scope(self._settings, self.problems, self._roles)
         self._model, self._overrides = model, overrides
         self._tags = Tags(Reader(self.scope, self.problems), self.problems, overrides.cv)
         self._with_am = overrides.with_am or overrides.in_mix
@@ -153,6 +157,11 @@ class Evaluation:
             "cap": cap,
             **of_master,
         }
+        if self._origin:
+            self._check_origin(self._origin)
+            if self.problems.errors:  # a misfit would only repeat them in the terms of the tags
+                return None
+            vertices = [with_heavy_tasks(v, self._origin, self.scope.values) for v in vertices]
         try:
             return Job(
                 model.scenario.name,
@@ -167,6 +176,7 @@ class Evaluation:
                 warnings=tuple(self.problems.warnings),
                 source=model.scenario.source,
                 with_am=self._with_am,
+                origin=self._origin,
                 **parts,
             )
         except Tez2GspnError as error:
@@ -175,6 +185,23 @@ class Evaluation:
 
     def queues(self) -> list[Queue]:
         return read_queues(self._tags, self._model)
+
+    def _check_origin(self, origin: Origin) -> None:
+        """Also a value that no tag needs must be in range, and a container must fit on a node."""
+        aside = Scope(self._settings, Problems(), self._roles)
+        for name in sorted(origin.given & self._roles.keys() - self.scope.values.keys()):
+            with self.problems.noted():
+                aside.evaluate(Variable(name), self._settings[name])
+        size, room = (
+            float(self.scope.values.get(name, 0))
+            for name in (origin.container_size, origin.node_memory)
+        )
+        if size > room > 0:
+            self.problems.error(
+                Source(self._model.scenario.source.file),
+                f"a container of {size:,.0f} MB does not fit on a node of {room:,.0f} MB",
+                f"lower {origin.container_memory}, or raise {origin.node_memory}",
+            )
 
     def _note(self, error: Tez2GspnError) -> None:
         """Note what the job refused, unless that may only be the fault of a stand-in."""

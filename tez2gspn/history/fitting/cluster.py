@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from tez2gspn.history import settings
+from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.draft import Draft
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
@@ -17,9 +17,9 @@ class Cluster:
 
     def __init__(self, runs: Sequence[Observed], others: Sequence[Observed], draft: Draft) -> None:
         first, run = runs[0], runs[0].run
-        self._draft, self._step = draft, settings.memory_step(run)
-        self._master = settings.master(run).rounded
-        self._asked = {name: settings.container(run, name).asked for name in first.vertices}
+        self._draft, self._step = draft, run.configuration.whole(properties.MIN_ALLOCATION)
+        self._master = run.configuration.master.rounded
+        self._asked = {name: run.configuration.container(name).asked for name in first.vertices}
         self._container = int(first.attempts.memory.max())
         seen = [first, *(other for other in (*runs, *others) if _on_one_cluster(run, other.run))]
         self.nodes = max(1, *(observed.run.nodes for observed in seen))
@@ -37,8 +37,7 @@ class Cluster:
         fitting = f"max(1, min($nodes*floor($node_memory/$container_size), {pooled}))"
         return {
             "nodes": "$nodes",
-            # The first factor makes it an error to set slots below 1.
-            "resMult": f"min($slots, 1)*max(1, floor($node_memory/{self._step}))",
+            "resMult": f"max(1, floor($node_memory/{self._step}))",
             "memSize": "(expr=$node_memory, unit=MB)",
             "masterAllowance": "true",
             "slots": f"if($slots-{self._slots if self._is_capped else fitting}, $slots, 0)",
@@ -90,11 +89,11 @@ class Cluster:
             return all(_fitted(observed, self.nodes, memory) for observed in seen)
 
         run, note = seen[0].run, self._draft.notes.append
-        stated = settings.whole(run, "yarn.nodemanager.resource.memory-mb", default=0)
+        stated = run.configuration.whole(properties.NODE_MEMORY)
         if suffices(stated):
             return stated
         unsettled = "The log does not settle a node's memory: {:,} MB is assumed, which {}."
-        largest = settings.whole(run, "yarn.scheduler.maximum-allocation-mb", default=0)
+        largest = run.configuration.whole(properties.MAX_ALLOCATION)
         if suffices(largest):
             note(unsettled.format(largest, "is the largest container that YARN allows"))
             return largest
@@ -129,7 +128,7 @@ def _on_one_cluster(run: Run, other: Run) -> bool:
 def _room(observed: Observed, nodes: int, memory: int) -> int:
     """YARN packs each node on its own, and one of them also holds the master."""
     container = int(observed.attempts.memory.max())
-    beside_master = (memory - settings.master(observed.run).rounded) // container
+    beside_master = (memory - observed.run.configuration.master.rounded) // container
     return (nodes - 1) * (memory // container) + beside_master if beside_master >= 0 else 0
 
 
@@ -141,4 +140,4 @@ def _fitted(observed: Observed, nodes: int, memory: int) -> bool:
 def _least_memory(observed: Observed, nodes: int) -> int:
     each = math.ceil(observed.slots / nodes) * int(observed.attempts.memory.max())
     has_room = _room(observed, nodes, each) >= observed.slots
-    return each if has_room else each + settings.master(observed.run).rounded
+    return each if has_room else each + observed.run.configuration.master.rounded

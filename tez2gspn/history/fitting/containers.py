@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tez2gspn.history import settings
 from tez2gspn.history.fitting.draft import known, mean, median
 from tez2gspn.history.observed import Observed, freed
 from tez2gspn.history.run import Floats, Run
@@ -39,7 +38,7 @@ class Costs:
 
 
 def costs(run: Observed) -> Costs:
-    a, beat, warm = run.attempts, settings.heartbeat(run.run), run.warm
+    a, beat, warm = run.attempts, run.run.configuration.heartbeat, run.warm
     since, opening = _since(run)
     first = a.cold & opening
     later = a.cold & ~first
@@ -77,7 +76,7 @@ def wait_for_admission(run: Run) -> float:
     """The seconds that the application waited behind others for YARN to start its master."""
     took = run.masters[0].launched - run.application_submitted if run.masters else 0
     waited = took - _MASTER_JVM
-    return waited if waited > _PATIENCE * settings.heartbeat(run) else 0.0
+    return waited if waited > _PATIENCE * run.configuration.heartbeat else 0.0
 
 
 def _master_launch(run: Run) -> float:

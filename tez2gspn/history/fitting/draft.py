@@ -1,22 +1,34 @@
 """The variables and notes of a model that is being written, and how its values are spelt."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from tez2gspn.history.run import Floats
+from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 
 
 @dataclass
 class Draft:
     variables: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    vertices: dict[str, VertexOrigin] = field(default_factory=dict)
 
     def declare(self, name: str, value: float | str) -> str:
         """The variable, as an expression names it. It keeps the first value that it is given."""
         self.variables.setdefault(name, value if isinstance(value, str) else number(value))
         return f"${name}"
+
+    def of_vertex(self, name: str, **facts: Any) -> VertexOrigin:
+        """Add to what is known of a vertex's origin."""
+        self.vertices[name] = replace(self.vertices.get(name, VertexOrigin()), **facts)
+        return self.vertices[name]
+
+    def origin(self, framework: str) -> Origin:
+        played: dict[str, Any] = {role: role for role in roles_of(Origin) if role in self.variables}
+        return Origin(framework, self.vertices, **played)
 
 
 def number(value: float, decimals: int = 3) -> str:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.draft import known, mean
 from tez2gspn.history.observed import Observed
 
-_PRUNING = "hive.tez.dynamic.partition.pruning"
 _NOTICEABLE = 1.0  # seconds; a shorter delay would only reorder vertices that began together
 
 
@@ -30,7 +30,7 @@ def holds(runs: Sequence[Observed]) -> dict[str, Hold]:
     paced = {consumer for (_, consumer), kind in first.edges.items() if kind != "BROADCAST"}
     releases, ends = zip(*map(_spans, runs), strict=True)
     origins = [min(times.values()) for times in releases]
-    may_prune = first.run.settings.get(_PRUNING, first.run.is_hive)
+    may_prune = first.run.settings.get(properties.PRUNING, first.run.is_hive)
     found = {}
     for name in first.vertices:
         reads_table = first.run.vertices[name].has_initializer

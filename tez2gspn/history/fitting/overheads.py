@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from tez2gspn.history import settings
+from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.containers import Costs, wait_for_admission
 from tez2gspn.history.fitting.draft import Draft, fixed, mean, median, number
 from tez2gspn.history.jobs import are_alike
@@ -54,7 +54,9 @@ class Overheads:
         heartbeat = number(mean(c.heartbeat for c in self._costs), 2)
         if self._warm:
             launch = f"{launch}*(1-$warm*$reuse)+{number(self._handover)}*$warm*$reuse"
-            pace = heartbeat if self._warm < 1 else number(settings.heartbeat(self._runs[0].run))
+            pace = (
+                heartbeat if self._warm < 1 else number(self._runs[0].run.configuration.heartbeat)
+            )
             heartbeat = f"{pace}*(1-$warm*$reuse)"
         tags = {"cntxtSwT": fixed(launch), "heartbeat": fixed(heartbeat)}
         if min(self.launch, deviation) > 1e-3:  # the tag holds one value, so its spread is a gamma
@@ -78,7 +80,7 @@ class Overheads:
             "closeTime": fixed(closing),
             "containerReuse": "$reuse",
             "reuseTime": fixed(self._handover),
-            "idleTimeout": f"(expr={number(settings.idle_timeout(first))}, unit=s)",
+            "idleTimeout": f"(expr={number(first.configuration.idle_timeout)}, unit=s)",
         }
 
     def _master_start(self, run: Run) -> float:
@@ -116,4 +118,4 @@ def _reuses(observed: Observed) -> bool:
         return True
     if run.framework == "mapreduce" or observed.was_full or (a.container < 0).any():
         return False
-    return bool(run.settings.get("tez.am.container.reuse.enabled", 1))
+    return bool(run.configuration.value(properties.REUSE))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tez2gspn.history import settings
+from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.cluster import Cluster
 from tez2gspn.history.fitting.draft import Draft, number
 from tez2gspn.history.fitting.holds import Hold
@@ -25,7 +25,7 @@ def slow_starts(runs: Sequence[Observed], held: dict[str, Hold], draft: Draft) -
     for (producer, consumer), kind in runs[0].edges.items():
         inputs[consumer][producer] = kind
     if run.framework == "mapreduce":
-        share = settings.slow_start(run)[0]
+        share = run.configuration.slow_start[0]
         return {name: _tags(*[draft.declare("slow_start", share)] * 2) for name in inputs}
 
     found = {name: _AT_THE_END for name, hold in held.items() if hold.behind}
@@ -35,7 +35,7 @@ def slow_starts(runs: Sequence[Observed], held: dict[str, Hold], draft: Draft) -
             found.setdefault(name, _AT_ONCE)
         elif "ONE_TO_ONE" not in kinds.values():
             is_shuffle = _is_shuffle(run.vertices[name], set(kinds.values()))
-            expected = settings.slow_start(run) if is_shuffle else _AT_ONCE
+            expected = run.configuration.slow_start if is_shuffle else _AT_ONCE
             found[name] = low, high = _fractions(name, kinds, expected, runs)
             shuffles += [name] * is_shuffle
             if found[name] != expected:
@@ -58,7 +58,7 @@ def maps_beside_reducers(run: Run, cluster: Cluster, draft: Draft) -> str:
     that have ended, up to a limit. Tez gives them only what is left, and so does the net, so the
     mean of what they hold is taken from the maps as a cap.
     """
-    limit = run.settings.get("yarn.app.mapreduce.am.job.reduce.rampup.limit", 0.5)
+    limit = run.configuration.value(properties.RAMP_UP)
     top = draft.declare(
         "early_share", f"min($Reduce_tasks/$slots, {number(min(max(limit, 0), 1))})"
     )

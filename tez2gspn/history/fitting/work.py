@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from tez2gspn.hadoop import laws
 from tez2gspn.history.fitting.containers import Costs
 from tez2gspn.history.fitting.draft import Draft, fixed, known, mean, number
 from tez2gspn.history.jobs import are_alike
@@ -60,11 +61,13 @@ class Work:
     def vertex(self, name: str, prefix: str, tasks: str) -> Tags:
         alike = _alike(self._samples[name])
         cost, count = round(self._fixed[name], 3), len(alike[0].work)
-        divisible = max(mean(sample.total for sample in alike) - count * cost, 0)
-        each = self._draft.declare(f"{prefix}_fixed", cost)
+        law = laws.Work.inverse(mean(sample.total for sample in alike), count, cost)
+        draft = self._draft
+        own = draft.of_vertex(name, fixed=f"{prefix}_fixed", work=f"{prefix}_work")
+        draft.declare(own.fixed, cost)
         if name in self._fitted:
-            self._draft.declare(f"{prefix}_fixed_known", 1)
-        total = self._draft.declare(f"{prefix}_work", f"{tasks}*{each}+{number(divisible)}*$data")
+            draft.declare(draft.of_vertex(name, fixed_known=f"{prefix}_fixed_known").fixed_known, 1)
+        total = draft.declare(own.work, law.vsl(own))
         weights, noise = _weights(alike)
         time, deviation = f"{total}/{tasks}", f"({number(noise)}*{total}/{tasks})"
         tags: dict[str, str | list[str]] = {"hostDemand": fixed(time)}

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from tez2gspn.history.readers import settings
-from tez2gspn.history.readers.notes import NoLogError, Notes, recurring
+from tez2gspn.history.readers.notes import NoLogError, Notes, known_settings, recurring
 from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
@@ -44,6 +43,6 @@ def read(file: LogFile, notes: Notes, problems: Problems) -> None:
     if not job:
         raise NoLogError(source.says("these settings name no job", "call the file JOBID_conf.xml"))
     application = notes.applications[job[1]]
-    application.settings = settings.allowed(config)
+    application.settings = known_settings(config)
     application.is_hive = "hive.exec.plan" in config
     application.inputs = recurring(n for key in _IDENTITY for n in config.get(key, "").split(","))

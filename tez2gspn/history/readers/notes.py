@@ -10,10 +10,11 @@ import math
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
+from tez2gspn.hadoop.properties import KNOWN
 from tez2gspn.history.run import Counters, Edge, Framework
 from tez2gspn.support.errors import Source, Tez2GspnError
 from tez2gspn.support.names import printable
@@ -198,3 +199,13 @@ def digest(names: Iterable[str | None]) -> str:
 def recurring(names: Iterable[str]) -> str:
     """A digest of names without the dates and ids in them, which change with each run of a job."""
     return digest(re.sub(r"[\da-f-]{8,}|(?<!Stage-)\d+", "", name) for name in names)
+
+
+def known_settings(config: Mapping[str, object]) -> dict[str, float]:
+    """Only the properties that we know, and only where they are numbers or booleans."""
+    texts = {key: str(config[key]).strip().lower() for key in KNOWN if key in config}
+    values = {key: _BOOLEANS.get(text, number(text)) for key, text in texts.items()}
+    return {key: value for key, value in values.items() if not math.isnan(value)}
+
+
+_BOOLEANS = {"true": 1.0, "false": 0.0}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from tez2gspn.history.readers import counters, plans, settings
+from tez2gspn.history.readers import counters, plans
 from tez2gspn.history.readers.notes import (
     MISSHAPEN,
     ApplicationNotes,
@@ -18,6 +18,7 @@ from tez2gspn.history.readers.notes import (
     counters_row,
     digest,
     end_row,
+    known_settings,
     node,
     number,
     skipped,
@@ -99,7 +100,7 @@ class _Entities:
 
         match kind, *map(int, found[3].split("_")[1:]):
             case ("application",):
-                notes.applications[key].settings |= settings.allowed(info.get("config") or {})
+                notes.applications[key].settings |= known_settings(info.get("config") or {})
             case "appattempt", int(master):
                 notes.master = master
                 _master(notes.applications[key], master, info, when)

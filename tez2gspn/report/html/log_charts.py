@@ -14,7 +14,6 @@ from tez2gspn.report.html.rendering import short
 from tez2gspn.report.wording import PHASE_NAMES
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.sim.timeline import Timeline
-from tez2gspn.studies.advice.symptoms import nodes_of
 
 _SLICES = 400
 _MOST_ROWS = 24
@@ -84,7 +83,7 @@ def times_by_node(run: Observed, name: str, longest: float = 0) -> Markup:
 
     The axis goes at least to `longest` seconds.
     """
-    work, nodes = run.vertices[name].work, nodes_of(run, name)
+    work, nodes = run.vertices[name].work, run.nodes_of(name)
     known = ~np.isnan(work)
     times = {int(node): work[known & (nodes == node)] for node in np.unique(nodes[known])}
     slowest = sorted(times, key=lambda node: -np.median(times[node]))[:_MOST_NODES]

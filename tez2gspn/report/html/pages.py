@@ -95,8 +95,7 @@ def _dags(run: Run, jobs: Mapping[str, Job]) -> dict[str, Any]:
 def _changes(run: Run) -> Iterator[tuple[str, str, str]]:
     """Each value of an imported model that is not the logged run's, as it was and as it is."""
     for name, trust in run.trust.items():
-        counts = {f"{vertex}_tasks": pair for vertex, pair in trust.counts.items()}
-        for variable, (logged, now) in (trust.changes | counts).items():
+        for variable, (logged, now) in trust.changes.items():
             yield (
                 f"{name}.{variable}" if name else variable,
                 spelt(Fraction(logged)),

@@ -8,7 +8,6 @@ from tez2gspn.report.html.pages import of_run
 from tez2gspn.report.run import Exhibits
 from tez2gspn.report.sizing import Sized
 from tez2gspn.report.sweep import Swept
-from tez2gspn.studies.imported import is_imported
 from tez2gspn.studies.loading import Loaded
 from tez2gspn.studies.mixes.classes import stem
 from tez2gspn.studies.study import Study
@@ -64,7 +63,7 @@ def _name(swept: Swept) -> str:
     if not isinstance(loaded, Loaded):
         *others, last = loaded.classes
         return f"{listed(others, _MOST_CLASSES)} and {last}" if others else last
-    return stem(loaded.path) if is_imported(loaded.model.declared) else loaded.model.scenario.name
+    return stem(loaded.path) if loaded.model.origin else loaded.model.scenario.name
 
 
 def _names(study: Study) -> str:

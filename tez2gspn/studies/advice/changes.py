@@ -19,7 +19,7 @@ _FLAWS = {
     "queue": "a small share",
     "container_memory": "large containers",
 }
-_SKEW = "The heavy tasks' extra time is kept whole here, which the variables alone would divide."
+_SKEW = "More tasks do not divide what the heavy ones take beyond the others."
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +29,7 @@ class Change:
     `set` has the model's variables, and `settings` the properties of Hive, Tez or MapReduce.
     `tasks` has the old and new count of each vertex that gets another. It takes `at_worst` seconds
     if splits are packed into more tasks than were asked for. One with an `objection` is no advice.
+    One that combines others has their actions as its `parts`.
     """
 
     kind: str
@@ -43,6 +44,7 @@ class Change:
     result: Result
     at_worst: float
     objection: str = ""
+    parts: tuple[str, ...] = ()
 
     @property
     def seconds(self) -> float:
@@ -59,7 +61,11 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
     packed = badly_packed(subject, moves)
     caveats = [move.caveat for move in moves]
     for name, (old, new) in counts.items():
-        if new > old and tasks.heavy(tasks.times(subject.job.vertex[name])).any():
+        if (
+            subject.origin
+            and new > old
+            and tasks.excess(tasks.times(subject.job.vertex[name])).any()
+        ):
             caveats.append(_SKEW)
     kind, action = first.kind, "; ".join(move.action for move in moves) or reasons.action(counts)
     flaw, reason = _FLAWS.get(kind, ""), first.reason
@@ -82,6 +88,7 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
         job,
         result,
         max(seconds_of(result), seconds_of(subject.solve(packed)) if packed else 0),
+        parts=tuple(move.action for move in moves) if len(moves) > 1 else (),
     )
 
 
@@ -89,13 +96,13 @@ def made(subject: Subject, moves: Sequence[Move]) -> tuple[Values, Job]:
     """The values of the variables, and the job with them."""
     values = {name: value for move in moves for name, value in move.values.items()}
     job = subject.job_with(values)
-    if subject.is_imported:
+    if subject.origin:
         values |= _counts(subject, job)
         if work := _cautious_work(subject, job):
             job = subject.job_with(values := values | work)
     for move in moves:
         job = move.edit(job) if move.edit else job
-    return values, tasks.keeping_skew(subject.job, job)
+    return values, job
 
 
 def badly_packed(subject: Subject, moves: Sequence[Move]) -> Job | None:
@@ -109,7 +116,7 @@ def badly_packed(subject: Subject, moves: Sequence[Move]) -> Job | None:
 
 def _counts(subject: Subject, job: Job) -> dict[str, float]:
     changed = (v for v in job.vertices if v.tasks != subject.job.vertex[v.name].tasks)
-    counts = {subject.variable_of(v.name, "parallelism"): v.tasks for v in changed}
+    counts = {subject.of_vertex(v.name).tasks: v.tasks for v in changed}
     return {name: count for name, count in counts.items() if name}
 
 
@@ -117,9 +124,9 @@ def _cautious_work(subject: Subject, job: Job) -> dict[str, float]:
     """Fewer tasks save their fixed cost. Where that is only a guess, nearly none is counted on."""
     work = {}
     for vertex in job.vertices:
-        old, fixed = subject.job.vertex[vertex.name], subject.of_vertex(vertex.name, "fixed") or 0
-        is_guess = fixed > _LEAST_FIXED and not subject.of_vertex(vertex.name, "fixed_known")
-        variable = subject.variable_of(vertex.name, "hostDemand")
+        old, fixed = subject.job.vertex[vertex.name], subject.by_role(vertex.name).get("fixed", 0)
+        is_guess = fixed > _LEAST_FIXED and not subject.by_role(vertex.name).get("fixed_known")
+        variable = subject.of_vertex(vertex.name).work
         if vertex.tasks < old.tasks and is_guess and subject.follows(variable):
             saved = (old.tasks - vertex.tasks) * _LEAST_FIXED
             work[variable] = round(subject.values[variable] - saved, 3)

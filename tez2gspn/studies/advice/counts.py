@@ -4,13 +4,18 @@ Each acts on every vertex that it governs, and so does its move.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TypeVar
 
+from tez2gspn.hadoop import laws, properties
+from tez2gspn.hadoop.frameworks import HIVE, MAPREDUCE
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.studies.advice import tasks
 from tez2gspn.studies.advice.moves import Lever, Move
 from tez2gspn.studies.advice.subject import Subject, seconds_of
 
+_Law = TypeVar("_Law", bound=laws.Count)
 _WAVES = 1 / 4, 1 / 2, 3 / 4, 1, 2, 3, 4
 _MOST_VERTICES = 6
 _PACKING = "The count that comes out may be a little higher, since splits are packed whole."
@@ -18,14 +23,14 @@ _PACKING = "The count that comes out may be a little higher, since splits are pa
 
 def count_levers(subject: Subject) -> Iterator[Lever]:
     vertices = [v for v in subject.job.vertices if _variable(subject, v) in subject.values]
-    readers = [v for v in vertices if _reads_a_table(subject, v)]
+    readers = [v for v in vertices if subject.of_vertex(v.name).reads_table]
     others = [v for v in vertices if v not in readers]
-    if subject.framework == "mapreduce":
+    if subject.framework is MAPREDUCE:
         yield list(_file_splits(subject, readers))
         yield list(_mapreduce_reducers(subject, others))
         return
     yield list(_grouping(subject, readers))
-    if subject.framework == "hive":
+    if subject.framework is HIVE:
         yield list(_hive_reducers(subject, others))
         return
     caveat = "The program that builds the DAG sets this, as the vertex's parallelism."
@@ -54,105 +59,81 @@ def targets(subject: Subject, vertices: Iterable[Vertex]) -> list[int]:
 
 
 def _variable(subject: Subject, vertex: Vertex) -> str:
-    return subject.variable_of(vertex.name, "parallelism")
-
-
-def _reads_a_table(subject: Subject, vertex: Vertex) -> bool:
-    if subject.framework != "tez":
-        return vertex.name.startswith("Map")
-    follows_data = "data" in subject.follows(_variable(subject, vertex))
-    has_bytes = subject.of_vertex(vertex.name, "bytes") is not None
-    return has_bytes or (follows_data and not subject.job.inputs[vertex.name])
+    return subject.of_vertex(vertex.name).tasks
 
 
 def _mapreduce_reducers(subject: Subject, reducers: list[Vertex]) -> Iterator[Move]:
+    lone = "A job that needs its output in one order or one file must keep its one reducer."
     for vertex in reducers:
-        caveat = "A job that needs its output in one order or one file must keep its one reducer."
         for count in targets(subject, [vertex]):
-            values, settings = {_variable(subject, vertex): count}, {"mapreduce.job.reduces": count}
-            yield Move("reducers", values, _texts(settings), caveat=caveat * (vertex.tasks == 1))
+            values, settings = {_variable(subject, vertex): count}, {properties.REDUCES: count}
+            yield Move(
+                "reducers", values, _texts(settings), caveat="" if vertex.tasks > 1 else lone
+            )
 
 
 def _file_splits(subject: Subject, maps: list[Vertex]) -> Iterator[Move]:
-    key = "mapreduce.input.fileinputformat.split.{}size"
     caveat = "Only an input format that combines files, as Hive's does, makes a split of several."
     for vertex in maps:
-        if size := subject.of_vertex(vertex.name, "bytes"):
+        if size := subject.by_role(vertex.name).get("bytes"):
             for count in targets(subject, [vertex]):
-                settings = {
-                    key.format(end): _tidy(size / count, math.ceil) for end in ("min", "max")
-                }
+                each = laws.tidy(size / count, math.ceil)
+                settings = {properties.FILE_SPLIT_MIN: each, properties.FILE_SPLIT_MAX: each}
                 values = {_variable(subject, vertex): count}
                 yield Move("splits", values, _texts(settings), caveat=caveat, packed=True)
 
 
 def _hive_reducers(subject: Subject, reducers: list[Vertex]) -> Iterator[Move]:
-    """Hive's estimate of a reducer's input is not logged, so the bytes alone give no exact count.
-
-    They are made small enough for the least estimate that fits the log, and the cap does the rest.
-    """
-    sized = [v for v in reducers if "bytes_per_reducer" in subject.follows(_variable(subject, v))]
+    sized = _following(subject, reducers, laws.HiveReducers)
     if not sized:  # the run had mapreduce.job.reduces, which only the plan's lone reducers ignored
         forced = [v for v in reducers if v.tasks > 1]
         for count in targets(subject, forced):
             values: dict[str, float] = {_variable(subject, v): count for v in forced}
-            yield Move("reducers", values, _texts({"mapreduce.job.reduces": count}))
+            yield Move("reducers", values, _texts({properties.REDUCES: count}))
         return
-    each, most = subject.values["bytes_per_reducer"], max(v.tasks for v in sized)
+    most = max(v.tasks for v in sized)
     caveat = "This acts on every reducer whose count the plan does not fix."
     for vertex in longest(subject, sized):
-        least = each * (vertex.tasks - 1) or _estimate(subject, vertex)
         for count in targets(subject, [vertex]):
-            small = _tidy(least / count, math.floor) if count > vertex.tasks else each
-            for cap in {count, max(count, most) if count > vertex.tasks else count}:
-                values = {"bytes_per_reducer": small} if small != each else {}
-                values["max_reducers"] = cap
-                settings = {_HIVE[name]: value for name, value in values.items()}
-                yield Move("reducers", values, _texts(settings), caveat=caveat)
-
-
-_HIVE = {
-    "bytes_per_reducer": "hive.exec.reducers.bytes.per.reducer",
-    "max_reducers": "hive.exec.reducers.max",
-}
-
-
-def _estimate(subject: Subject, vertex: Vertex) -> float:
-    """The input that the model's rule divides, to a thousandth of a reducer's bytes."""
-    part = subject.values["bytes_per_reducer"] / 1000
-    job = subject.job_with({"bytes_per_reducer": part, "max_reducers": 1000})
-    return part * max(job.vertex[vertex.name].tasks - 1, 1)
+            wanted = sized[vertex].inverse(count, subject.by_role(vertex.name))
+            yield _by_settings(subject, "reducers", wanted, caveat)
+            if vertex.tasks < count < most:  # the other reducers may keep their counts
+                yield _by_settings(subject, "reducers", {**wanted, "max_reducers": most}, caveat)
 
 
 def _grouping(subject: Subject, readers: list[Vertex]) -> Iterator[Move]:
-    sized = [v for v in readers if subject.of_vertex(v.name, "bytes")]
+    sized = {
+        vertex: law
+        for vertex, law in _following(subject, readers, laws.Grouping).items()
+        if subject.by_role(vertex.name).get("bytes")
+    }
+    caveat = f"This acts on every vertex that reads a table. {_PACKING}"
     for vertex in longest(subject, sized):
         for count in targets(subject, [vertex]):
-            size = _group_size(subject, vertex, count)
-            settings = _texts({"tez.grouping.min-size": size, "tez.grouping.max-size": size})
-            caveat = f"This acts on every vertex that reads a table. {_PACKING}"
-            values = {"split_min": size, "split_max": size}
-            yield Move("splits", values, settings, caveat=caveat, packed=True)
+            wanted = sized[vertex].inverse(count, subject.by_role(vertex.name))
+            yield replace(_by_settings(subject, "splits", wanted, caveat), packed=True)
     # Without sizes only a count can be asked for. It may have no more splits to group, so it
     # counts only where it lowers.
     for count in targets(subject, [v for v in readers if v not in sized]):
         if values := {_variable(subject, v): count for v in readers if v.tasks > count}:
-            caveat = f"This acts on every vertex that reads a table. {_PACKING}"
-            settings = _texts({"tez.grouping.split-count": count})
+            settings = _texts({properties.SPLIT_COUNT: count})
             yield Move("splits", values, settings, caveat=caveat, packed=True)
 
 
-def _group_size(subject: Subject, vertex: Vertex, count: int) -> int:
-    """A size for which the model's grouping, with the packing that was logged, gives the count."""
-    size = _tidy((subject.of_vertex(vertex.name, "bytes") or 0) / (count - 0.5), math.ceil)
-    made = subject.job_with({"split_min": size, "split_max": size}).vertex[vertex.name].tasks
-    return _tidy(size * made / count, math.ceil) if made > count else size
+def _following(subject: Subject, vertices: list[Vertex], kind: type[_Law]) -> dict[Vertex, _Law]:
+    """Those whose count follows a law of this kind."""
+    return {
+        vertex: law
+        for vertex in vertices
+        if isinstance(law := subject.of_vertex(vertex.name).count, kind)
+        if subject.follows(_variable(subject, vertex))
+    }
 
 
-def _tidy(size: float, rounding: Callable[[float], int]) -> int:
-    """To three digits."""
-    unit = 10 ** max(len(str(int(size))) - 3, 0)
-    return max(rounding(size / unit) * unit, 1)
+def _by_settings(subject: Subject, kind: str, by_role: laws.Values, caveat: str) -> Move:
+    names = {known.role: name for name, known in properties.KNOWN.items()}
+    settings = _texts({names[role]: value for role, value in by_role.items()})
+    return Move(kind, subject.named(by_role), settings, caveat=caveat)
 
 
 def _texts(settings: Mapping[str, float]) -> dict[str, str]:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tez2gspn.hadoop import laws
+from tez2gspn.hadoop.frameworks import MAPREDUCE
 from tez2gspn.history.observed import Observed
 from tez2gspn.metamodels.job import Job
 from tez2gspn.studies.advice import symptoms, tasks
@@ -93,35 +95,36 @@ def _sound(job: Job, run: Observed) -> Job:
 def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
     """The start's job, and then the job after each step."""
     run, target = start.runs[0], _sound(goal.job, goal.runs[0])
-    count_of = {v.name: start.variable_of(v.name, "parallelism") for v in start.job.vertices}
+    count_of = {v.name: start.of_vertex(v.name).tasks for v in start.job.vertices}
     values: dict[str, float] = {count_of[v.name]: v.tasks for v in start.job.vertices}
 
     def made() -> Job:
-        return tasks.keeping_skew(_sound(start.job, run), _sound(start.job_with(values), run))
+        return _sound(start.job_with(values), run)
 
     yield ("", ""), (job := made())
-    for kind, names in _SETTINGS.items():
-        shared = [name for name in names if name in start.values and name in goal.values]
-        differs = {name for name in shared if start.values[name] != goal.values[name]}
+    ours, theirs = start.by_role(), goal.by_role()
+    for kind, roles in _SETTINGS.items():
+        shared = [role for role in roles if role in ours and role in theirs]
+        differs = {role for role in shared if ours[role] != theirs[role]}
         if differs and (kind != CONTAINERS or "slots" in differs):
-            values |= {name: goal.values[name] for name in shared}
+            values |= start.named({role: theirs[role] for role in shared})
             yield (kind, ""), (job := made())
     for name, vertex in start.job.vertex.items():
         count, growth = target.vertex[name].tasks, data_ratio(start, goal, name)
         if growth != 1:
             if (count - vertex.tasks) * (growth - 1) > 0:  # the count followed the data
                 values[count_of[name]] = count
-            work, fixed = (start.of_vertex(name, part) or 0 for part in ("work", "fixed"))
-            rest = growth * max(work - vertex.tasks * fixed, 0)
-            total = start.variable_of(name, "hostDemand")
-            values[total] = round(values[count_of[name]] * fixed + rest, 3)
+            now = start.by_role(name)
+            work = laws.Work.inverse(now["work"], vertex.tasks, now["fixed"])
+            total = start.of_vertex(name).work
+            values[total] = round(work.value(int(values[count_of[name]]), growth), 3)
             yield (DATA, name), (job := made())
-            values[total] = round(count * fixed + rest, 3)
+            values[total] = round(work.value(count, growth), 3)
         if values[count_of[name]] != count:
             values[count_of[name]] = count
             yield (COUNTS, name), (job := made())
     caps = {v.name: v.max_concurrency for v in target.vertices}
-    if start.framework != "mapreduce":  # whose cap stands for its slow start
+    if start.framework is not MAPREDUCE:  # whose cap stands for its slow start
         capped = (replace(v, max_concurrency=caps[v.name]) for v in job.vertices)
         yield (CAP, ""), (job := tasks.with_vertices(job, capped))
     yield (STARTING, ""), (job := _with_overheads(job, target))

@@ -32,7 +32,11 @@ def drawn_levers(subject: Subject) -> Iterator[Lever]:
     for vertex in counts.longest(subject, job.vertices):
         if (names := _joined(job, vertex.name)) not in seen:
             seen.add(names)
-            edits = [partial(_divided, names, n) for n in counts.targets(subject, [vertex])]
+            targets = counts.targets(subject, [vertex])
+            if any(tasks.excess(tasks.times(job.vertex[name])).any() for name in names):
+                # The model would divide a heavy task, which more tasks do not.
+                targets = [count for count in targets if count < vertex.tasks]
+            edits = [partial(_divided, names, n) for n in targets]
             yield [variables.fill(Move("parallelism", {}, caveat=caveat, edit=e)) for e in edits]
     if not job.application.reuse and any(v.host.launch.mean for v in job.vertices):
         yield [variables.fill(moves.reuse(job, {}, partial(replace, reuse=True)))]

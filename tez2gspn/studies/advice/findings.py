@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tez2gspn.history.observed import Observed
+from tez2gspn.hadoop import properties
+from tez2gspn.hadoop.frameworks import HIVE
+from tez2gspn.history.observed import HEAVY_DATA, Observed
 from tez2gspn.history.run import node_name
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.job import Job
@@ -13,6 +15,7 @@ from tez2gspn.studies.advice import counts, symptoms, tasks
 from tez2gspn.studies.advice.search import LEAST_SAVING
 from tez2gspn.studies.advice.subject import Subject, seconds_of, spelt
 from tez2gspn.support.errors import listed
+from tez2gspn.transforms.from_uml.skew import usual
 
 _LEAST_FOR_SKEW = 0.1  # of the job's time; a few tasks of any run are slow by chance
 _MEMORY = "Give the tasks larger containers, or less data each."
@@ -63,8 +66,8 @@ def _skew(subject: Subject, run: Observed | None) -> Iterator[Finding]:
         times = tasks.times(vertex)
         if not (extra := tasks.excess(times)).any():
             continue
-        data = _data_of_the_longest(run, vertex.name) if run else np.nan
-        is_straggler = data < 1.25
+        data = run.data_of_the_longest(vertex.name) if run else np.nan
+        is_straggler = data < HEAVY_DATA
         evened = times - extra + (0 if is_straggler else extra.mean())
         seconds = _cost(subject, tasks.with_vertices(job, [tasks.with_times(vertex, evened)]), job)
         if not _matters(subject, seconds, _LEAST_FOR_SKEW):
@@ -73,7 +76,7 @@ def _skew(subject: Subject, run: Observed | None) -> Iterator[Finding]:
         some = "One task" if count == 1 else f"{count:,} tasks"
         text = (
             f"{some} of {vertex.name} took {'up to ' * (count > 1)}{spelt(times.max())}, where the "
-            f"usual one took {spelt(tasks.usual(times))}"
+            f"usual one took {spelt(usual(times.tolist()))}"
         )
         if is_straggler:
             yield _straggler(subject, vertex, text, seconds)
@@ -89,30 +92,17 @@ def _skew(subject: Subject, run: Observed | None) -> Iterator[Finding]:
             yield Finding("skew", text, remedy, seconds, (vertex.name,))
 
 
-def _data_of_the_longest(run: Observed, name: str) -> float:
-    """Its bytes or its records, whichever stand out more, over the usual task's; or nan."""
-    own = run.vertices[name]
-    longest, ratios = np.nanargmax(own.work), [np.nan]
-    records = ("input_records", "reduce_input_records", "output_records")
-    for sizes in own.input_bytes, *(symptoms.counter(run, name, which) for which in records):
-        if (usual := tasks.usual(np.nan_to_num(sizes))) > 0:
-            ratios.append(sizes[longest] / usual)
-    return float(np.fmax.reduce(ratios))
-
-
 def _remedy_for_skew(subject: Subject, vertex: Vertex) -> str:
-    if not subject.job.inputs[vertex.name] or vertex.name.startswith("Map"):
+    if not subject.job.inputs[vertex.name] or subject.of_vertex(vertex.name).reads_table:
         return "More tasks do not divide one split. Store the input in even, splittable files."
     remedy = "More tasks do not split one key. Filter the heavy keys out, or salt them."
-    if subject.framework == "hive":
+    if subject.framework is HIVE:
         remedy += " For a GROUP BY, hive.groupby.skewindata=true does that, with one more stage."
     return remedy
 
 
 def _straggler(subject: Subject, vertex: Vertex, text: str, seconds: float) -> Finding:
-    key = "tez.am.speculation.enabled"
-    if subject.framework == "mapreduce":
-        key = f"mapreduce.{vertex.name.lower()}.speculative"
+    key = subject.framework.of(vertex.name).speculation
     remedy = "If another task is slow in each run, speculation runs a second attempt beside it."
     text += ", on no more data."
     return Finding("straggler", text, remedy, seconds, (vertex.name,), {key: "true"})
@@ -120,15 +110,15 @@ def _straggler(subject: Subject, vertex: Vertex, text: str, seconds: float) -> F
 
 def _lone_reducers(subject: Subject) -> Iterator[Finding]:
     """Whether Hive's plan demands a single task is not in the log, so this is no promise."""
-    if subject.framework != "hive":
+    if subject.framework is not HIVE:
         return
     for vertex in counts.longest(subject, (v for v in subject.job.vertices if v.tasks == 1)):
-        variable = subject.variable_of(vertex.name, "parallelism")
-        if vertex.name.startswith("Map") or subject.follows(variable):
+        variable = subject.of_vertex(vertex.name).tasks
+        if subject.of_vertex(vertex.name).reads_table or subject.follows(variable):
             continue
         slots, fixed = (
             tasks.slots(subject.job, vertex.name),
-            subject.of_vertex(vertex.name, "fixed") or 0,
+            subject.by_role(vertex.name).get("fixed", 0),
         )
         if _matters(subject, vertex.time.mean - fixed, _LEAST_FOR_SKEW) and slots > 1:
             seconds = _cost(subject, subject.job_with({variable: slots}))
@@ -137,7 +127,7 @@ def _lone_reducers(subject: Subject) -> Iterator[Finding]:
                 "plan does not, this gives every reducer more tasks."
             )
             text = f"{vertex.name} runs as one task of {spelt(vertex.time.mean)}."
-            settings = {"mapreduce.job.reduces": str(slots)}
+            settings = {properties.REDUCES: str(slots)}
             if _matters(subject, seconds, _LEAST_FOR_SKEW):
                 yield Finding("one reducer", text, remedy, seconds, (vertex.name,), settings)
 
@@ -166,7 +156,7 @@ def _slow_nodes(subject: Subject, run: Observed) -> Iterator[Finding]:
             )
             names = tuple(name for name, factors in slow.cure.items() if (factors != 1).any())
             name = max(slow.cure, key=lambda name: np.nansum(run.vertices[name].work))
-            task = int(np.argmax(symptoms.nodes_of(run, name) == slow.node))
+            task = int(np.argmax(run.nodes_of(name) == slow.node))
             remedy = f"Check its disks and its load. It is the node that ran task {task} of {name}."
             yield Finding("slow node", text, remedy, seconds, names)
 
@@ -181,7 +171,7 @@ def _garbage(subject: Subject, run: Observed) -> Iterator[Finding]:
 
 
 def _spills(subject: Subject, run: Observed) -> Iterator[Finding]:
-    buffer = "mapreduce.task" if subject.framework == "mapreduce" else "tez.runtime"
+    buffer = subject.framework.sort_buffer
     for vertex in counts.longest(subject, subject.job.vertices):
         spilled = symptoms.spills(run, vertex.name)
         if not spilled.any():
@@ -190,9 +180,7 @@ def _spills(subject: Subject, run: Observed) -> Iterator[Finding]:
             f"{spilled.sum():,.0f} of the {len(spilled):,} tasks of {vertex.name} spilled their "
             "output to disk for lack of memory."
         )
-        remedy = (
-            f"Raise {buffer}.io.sort.mb if the container has room, or give each task less data."
-        )
+        remedy = f"Raise {buffer} if the container has room, or give each task less data."
         finding = Finding("spills", text, remedy, None, (vertex.name,))
         if cure := symptoms.without_spills(run, vertex.name):
             finding = replace(

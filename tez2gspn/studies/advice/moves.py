@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
+from tez2gspn.hadoop import properties
+from tez2gspn.hadoop.frameworks import MAPREDUCE
 from tez2gspn.metamodels.job import Job
 from tez2gspn.studies.advice.subject import Subject, Values, spelt
 from tez2gspn.studies.advice.tasks import with_vertices
@@ -45,9 +47,9 @@ Lever = list[Move]
 
 def cluster_levers(subject: Subject) -> Iterator[Lever]:
     """For an imported model."""
-    values, is_mapreduce = subject.values, subject.framework == "mapreduce"
+    values, is_mapreduce = subject.by_role(), subject.framework is MAPREDUCE
     if not values["reuse"] and not is_mapreduce:
-        yield [reuse(subject.job, {"reuse": 1})]
+        yield [reuse(subject.job, subject.named({"reuse": 1}))]
     if "slow_start" in values:
         yield list(_slow_starts(subject))
     if not is_mapreduce and (caps := {v.max_concurrency for v in subject.job.vertices} - {None}):
@@ -55,12 +57,13 @@ def cluster_levers(subject: Subject) -> Iterator[Lever]:
     if (share := values.get("share", 1)) < 1:
         reason = f"Tasks waited while the job held only {share:.0%} of its nodes' slots."
         caveat = "Its queue's maximum-capacity or user-limit-factor may do that, or other jobs."
-        yield [Move("queue", {"share": 1}, {}, "Run in a queue with more room", reason, caveat)]
+        action = "Run in a queue with more room"
+        yield [Move("queue", subject.named({"share": 1}), {}, action, reason, caveat)]
     yield list(_containers(subject))
     nodes = values["nodes"]
     yield [
-        Move("nodes", {"nodes": count}, action=f"Run on {count:,} nodes, not {nodes:,}")
-        for count in larger(nodes)
+        Move("nodes", subject.named({"nodes": n}), action=f"Run on {n:,} nodes, not {nodes:,}")
+        for n in larger(nodes)
     ]
 
 
@@ -73,7 +76,7 @@ def reuse(job: Job, values: Values, edit: Callable[[Job], Job] | None = None) ->
     return Move(
         "reuse",
         values,
-        {"tez.am.container.reuse.enabled": "true"},
+        {properties.REUSE: "true"},
         "Turn container reuse on",
         f"Each of the {sum(v.tasks for v in job.vertices):,} tasks starts a container of its own, "
         f"which takes {spelt(launch)}.",
@@ -84,24 +87,25 @@ def reuse(job: Job, values: Values, edit: Callable[[Job], Job] | None = None) ->
 
 def tez_slow_starts(now: float | Fraction) -> Iterator[tuple[float, float, Move]]:
     """Each pair of fractions, and its move with no values yet. `now` is the middle of the job's."""
-    key = "tez.shuffle-vertex-manager.{}-src-fraction"
     for low, high in _SLOW_STARTS:
-        settings = {key.format("min"): f"{low:g}", key.format("max"): f"{high:g}"}
+        settings = {properties.SLOW_START_MIN: f"{low:g}", properties.SLOW_START_MAX: f"{high:g}"}
         yield low, high, _slow_start(settings, (low + high) / 2 < now, _NEW_SESSION)
 
 
 def _slow_starts(subject: Subject) -> Iterator[Move]:
-    now = subject.values["slow_start"]
-    if subject.framework == "mapreduce":
-        key = "mapreduce.job.reduce.slowstart.completedmaps"
-        for share in 0.05, 0.5, 0.8, 1:
-            move = _slow_start({key: f"{share:g}"}, share < now)
-            yield replace(move, values={"slow_start": share}, objection=_FETCHED * (share > now))
-        return
-    now = (now + subject.values.get("slow_start_max", now)) / 2
-    for low, high, move in tez_slow_starts(now):
-        values = {"slow_start": low, "slow_start_max": high}
-        yield replace(move, values=values, objection=_FETCHED * ((low + high) / 2 > now))
+    values = subject.by_role()
+    now = (values["slow_start"] + values.get("slow_start_max", values["slow_start"])) / 2
+    if subject.framework is MAPREDUCE:
+        starts = [
+            (share, share, _slow_start({properties.MR_SLOW_START: f"{share:g}"}, share < now))
+            for share in (0.05, 0.5, 0.8, 1)
+        ]
+    else:
+        starts = list(tez_slow_starts(now))
+    for low, high, move in starts:
+        wanted = {"slow_start": low, "slow_start_max": high}
+        named = subject.named({role: wanted[role] for role in wanted if role in values})
+        yield replace(move, values=named, objection=_FETCHED if (low + high) / 2 > now else "")
 
 
 def _slow_start(settings: Properties, sooner: bool, caveat: str = "") -> Move:
@@ -115,7 +119,7 @@ def _uncapped(cap: int) -> Move:
     return Move(
         "concurrency",
         {},
-        {"tez.am.vertex.max-task-concurrency": "-1"},
+        {properties.CONCURRENCY: "-1"},
         "Lift the cap on a vertex's tasks",
         f"Only {cap:,} tasks of a vertex may run at once, although there are more slots.",
         "The cap may be there to leave room for other jobs.",
@@ -127,7 +131,7 @@ def _uncapped(cap: int) -> Move:
 
 def _containers(subject: Subject) -> Iterator[Move]:
     """For each larger number of containers on a node, the largest size that gives it."""
-    values, job = subject.values, subject.job
+    values, job = subject.by_role(), subject.job
     size, cores = max((v.memory, v.cores) for v in job.vertices)
     step, memory = size // cores, int(values.get("node_memory", 0))
     sizes = {memory // count // step * step for count in larger(memory // size) if count}
@@ -142,7 +146,7 @@ def _containers(subject: Subject) -> Iterator[Move]:
             objection = "the log does not show that the tasks would fit in them"
         yield Move(
             "container_memory",
-            {"container_memory": new},
+            subject.named({"container_memory": new}),
             _container_settings(subject, new),
             f"Ask for containers of {new:,} MB, not {values['container_memory']:,}",
             f"No task used more than {used:,.0f} MB, and a node has cores for more of them.",
@@ -152,8 +156,8 @@ def _containers(subject: Subject) -> Iterator[Move]:
 
 
 def _container_settings(subject: Subject, size: int) -> Properties:
-    if subject.framework == "mapreduce":
-        sizes = {v.name: v.memory for v in subject.job_with({"container_memory": size}).vertices}
-        return {f"mapreduce.{name.lower()}.memory.mb": str(mb) for name, mb in sizes.items()}
-    is_hive = subject.framework == "hive"
-    return {"hive.tez.container.size" if is_hive else "tez.task.resource.memory.mb": str(size)}
+    framework = subject.framework
+    if not framework.reducers:
+        return {framework.tasks.memory[0]: str(size)}
+    job = subject.job_with(subject.named({"container_memory": size}))
+    return {framework.of(v.name).memory[0]: str(v.memory) for v in job.vertices}

@@ -35,8 +35,8 @@ def of_count(subject: Subject, name: str, new: int) -> tuple[str, str]:
     vertex, slots = job.vertex[name], tasks.slots(job, name)
     count, work = vertex.tasks, vertex.time.mean
     start = (job.application.reuse_time if job.application.reuse else vertex.host.launch).mean
-    is_known = subject.of_vertex(name, "fixed_known")
-    overhead = start + ((subject.of_vertex(name, "fixed") or 0) if is_known else 0)
+    is_known = subject.by_role(name).get("fixed_known")
+    overhead = start + ((subject.by_role(name).get("fixed", 0)) if is_known else 0)
     if count < min(slots, new) and (new <= slots or 2 * count <= slots):
         has = "1 task" if count == 1 else f"{count:,} tasks"
         return "too few tasks", f"{name} has only {has} of {spelt(work)}, for {slots:,} slots."

@@ -41,7 +41,7 @@ class _Score(NamedTuple):
 
 
 def search(subject: Subject, error_of: ErrorOf) -> Search:
-    if subject.is_imported:
+    if subject.origin:
         levers = [*count_levers(subject), *cluster_levers(subject)]
     else:
         levers = list(drawn_levers(subject))
@@ -90,7 +90,7 @@ def _objection(subject: Subject, change: Change, error: float) -> str:
     assert before
     assert after
     noise = math.hypot(before.half_width, after.half_width)
-    by_counts = subject.is_imported and change.tasks and change.kind != "nodes"
+    by_counts = subject.origin and change.tasks and change.kind != "nodes"
     share = _LEAST_BY_COUNTS if by_counts else LEAST_SAVING
     least = max(error * change.at_worst, share * before.mean, noise)
     if before.mean - after.mean <= least:

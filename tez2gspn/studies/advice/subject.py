@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tez2gspn.hadoop.frameworks import FRAMEWORKS, TEZ, Framework
 from tez2gspn.history.observed import Observed
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options, silent
 from tez2gspn.solvers.result import Result
-from tez2gspn.studies.imported import values_of
 from tez2gspn.studies.loading import Loaded
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
@@ -58,35 +59,40 @@ class Subject:
     @cached_property
     def values(self) -> Values:
         """Every variable that has a value, also those that no tag uses."""
-        return {name: variables.as_number(value) for name, value in values_of(self._texts).items()}
-
-    def follows(self, name: str) -> list[str]:
-        """The variables by which this one is defined."""
-        return variables.names_in(self._texts[name].text) if name in self._texts else []
-
-    def variable_of(self, vertex: str, tag: str) -> str:
-        """The first variable in a tag of the vertex, or nothing."""
-        tags = next(tagged.tags for tagged in self.loaded.model.vertices if tagged.name == vertex)
-        names = (name for value in tags.get(tag, ()) for name in variables.names_in(value.text))
-        return next(names, "")
-
-    def of_vertex(self, vertex: str, suffix: str) -> float | None:
-        """In an imported model, the value of a variable such as `Map_1_fixed`."""
-        prefix = self.variable_of(vertex, "hostDemand").removesuffix("_work")
-        return self.values.get(f"{prefix}_{suffix}")
+        found = variables.values_of(variables.layered(self.loaded.model.declared, self.given({})))
+        return {name: variables.as_number(value) for name, value in found.items()}
 
     @property
-    def is_imported(self) -> bool:
-        return {"nodes", "slots", "container_memory", "reuse", "data"} <= self.values.keys()
+    def origin(self) -> Origin | None:
+        """None where the variables can mean anything, or do not tell of a cluster."""
+        origin = self.job.origin
+        return origin if origin and origin.has_cluster else None
 
     @property
-    def framework(self) -> str:
-        """Whose settings make a change: "hive", "mapreduce" or "tez"."""
-        return next((name for name in ("hive", "mapreduce") if self.values.get(name)), "tez")
+    def framework(self) -> Framework:
+        return FRAMEWORKS[self.origin.framework] if self.origin else TEZ
 
-    @cached_property
-    def _texts(self) -> Settings:
-        return variables.layered(self.loaded.model.declared, self.given({}))
+    def of_vertex(self, name: str) -> VertexOrigin:
+        return self.origin.vertices[name] if self.origin else VertexOrigin()
+
+    def by_role(self, vertex: str = "") -> Values:
+        """The values of the origin's variables, with those of one vertex."""
+        return {r: self.values[n] for r, n in self._names(vertex).items() if n in self.values}
+
+    def named(self, by_role: Values, vertex: str = "") -> dict[str, float]:
+        """The same values, by the names of their variables."""
+        names = self._names(vertex)
+        return {names[role]: value for role, value in by_role.items()}
+
+    def follows(self, name: str) -> bool:
+        """Whether the variable follows from others."""
+        return bool(self.origin and name in self.origin.derived - self.origin.given)
+
+    def _names(self, vertex: str) -> dict[str, str]:
+        names = {role: getattr(self.origin, role, "") for role in roles_of(Origin)}
+        if vertex:
+            names |= {r: getattr(self.of_vertex(vertex), r) for r in roles_of(VertexOrigin)}
+        return {role: name for role, name in names.items() if name}
 
 
 def seconds_of(result: Result) -> float:

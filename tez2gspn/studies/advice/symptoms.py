@@ -9,7 +9,7 @@ import numpy as np
 from tez2gspn.history.fitting import containers
 from tez2gspn.history.fitting.work import stretched
 from tez2gspn.history.observed import Observed
-from tez2gspn.history.run import Floats, Ints
+from tez2gspn.history.run import Floats
 from tez2gspn.metamodels.job import Job
 from tez2gspn.studies.advice import tasks
 
@@ -31,17 +31,6 @@ class SlowNode:
     cure: Factors
 
 
-def nodes_of(run: Observed, name: str) -> Ints:
-    """The node of each task, or 0."""
-    return np.append(run.attempts.node, 0)[run.vertices[name].attempt]
-
-
-def counter(run: Observed, name: str, which: str) -> Floats:
-    """A counter of each task, or nan."""
-    vertex = run.run.vertices[name]
-    return np.append(getattr(vertex.attempts.counters, which), np.nan)[vertex.tasks.winner]
-
-
 def slow_nodes(run: Observed) -> list[SlowNode]:
     """A node is slow if nearly all its tasks were, or else nearly all those of some vertices."""
     slow = []
@@ -51,7 +40,7 @@ def slow_nodes(run: Observed) -> list[SlowNode]:
         if ratios:
             every = np.concatenate([*ratios.values()])
             cure = {
-                name: np.where(nodes_of(run, name) == node, 1 / max(np.median(some), 1), 1)
+                name: np.where(run.nodes_of(name) == node, 1 / max(np.median(some), 1), 1)
                 for name, some in ratios.items()
             }
             slow.append(SlowNode(node, len(every), float(np.median(every)), cure))
@@ -62,7 +51,7 @@ def _ratios(run: Observed) -> dict[int, dict[str, Floats]]:
     """By node and vertex, each task's time over that of the vertex's usual task elsewhere."""
     ratios: dict[int, dict[str, Floats]] = defaultdict(dict)
     for name, own in run.vertices.items():
-        nodes = nodes_of(run, name)
+        nodes = run.nodes_of(name)
         known = (own.work > 0) & (nodes > 0)
         work, size, nodes = own.work[known], own.input_bytes[known], nodes[known]
         sample = np.arange(0, len(work), len(work) // _SAMPLE + 1)
@@ -85,7 +74,7 @@ def without_garbage_collection(run: Observed) -> Factors:
     """For each vertex that spent over a tenth of its time on it."""
     cure = {}
     for name, own in run.vertices.items():
-        spent, held = np.nan_to_num(counter(run, name, "garbage_collection")), own.end - own.start
+        spent, held = np.nan_to_num(run.counter(name, "garbage_collection")), own.end - own.start
         if spent.sum() > 0.1 * np.nansum(held):
             cure[name] = 1 - np.nan_to_num(spent / np.fmax(held, 1e-3)).clip(0, 0.95)
     return cure
@@ -94,9 +83,9 @@ def without_garbage_collection(run: Observed) -> Factors:
 def spills(run: Observed, name: str) -> Floats:
     """For each task, 1 if it wrote its output to disk more than once for lack of memory."""
     if run.run.framework == "tez":
-        return (counter(run, name, "extra_spills") > 0).astype(float)
-    written = counter(run, name, "output_records")
-    again = counter(run, name, "spilled_records") > 1.5 * written
+        return (run.counter(name, "extra_spills") > 0).astype(float)
+    written = run.counter(name, "output_records")
+    again = run.counter(name, "spilled_records") > 1.5 * written
     return (again & (written > 0) & (name == "Map")).astype(float)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tez2gspn.history.fitting.work import stretched
 from tez2gspn.history.run import Floats
@@ -13,8 +12,7 @@ from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.distributions import scaled
 from tez2gspn.metamodels.job import Job
 from tez2gspn.support import limits
-
-_HEAVY = 2  # times the usual task; cold starts and locality stay below that
+from tez2gspn.transforms.from_uml import skew
 
 
 def times(vertex: Vertex) -> Floats:
@@ -47,33 +45,9 @@ def with_hosts(job: Job, hosts: Iterable[Host]) -> Job:
     return replace(job, cluster=replace(job.cluster, hosts=tuple(hosts)))
 
 
-def usual(seconds: Floats) -> float:
-    """The median task, apart from the longest, so that one of two can stand out."""
-    return float(np.median(np.sort(seconds)[: max(len(seconds) - 1, 1)]))
-
-
-def heavy(seconds: Floats) -> NDArray[np.bool_]:
-    return seconds > _HEAVY * usual(seconds)
-
-
 def excess(seconds: Floats) -> Floats:
     """What each heavy task takes beyond the usual one."""
-    return np.where(heavy(seconds), seconds - usual(seconds), 0)
-
-
-def keeping_skew(before: Job, after: Job) -> Job:
-    """More tasks do not split a heavy key, though a model's weights alone would let them.
-
-    Nobody knows which of the new tasks gets such a key, so it is given to the last.
-    """
-    kept = []
-    for vertex in after.vertices:
-        old = before.vertex[vertex.name]
-        if vertex.tasks > old.tasks and old.weights and (extra := excess(times(old))).any():
-            rest = max(vertex.time.mean - extra.sum() / vertex.tasks, 0)
-            whole = np.append(np.zeros(vertex.tasks - old.tasks), np.sort(extra))
-            kept.append(with_times(vertex, rest + whole))
-    return with_vertices(after, kept)
+    return np.array(skew.excesses(seconds.tolist()))
 
 
 def slots(job: Job, name: str) -> int:

@@ -23,26 +23,27 @@ _Changes = dict[tuple[str, str], Fraction]  # by class and variable
 _Own = Mapping[str, tuple[Settings, Overrides]]
 
 
-def shared(classes: Mapping[str, Loaded], jobs: dict[str, Job], own: _Own) -> dict[str, Job]:
+def shared(jobs: dict[str, Job]) -> dict[str, Job]:
     """The jobs, with imported ones on one host where they have the same nodes."""
     sizes = {(host.nodes, host.cores, host.memory) for job in jobs.values() for host in job.hosts}
-    if len(sizes) == 1 or not _are_imported(classes, jobs, own) or _other_sizes(jobs):
+    if len(sizes) == 1 or not _are_imported(jobs) or _resized(jobs, next(iter(jobs.values()))):
         return jobs
     return imported.on_one_host(jobs)
 
 
-def _are_imported(classes: Mapping[str, Loaded], jobs: Mapping[str, Job], own: _Own) -> bool:
-    return all(imported.has_imported_host(classes[n], own[n][0], job) for n, job in jobs.items())
+def _are_imported(jobs: Mapping[str, Job]) -> bool:
+    return all(map(imported.has_imported_host, jobs.values()))
 
 
-def _other_sizes(jobs: Mapping[str, Job]) -> dict[str, list[str]]:
-    """For each size of an imported host, the classes that differ from the first."""
-    first = next(iter(jobs.values()))
-    found = {
-        key: [name for name, job in jobs.items() if job.variables[key] != first.variables[key]]
-        for key in imported.SIZES
-    }
-    return {key: names for key, names in found.items() if names}
+def _resized(jobs: Mapping[str, Job], leader: Job) -> _Changes:
+    """The values that give each imported job the leader's nodes."""
+    changes = {}
+    for role in imported.SIZES:
+        size = leader.variables[imported.variable(leader, role)]
+        for name, job in jobs.items():
+            if job.variables[key := imported.variable(job, role)] != size:
+                changes[name, key] = size
+    return changes
 
 
 def with_remedy(
@@ -51,9 +52,8 @@ def with_remedy(
     """The error, with settings that were tried and do settle it."""
     sharing = {name: job for name, job in jobs.items() if _host(job, error.host)}
     for leader, job in sharing.items():
-        if _are_imported(classes, jobs, own):
-            others = _other_sizes(jobs).items()
-            changes = {(name, key): job.variables[key] for key, names in others for name in names}
+        if _are_imported(jobs):
+            changes = _resized(jobs, job)
         else:
             changes = _changes(classes, sharing, own, job, error.host)
         if changes:
@@ -83,7 +83,7 @@ def _as_typed(
             key in job.variables and f"{each}.{key}" not in _typed(own[each][0])
             for each, job in jobs.items()
         )
-        is_bare = for_all and leader.variables[key] == value
+        is_bare = for_all and leader.variables.get(key) == value
         yield shlex.quote(key if is_bare else f"{name}.{key}"), variables.as_number(value)
 
 

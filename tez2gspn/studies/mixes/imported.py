@@ -10,19 +10,23 @@ from dataclasses import replace
 
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.cluster import Cluster, Container
-from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
-from tez2gspn.profiles.vsl import variables
-from tez2gspn.studies.loading import Loaded
 
 SIZES = ("nodes", "node_memory")
+"""The roles of the variables that give an imported host its size."""
 
 
-def has_imported_host(member: Loaded, settings: Settings, job: Job) -> bool:
-    """Whether the host is as it was imported, with `slots` following from its nodes."""
-    slots = variables.layered(member.values, settings).get("slots")
-    follows = bool(slots and variables.names_in(slots.text))
-    return follows and len(job.hosts) == 1 and {*SIZES, "container_size"} <= job.variables.keys()
+def variable(job: Job, role: str) -> str:
+    return str(getattr(job.origin, role))
+
+
+def has_imported_host(job: Job) -> bool:
+    """Whether the host is as it was imported, with its slots following from its nodes."""
+    origin = job.origin
+    if not (origin and origin.has_cluster and len(job.hosts) == 1):
+        return False
+    are_used = {origin.nodes, origin.node_memory, origin.container_size} <= job.variables.keys()
+    return are_used and origin.slots in origin.derived - origin.given
 
 
 def on_one_host(jobs: Mapping[str, Job]) -> dict[str, Job]:
@@ -34,7 +38,7 @@ def on_one_host(jobs: Mapping[str, Job]) -> dict[str, Job]:
 
 def _recut(job: Job, core: int) -> Job:
     (host,), master = job.cluster.hosts, job.application.master.memory
-    nodes, memory = (int(job.variables[name]) for name in SIZES)
+    nodes, memory = (int(job.variables[variable(job, role)]) for role in SIZES)
     heartbeat = distributions.scaled(host.pause, nodes)
     whole = replace(host, cores=memory // core, memory=memory, nodes=nodes, heartbeat=heartbeat)
     application = replace(

@@ -118,7 +118,7 @@ class LoadedMix:
         """`overrides` hold for each class whose settings say nothing else."""
         settings, overrides = {**self.beside, **settings}, replace(overrides, in_mix=True)
         own = {name: self.split(name, settings, overrides) for name in self.classes}
-        jobs = hosts.shared(self.classes, self._jobs(own), own)
+        jobs = hosts.shared(self._jobs(own))
         drawn = [
             queue
             for name, member in self.classes.items()

@@ -1,0 +1,1 @@
+"""What we know of Hadoop: its properties, its frameworks, its laws, and its scheduler's files."""
