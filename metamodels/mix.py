@@ -207,14 +207,14 @@ class Mix:
                 yield self.source.says(fault, "give both one name if they are the same")
         several = sum(map(self.admitted, self.in_use)) > 1
         for host in self.hosts.values():
-            users = [job for job in self.jobs.values() if host.name in _hosts_of(job)]
+            users = [job for job in self.jobs.values() if host.name in _host_names(job)]
             tasks = (v for job in users for v in job.vertices if v.host.name == host.name)
             if several and len({v.container for v in tasks}) > 1:
                 yield host.source.says(
                     "its tasks differ in size, and the model reserves no room as YARN would, so "
                     "small containers can starve large ones"
                 )
-        if len(self.jobs) > 1 and sum(map(len, map(_hosts_of, self.jobs.values()))) == len(
+        if len(self.jobs) > 1 and sum(map(len, map(_host_names, self.jobs.values()))) == len(
             self.hosts
         ):
             fault = f"no two classes share a host ({listed(self.hosts)}), so they never compete"
@@ -247,7 +247,7 @@ def _classes(jobs: Mapping[str, Job] | Iterable[Job]) -> dict[str, Job]:
     return classes
 
 
-def _hosts_of(job: Job) -> list[str]:
+def _host_names(job: Job) -> list[str]:
     return [host.name for host in job.hosts]
 
 
@@ -306,3 +306,12 @@ def _circle_of_hosts(jobs: Iterable[Job]) -> list[str]:
     except CycleError as error:
         return sorted(set(error.args[1]))
     return []
+
+
+def jobs_of(subject: Job | Mix) -> Mapping[str, Job]:
+    """By class. One job is a class with the empty name."""
+    return subject.jobs if isinstance(subject, Mix) else {"": subject}
+
+
+def hosts_of(subject: Job | Mix) -> list[Host]:
+    return list(subject.hosts.values() if isinstance(subject, Mix) else subject.hosts)

@@ -5,7 +5,8 @@ holds the name of the variable that plays it, or nothing where the model has non
 variable after its role, and a user may rename it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import cached_property
@@ -13,18 +14,27 @@ from typing import Any, NamedTuple
 
 
 class Range(NamedTuple):
-    holds: Callable[[Fraction], bool]
+    """From `least` to `most`, without the numbers in `but`."""
+
     remedy: str
+    least: float = 0
+    most: float = math.inf
+    but: tuple[float, ...] = ()
+    is_whole: bool = False
+
+    def holds(self, number: Fraction) -> bool:
+        is_within = self.least <= number <= self.most and number not in self.but
+        return is_within and (number.denominator == 1 or not self.is_whole)
 
 
-_ANY = Range(lambda x: True, "")
-_COUNT = Range(lambda x: x >= 1 and x.denominator == 1, "give a whole number of at least 1")
-_POSITIVE = Range(lambda x: x > 0, "give more than 0")
-_AMOUNT = Range(lambda x: x >= 0, "give 0 or more")
-_SHARE = Range(lambda x: 0 <= x <= 1, "give a share from 0 to 1")
-_PART = Range(lambda x: 0 < x <= 1, "give a share above 0, and at most 1")
-_CHANCE = Range(lambda x: 0 <= x < 1, "give a chance from 0 to below 1, such as 0.05 for 5 %")
-_SWITCH = Range(lambda x: x in (0, 1), "give 1 or 0")
+_ANY = Range("", -math.inf)
+_COUNT = Range("give a whole number of at least 1", 1, is_whole=True)
+_POSITIVE = Range("give more than 0", but=(0,))
+_AMOUNT = Range("give 0 or more")
+_SHARE = Range("give a share from 0 to 1", most=1)
+_PART = Range("give a share above 0, and at most 1", most=1, but=(0,))
+_CHANCE = Range("give a chance from 0 to below 1, such as 0.05 for 5 %", most=1, but=(1,))
+_SWITCH = Range("give 1 or 0", most=1, is_whole=True)
 
 
 class Role(NamedTuple):

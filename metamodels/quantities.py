@@ -1,10 +1,12 @@
 """Times, counts and names as a program gives them, checked and turned into plain values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from numbers import Real
 from typing import Any, TypeVar
 
+from tez2gspn.metamodels import units
+from tez2gspn.metamodels.expressions import ExpressionError
 from tez2gspn.support import limits
 from tez2gspn.support.errors import NOWHERE, Source, quoted
 from tez2gspn.support.names import printable
@@ -57,16 +59,22 @@ def fraction(value: Any, what: str, source: Source = NOWHERE, most: int = 1) -> 
 def seconds(value: Any, what: str = "the time", source: Source = NOWHERE) -> float:
     """A time: a number of seconds, or a text such as "90", "500ms" or "3min"."""
     if isinstance(value, str):
-        from tez2gspn.metamodels.expressions import ExpressionError
-        from tez2gspn.metamodels.units import seconds_in
-
-        try:
-            value = float(seconds_in(value))
-        except ExpressionError as error:
-            raise source.error(f"{what}: {error.fault}", error.remedy) from None
+        value = _typed(units.seconds_in, value, what, source)
     if not (_is_number(value) and 0 <= value <= limits.MAGNITUDE):
         raise _wrong(value, what, source, 'give seconds, or a text such as "3min"')
     return float(value)
+
+
+def rate(value: Any, what: str) -> Any:
+    """A text such as "18/h" as jobs a second. Anything else is left for the caller to check."""
+    return _typed(units.rate_in, value, what, NOWHERE) if isinstance(value, str) else value
+
+
+def _typed(read: Callable[[str], Fraction], text: str, what: str, source: Source) -> float:
+    try:
+        return float(read(text))
+    except ExpressionError as error:
+        raise source.error(f"{what}: {error.fault}", error.remedy) from None
 
 
 def name(value: Any, what: str, may_be_empty: bool = False) -> str:

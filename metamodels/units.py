@@ -38,7 +38,7 @@ TIME = Dimension(
         "s sec secs second seconds": 1,
         "min mins minute minutes": 60,
         "hrs h hr hour hours": 3600,
-        "day days": 86400,
+        "day d days": 86400,
     },
 )
 FREQUENCY = Dimension(
@@ -66,3 +66,12 @@ def seconds_in(text: str) -> Fraction:
         remedy = DECIMAL_COMMA if "," in text else "write 90, 90s, 500ms or 2min"
         raise ExpressionError(f"{quoted(text)} is not a time", remedy)
     return evaluate(parse(match[1]), lambda name: None) * TIME.size(match[2] or None)
+
+
+def rate_in(text: str) -> Fraction:
+    """A rate as people type it, in jobs a second: `0.005`, `18/h`, `0.3/min`."""
+    match = re.fullmatch(r"(.*?)\s*(?:jobs?\s*)?(?:/|per\s)\s*([^\W\d]+)\s*", text)
+    if not match and re.search(r"\d\s*(?![eE][-+]?\d)[^\W\d]", text):
+        raise ExpressionError(f"{quoted(text)} is not a rate", "write 0.005, 18/h or 0.3/min")
+    count = evaluate(parse(match[1] if match else text), lambda name: None)
+    return count / TIME.size(match[2] if match else None)

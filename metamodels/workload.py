@@ -20,12 +20,13 @@ class Closed:
 
 @dataclass(frozen=True, slots=True)
 class Open:
-    """Poisson arrivals, at a `rate` in jobs a second."""
+    """Poisson arrivals, at a `rate` in jobs a second, or such as "18/h"."""
 
     rate: float
 
     def __post_init__(self) -> None:
-        quantities.settle(self, rate=quantities.number(self.rate, "the arrival rate", least=1e-18))
+        rate = quantities.rate(self.rate, "the arrival rate")
+        quantities.settle(self, rate=quantities.number(rate, "the arrival rate", least=1e-18))
 
 
 @dataclass(frozen=True, slots=True)

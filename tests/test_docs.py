@@ -8,7 +8,7 @@ import draw
 import pytest
 from support import ROOT, SAMPLES
 
-from tez2gspn.profiles.stereotypes import STEREOTYPES
+from tez2gspn.profiles.stereotypes import ORIGIN, STEREOTYPES, VERTEX_ORIGIN
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -24,6 +24,7 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [p for p in PAGES if re.search("^(import )?tez2gspn", text_of(p), re.M)],
@@ -57,6 +58,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", h.replace(" ", "-")) for h in headings]
 
 
+@pytest.mark.slow
 def test_the_pictures_of_the_patterns_are_current():
     pictures = draw.patterns()
     assert len(pictures) == 18
@@ -65,7 +67,9 @@ def test_the_pictures_of_the_patterns_are_current():
 
 def test_every_tag_is_in_the_manual():
     page = text_of(ROOT / "docs" / "modelling.md")
-    assert [t.name for s in STEREOTYPES for t in s.tags if f"`{t.name}`" not in page] == []
+    drawn = [s for s in STEREOTYPES if s not in (ORIGIN, VERTEX_ORIGIN)]  # an import writes those
+    assert [t.name for s in drawn for t in s.tags if f"`{t.name}`" not in page] == []
+    assert [s.name for s in STEREOTYPES if f"`{s.name}`" not in page] == []
 
 
 def test_the_imported_sample_is_what_its_log_gives(cli, tmp_path):

@@ -9,8 +9,8 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # type checkers know this name, and `typing` is slow to import
 if TYPE_CHECKING:
-    from tez2gspn.api.advice import advise as advise
-    from tez2gspn.api.advice import compare as compare
+    from tez2gspn.api.logs import advise as advise
+    from tez2gspn.api.logs import compare as compare
     from tez2gspn.api.logs import import_log as import_log
     from tez2gspn.api.models import check as check
     from tez2gspn.api.models import load as load
@@ -20,11 +20,9 @@ if TYPE_CHECKING:
     from tez2gspn.api.nets import to_snakes as to_snakes
     from tez2gspn.api.nets import transform as transform
     from tez2gspn.api.nets import write as write
+    from tez2gspn.api.runs import size as size
     from tez2gspn.api.runs import solve as solve
-    from tez2gspn.api.studies import Sizing as Sizing
-    from tez2gspn.api.studies import Sweep as Sweep
-    from tez2gspn.api.studies import size as size
-    from tez2gspn.api.studies import sweep as sweep
+    from tez2gspn.api.runs import sweep as sweep
     from tez2gspn.metamodels.application import Edge as Edge
     from tez2gspn.metamodels.application import Vertex as Vertex
     from tez2gspn.metamodels.cluster import Container as Container
@@ -42,17 +40,17 @@ if TYPE_CHECKING:
     from tez2gspn.metamodels.workload import Closed as Closed
     from tez2gspn.metamodels.workload import Once as Once
     from tez2gspn.metamodels.workload import Open as Open
+    from tez2gspn.questions.sizing.answer import Sizing as Sizing
+    from tez2gspn.questions.sweep.answer import Sweep as Sweep
     from tez2gspn.solvers.result import Measure as Measure
     from tez2gspn.solvers.result import Result as Result
     from tez2gspn.support.errors import Tez2GspnError as Tez2GspnError
 
 _HOMES = {
-    "api.advice": "advise compare",
-    "api.logs": "import_log",
+    "api.logs": "advise compare import_log",
     "api.models": "check load params save",
     "api.nets": "read to_snakes transform write",
-    "api.runs": "solve",
-    "api.studies": "Sizing Sweep size sweep",
+    "api.runs": "size solve sweep",
     "metamodels.application": "Edge Vertex",
     "metamodels.cluster": "Container Host Queue",
     "metamodels.distributions": "Deterministic Exponential Gamma Normal Triangular Uniform",
@@ -60,6 +58,8 @@ _HOMES = {
     "metamodels.mix": "Mix",
     "metamodels.net": "Net",
     "metamodels.workload": "Closed Once Open",
+    "questions.sizing.answer": "Sizing",
+    "questions.sweep.answer": "Sweep",
     "solvers.result": "Measure Result",
     "support.errors": "Tez2GspnError",
 }

@@ -20,7 +20,7 @@ from predictions import mean_error
 from sets import catalogue, hive, local, sharing
 from yarn import advice_table
 
-from tez2gspn.report import trust
+from tez2gspn.loading import trust
 
 DOCS = predictions.HERE.parent / "docs"
 

@@ -12,7 +12,7 @@ from predictions import mean_error
 from sets import catalogue, hive, local, sharing
 from support import ROOT, shared
 
-from tez2gspn.report import trust
+from tez2gspn.loading import trust
 
 PUBLISHED = {name: one["error"] for name, one in json.loads(trust.FIGURES.read_bytes()).items()}
 NOISE = 0.002  # of the simulation, which would be more than a fifth of the smallest errors

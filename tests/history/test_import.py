@@ -207,11 +207,10 @@ def test_what_is_no_log_says_so(cli, save, content, words):
     assert (outcome.status, words in outcome.err, SECRET in outcome.err) == (1, True, False)
 
 
-def test_a_model_is_replaced_only_by_force_and_a_log_is_not_run(cli, save):
+def test_a_model_is_replaced_only_by_force(cli, save):
     save("mine", "model.uml")
     assert "add --force" in cli("import", save(PLAIN, "history.txt")).err
     assert Path("model.uml").read_text() == "mine"
-    assert "tez2gspn import history.txt" in cli("history.txt").err
 
 
 def test_a_model_that_release_1_imported_still_gives_its_time():

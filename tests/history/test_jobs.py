@@ -195,7 +195,7 @@ def test_the_measured_time_is_of_the_runs_that_the_model_stands_for():
 def test_a_model_in_memory_is_the_one_that_is_written(cli, save):
     imported = import_logs([save(PLAIN, "log")])
     variables = cli("import", "log", "--json", *QUICK).record["variables"]
-    assert set(imported.model().declared) >= set(variables) >= {"slots", "Map_1_tasks"}
+    assert set(imported.model("log").declared) >= set(variables) >= {"slots", "Map_1_tasks"}
 
 
 def everything_said(cli, *logs, page=()):

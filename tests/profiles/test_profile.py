@@ -1,6 +1,7 @@
 """The profile, the table of tags and the starter project hold together."""
 
 import pytest
+import write_profile
 from lxml import etree
 from support import SAMPLES
 
@@ -39,6 +40,10 @@ def test_the_profile_has_nothing_else_and_one_to_one_is_its_default():
     literals = DEFINITION.xpath(".//eLiterals/@name")
     assert (literals, literals[0]) == ([m.value for m in Movement], tez.DEFAULT_MOVEMENT.value)
     assert DEFINITION.get("nsURI") == tez.PROFILE.namespace
+
+
+def test_the_profile_is_what_the_table_gives():
+    assert tez.PROFILE_FILE.read_text(encoding="utf-8") == write_profile.text()
 
 
 def test_the_starter_has_the_current_profile():

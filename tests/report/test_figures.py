@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from tez2gspn.report.figures import PERCENT, part_of, time_unit
 from tez2gspn.report.wording import chance
 from tez2gspn.solvers.result import Measure
+from tez2gspn.support.figures import PERCENT, part_of, time_unit
 
 SECONDS = time_unit(1)
 

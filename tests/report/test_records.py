@@ -11,8 +11,8 @@ from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.cluster import Host, Queue
 from tez2gspn.metamodels.distributions import Deterministic, Exponential
 from tez2gspn.metamodels.mix import Mix
-from tez2gspn.report.records import json_line, record
-from tez2gspn.report.run import Run
+from tez2gspn.questions.prediction import Prediction
+from tez2gspn.questions.records import json_line, record
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Deadline, Options
 
@@ -23,7 +23,9 @@ def job(time, tasks=1, **more):
 
 def json_of(subject, deadlines=(), price=None):
     result = solve(Problem(subject), "sim", Options(deadlines=deadlines))
-    return json.loads(json_line(record(Run("", result, subject, price=price, deadlines=deadlines))))
+    return json.loads(
+        json_line(record(Prediction("", result, subject, price=price, deadlines=deadlines)))
+    )
 
 
 PAIR = Mix(

@@ -8,7 +8,7 @@ from predictions import OWN, YARN
 from support import ROOT
 
 import tez2gspn
-from tez2gspn.report import trust
+from tez2gspn.loading import trust
 
 FIGURES = json.loads(trust.FIGURES.read_bytes())
 

@@ -7,7 +7,7 @@ from reference import dags
 from support import SAMPLES
 
 import tez2gspn
-from tez2gspn.report.records import plain
+from tez2gspn.questions.records import plain
 
 
 def numbers(value, path=""):

@@ -1,20 +1,18 @@
-"""Model files: reading, checking and writing them."""
+"""The public functions on models: reading, checking and writing them."""
 
 import os
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any, Literal, overload
 
-from tez2gspn.api import arguments
-from tez2gspn.api.arguments import File, Files, Time, Values
-from tez2gspn.api.inputs import Reading, case_of, refuse_mistaken_settings
+from tez2gspn.loading import arguments
+from tez2gspn.loading.arguments import Dags, File, Files, Rate, Time, Values
+from tez2gspn.loading.opening import open_setup
+from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
-from tez2gspn.report import parameters
+from tez2gspn.questions.parameters import parameter_file
 from tez2gspn.solvers.engines import Problem
-from tez2gspn.studies.loading import Loaded, open_model
-from tez2gspn.studies.mixes.loading import LoadedMix, open_mix, require_once
-from tez2gspn.support.errors import NOWHERE, Source, Tez2GspnError, option
+from tez2gspn.support.errors import Source, Tez2GspnError, option
 from tez2gspn.support.files import write_whole
 
 
@@ -36,14 +34,17 @@ def load(  # type: ignore[misc]
     with_am: bool = False,
     users: int | None = None,
     think: Time | None = None,
-    arrival_rate: float | None = None,
+    arrival_rate: Rate | None = None,
     together: bool = False,
     queues: File | None = None,
+    dag: Dags | None = None,
+    partial: bool = False,
 ) -> Job | Mix:
     """Read a model as a `Job`, or with `together` several as a `Mix`.
 
     Args:
-        path: A `.uml` file, or a folder that holds one. With `together` it may be a list.
+        path: A `.uml` file, a folder that holds one, or the logs of one job.
+            With `together` it may be a list.
         values: Values of variables, by name. A mix also takes "CLASS.NAME" and "queue.QUEUE.NAME".
         params: A TOML file of values. `values` win over it.
         scenario: The activity to read, where a file has several.
@@ -51,14 +52,30 @@ def load(  # type: ignore[misc]
         with_am: Model the application master, which holds a container.
         users: The number of users who each submit a job and wait for it.
         think: A user's mean time between jobs, in seconds or as a text such as "3min".
-        arrival_rate: Poisson arrivals, in jobs a second.
+        arrival_rate: Poisson arrivals, in jobs a second or as a text such as "18/h".
         together: Make each activity a class of jobs, and run them all on one cluster.
         queues: YARN's capacity-scheduler.xml, with the queues of that cluster.
+        dag, partial: For logs, as for `import_log`.
     """
-    reading = Reading.of(
-        values, params, scenario, cv, with_am, users, think, arrival_rate, together, queues
+    request = Request.of(
+        arguments.as_paths(path),
+        values,
+        params=params,
+        scenario=scenario,
+        cv=cv,
+        with_am=with_am,
+        users=users,
+        think=think,
+        arrival_rate=arrival_rate,
+        together=together,
+        queues=queues,
+        dag=dag,
+        partial=partial,
     )
-    return _subject(paths_of(path, reading), reading)
+    return _subject(request)
+
+
+OF_LOADING = tuple(load.__kwdefaults__ or ())
 
 
 @dataclass(frozen=True)
@@ -81,29 +98,39 @@ def check(
         path, values, **options: As for `load`.
         unfold: As for `transform`.
     """
-    for name in options.keys() - load.__kwdefaults__.keys():  # type: ignore[union-attr]
-        raise NOWHERE.error(f"check has no argument {name}", "see those of load")
-    reading, unfold = Reading.of(values, **options), arguments.as_flag(unfold, "unfold")
-    paths = paths_of(path, reading)
+    arguments.require_among(options, OF_LOADING)
+    request = Request.of(arguments.as_paths(path), values, unfold=unfold, **options)
     try:
-        subject = _subject(paths, reading)
-        Problem(subject, unfold).net  # noqa: B018 - making it finds what is above a limit
+        subject = _subject(request)
+        Problem(subject, request.unfold).net  # noqa: B018 - making it finds what is above a limit
     except Tez2GspnError as error:
         return Check(error.args)
     return Check((), subject.warnings)
 
 
 def params(
-    path: Files, *, scenario: str | None = None, together: bool = False, queues: File | None = None
+    path: Files,
+    *,
+    scenario: str | None = None,
+    together: bool = False,
+    queues: File | None = None,
+    dag: Dags | None = None,
+    partial: bool = False,
 ) -> str:
     """A model's variables, as the text of a TOML file to fill in.
 
     Args:
-        path, scenario, together, queues: As for `load`.
+        path, scenario, together, queues, dag, partial: As for `load`.
     """
-    reading = Reading.of(scenario=scenario, together=together, queues=queues)
-    lines = parameters.template(opened_of(paths_of(path, reading), reading))
-    return "".join(f"{line}\n" for line in lines)
+    request = Request.of(
+        arguments.as_paths(path),
+        scenario=scenario,
+        together=together,
+        queues=queues,
+        dag=dag,
+        partial=partial,
+    )
+    return parameter_file(request)
 
 
 def save(job: Job, path: File, *, force: bool = False) -> tuple[str, ...]:
@@ -136,31 +163,7 @@ def save(job: Job, path: File, *, force: bool = False) -> tuple[str, ...]:
     return warnings
 
 
-def paths_of(path: Files, reading: Reading) -> list[Path]:
-    paths = arguments.as_paths(path)
-    if len(paths) > 1 and not reading.together:
-        remedy = f"name one, or add {option('together', True)} to run them side by side"
-        raise NOWHERE.error(f"{len(paths)} models are given", remedy)
-    return paths
-
-
-def opened_of(paths: list[Path], reading: Reading) -> Loaded | LoadedMix:
-    if reading.together:
-        require_once(paths)
-        return open_mix(paths, reading.scenario, reading.queues)
-    return open_model(paths[0], reading.scenario)
-
-
-def _subject(paths: list[Path], reading: Reading) -> Job | Mix:
-    opened = opened_of(paths, reading)
-    if isinstance(opened, Loaded):
-        refuse_mistaken_settings(reading.settings, [opened.model])
-    opened.require_known(reading.settings)
-    case = case_of(opened, reading, opened.path)
-    subject, notes = case.model, {name: trust.notes for name, trust in case.trusted.items()}
-    if not notes:
-        return subject
-    if isinstance(subject, Job):
-        return replace(subject, notes=notes[""])
-    jobs = {name: replace(job, notes=notes.get(name, ())) for name, job in subject.jobs.items()}
-    return Mix(jobs, subject.queues, subject.warnings, subject.source)
+def _subject(request: Request) -> Job | Mix:
+    settings, setup = request.settings, open_setup(request)
+    setup.require_known(settings)
+    return setup.trusted(settings, request.overrides)

@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tez2gspn.api import arguments
-from tez2gspn.api.arguments import File, Values
 from tez2gspn.formats import greatspn, registry
 from tez2gspn.formats.registry import FORMATS as FORMATS
 from tez2gspn.formats.registry import is_net as is_net
+from tez2gspn.loading import arguments
+from tez2gspn.loading.arguments import File, Values
+from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
@@ -61,9 +62,9 @@ def read(
         params: A TOML file of such values. `values` win over it.
         net: The name of the net, where the file has several.
     """
-    settings = arguments.as_settings(values, params)
-    found, names = registry.read(arguments.as_path(path), settings, arguments.as_text(net, "net"))
-    variables.require_known(settings, names)
+    request = Request.of([arguments.as_path(path)], values, params=params, net=net)
+    found, names = registry.read(request.paths[0], request.settings, request.net)
+    variables.require_known(request.settings, names)
     return found
 
 

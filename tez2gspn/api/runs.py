@@ -1,25 +1,33 @@
-"""Solving one job, mix or net."""
+"""The public functions that solve: once, over a grid of values, or until a deadline is met."""
 
-import math
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from tez2gspn.api import arguments
-from tez2gspn.api.arguments import Deadlines, File, Time
-from tez2gspn.api.inputs import Case
+from tez2gspn.api.asking import ask
+from tez2gspn.api.models import OF_LOADING
 from tez2gspn.api.nets import problem_of
+from tez2gspn.loading import arguments
+from tez2gspn.loading.arguments import Deadlines, File, Files, Time, Values
+from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
-from tez2gspn.metamodels.mix import Mix
+from tez2gspn.metamodels.mix import Mix, jobs_of
 from tez2gspn.metamodels.net import Net
-from tez2gspn.report.run import Run
-from tez2gspn.solvers import costs, engines
-from tez2gspn.solvers.engines import Problem
-from tez2gspn.solvers.options import Deadline, Options
-from tez2gspn.solvers.options import engine_for as engine_for
-from tez2gspn.solvers.result import Measure, Result
-from tez2gspn.support.errors import NOWHERE, Tez2GspnError, option, suggest
-from tez2gspn.support.files import Outputs, write_whole
+from tez2gspn.questions.axes import Vary
+from tez2gspn.questions.prediction import predict
+from tez2gspn.questions.sizing import answer as sizings
+from tez2gspn.questions.sizing.answer import Sizing
+from tez2gspn.questions.sweep import answer as sweeps
+from tez2gspn.questions.sweep.answer import Sweep
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.result import Result
+from tez2gspn.support.errors import NOWHERE, Tez2GspnError
+
+_OF_STUDIES = (
+    *OF_LOADING,
+    *("engine", "precision", "runs", "max_seconds", "seed", "threads", "max_states", "unfold"),
+    *("price", "html", "progress"),
+)
 
 
 def solve(
@@ -57,107 +65,98 @@ def solve(
         price: What one node costs for an hour. The result's `cost` is then that of one job.
         html: Write the report of a job or a mix to this file.
     """
-    problem = problem_of(subject, unfold)
-    engine = engine_for(arguments.as_text(engine, "engine"), precision, runs, seed)
-    options = arguments.as_options(precision, runs, max_seconds, seed, threads, max_states)
-    options = replace(options, deadlines=arguments.as_deadlines(deadline))
-    page = None
-    if html is not None:
-        if isinstance(subject, Net):
-            raise subject.source.error("a net has no HTML report", "solve the job or the mix")
-        page = Outputs(_files_of(subject)).claim(arguments.as_path(html, "html"))
-    case = Case(subject, "" if isinstance(subject, Mix) else subject.source.file)
-    run = predict(case, problem, engine, options, arguments.as_price(price))
-    if page:
-        write_report(run, page, options, problem.unfold)
+    problem, files = problem_of(subject, unfold), []
+    if not isinstance(subject, Net):
+        files = [
+            Path(f) for each in (subject, *jobs_of(subject).values()) if (f := each.source.file)
+        ]
+    elif html is not None:
+        raise subject.source.error("a net has no HTML report", "solve the job or the mix")
+    request = Request.of(
+        files,
+        engine=engine,
+        precision=precision,
+        runs=runs,
+        max_seconds=max_seconds,
+        seed=seed,
+        threads=threads,
+        max_states=max_states,
+        unfold=unfold,
+        deadline=deadline,
+        price=price,
+        html=html,
+    )
+    run = ask(lambda asked: predict(problem, subject.source.file, asked), request)
     return replace(run.result, notes=tuple(run.notes))
 
 
-def predict(
-    case: Case, problem: Problem, engine: str, options: Options, price: float | None = None
-) -> Run:
-    """Solve, and add what takes more than one solution or a price."""
-    subject, asked = problem.subject, options.deadlines
-    if isinstance(subject, Net) and price is not None:
-        raise subject.source.error("a net has no nodes to pay for", "solve the job or the mix")
-    deadlines = _deadlines(subject, asked)
-    options = replace(options, deadlines=deadlines, every_node=isinstance(subject, Net))
-    result = engines.solve(problem, engine, options)
-    if asked and result.engine != "sim":
-        fault = f"the {result.engine} engine gives no chance of meeting a deadline"
-        result = _warned(result, NOWHERE.says(fault, f"use {option('engine', 'sim')}"))
-    if isinstance(subject, Net):
-        return Run(case.label, result, net=subject, deadlines=deadlines)
-    if isinstance(subject, Mix):
-        result = with_slowdowns(result, subject, options)
-    if price is not None:
-        result = with_costs(result, subject, price)
-    net = None if result.engine == "fluid" else problem.net
-    return Run(case.label, result, subject, net, None, price, deadlines, trust=case.trusted)
+def sweep(
+    path: Files,
+    vary: Vary | None = None,
+    values: Values | None = None,
+    *,
+    csv: File | None = None,
+    resume: bool = False,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Sweep:
+    """Solve a model at every point of a range or a grid. A point that cannot run says why.
+
+    Args:
+        path: A model or a log, as for `load`. With `together=True` it may be a list.
+        vary: The values to try, by name: a list, a `range`, or a text such as "1:64:x2". A name is
+            one that `values` takes, or "users", "think", "arrival_rate" or "cv". By default, the
+            ranges that the model declares.
+        values: The values of other variables, as for `load`.
+        csv: Write each row to this file as it comes.
+        resume: Keep the points that the `csv` file already has.
+        scheduler: The address of a Dask scheduler to solve on.
+        **options: `params`, `scenario`, `cv`, `with_am`, `users`, `think`, `arrival_rate`,
+            `together`, `queues`, `dag` and `partial`, as for `load`. `engine`, `precision`,
+            `runs`, `max_seconds`, `seed`, `threads`, `max_states`, `unfold`, `price` and `html`,
+            as for `solve`.
+    """
+    request, file = _request(path, values, options), arguments.as_file(csv, "csv")
+    resume, scheduler = (
+        arguments.as_flag(resume, "resume"),
+        arguments.as_text(scheduler, "scheduler"),
+    )
+
+    def require_a_point(swept: Sweep) -> None:
+        if not swept.best:
+            raise Tez2GspnError(NOWHERE.says("no point could run"), swept.points[-1].error)
+
+    return ask(lambda r: sweeps.sweep(r, vary, file, resume, scheduler), request, require_a_point)
 
 
-def write_report(run: Run, path: Path, options: Options, unfold: bool = False) -> None:
-    """Write the run's HTML page, at a path that has been claimed."""
-    options.progress("drawing the report", None)
-    from tez2gspn.api.exhibits import exhibits
-    from tez2gspn.report.html.pages import run_page
+def size(
+    path: Files,
+    vary: Vary | None = None,
+    values: Values | None = None,
+    *,
+    deadline: Deadlines | None = None,
+    percentile: float | None = None,
+    largest: bool = False,
+    **options: Any,
+) -> Sizing:
+    """Find the smallest value that meets a deadline, or the cheapest setting of several variables.
 
-    page = run_page(run, exhibits(run, options, unfold), options)
-    write_whole({path: page.encode(errors="backslashreplace")})
-
-
-def _files_of(subject: Job | Mix) -> list[str]:
-    jobs = subject.jobs.values() if isinstance(subject, Mix) else ()
-    return [each.source.file for each in (subject, *jobs)]
-
-
-def _deadlines(subject: Job | Mix | Net, asked: tuple[Deadline, ...]) -> tuple[Deadline, ...]:
-    """Those that were asked for, and for each other job the one that its model has."""
-    own: dict[str, float | None] = {}
-    if isinstance(subject, Job):
-        own[""] = subject.deadline
-    elif isinstance(subject, Mix):
-        own = {name: job.deadline for name, job in subject.jobs.items()}
-    elif subject.measures:
-        own = {name[-2] if len(name) > 1 else "": None for name in subject.measures.primary}
-    elif asked:
-        raise subject.source.error("the net has no response time", "give it no deadline")
-    named = {deadline.job for deadline in asked}
-    for name in sorted(named - {"", *own}):
-        remedy = "give one time, with no name" if "" in own else suggest(name, own)
-        raise NOWHERE.error(f"a deadline is given for {name}, but no class has that name", remedy)
-    unnamed = {} if "" in named else {n: time for n, time in own.items() if n not in named}
-    return *asked, *(Deadline(time, job=name) for name, time in unnamed.items() if time)
+    Args:
+        path, vary, values, **options: As for `sweep`.
+        deadline: The time to stay within, or in a mix a time for each class by name. By default,
+            the model's own.
+        percentile: Hold this percentile, such as 95, to the deadline, and not the mean.
+        largest: Find the largest value, as for users and arrival rates.
+    """
+    if "csv" in options:
+        raise NOWHERE.error("a sizing writes no csv", "use its rows()")
+    request = _request(path, values, options, deadline)
+    largest = arguments.as_flag(largest, "largest")
+    return ask(lambda asked: sizings.size(asked, vary, percentile, largest), request)
 
 
-def with_slowdowns(result: Result, mix: Mix, options: Options) -> Result:
-    """Solve one job of each class on the empty cluster, all within one more time limit."""
-    seconds = max(options.max_seconds / len(mix.jobs), 1e-3)
-    options, jobs = replace(options, deadlines=(), max_seconds=seconds), dict(result.jobs)
-    for name, shared in result.jobs.items():
-        with suppress(Tez2GspnError):  # the mix's own measures stand without it
-            alone = engines.solve(Problem(mix.alone(name)), result.engine, options).response_time
-            assert alone
-            ratio = shared.response_time.mean / alone.mean
-            spread = math.hypot(*(m.half_width / m.mean for m in (shared.response_time, alone)))
-            jobs[name] = replace(
-                shared,
-                alone=Measure(alone.mean, alone.half_width),
-                slowdown=Measure(ratio, ratio * spread),
-            )
-    return replace(result, jobs=jobs)
-
-
-def with_costs(result: Result, subject: Job | Mix, price: float) -> Result:
-    if not (cost := costs.cost(subject, result, price)):
-        fault = "the job runs on unlimited cores, which have no cost"
-        return _warned(result, subject.source.says(fault, "give it a host"))
-    jobs = {
-        name: replace(job, cost=costs.cost(subject, result, price, name))
-        for name, job in result.jobs.items()
-    }
-    return replace(result, cost=cost, jobs=jobs)
-
-
-def _warned(result: Result, warning: str) -> Result:
-    return replace(result, warnings=(*result.warnings, warning))
+def _request(
+    path: Files, values: Values | None, options: dict[str, Any], deadline: Deadlines | None = None
+) -> Request:
+    arguments.require_among(options, _OF_STUDIES)
+    return Request.of(arguments.as_paths(path), values, deadline=deadline, **options)

@@ -11,23 +11,29 @@ import click
 from tez2gspn.support.names import printable
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from tez2gspn.api.arguments import Progress
+    from tez2gspn.report.document import Document
+    from tez2gspn.solvers.options import Progress
 
 _MOST_MESSAGES = 200
 
 
-def show(parts: Iterable["RenderableType"]) -> None:
+def show(document: "Document") -> None:
     from rich.console import Console
+
+    from tez2gspn.report.terminal import render
 
     # Off a terminal nothing is wrapped, so that lines can be searched.
     terminal = sys.stdout.isatty()
     console = Console(width=None if terminal else 10_000, force_terminal=terminal, highlight=False)
     with console.capture() as capture:
-        for part in parts:
+        for part in render(document):
             console.print(part)
     click.echo("\n".join(text.rstrip(" ") for text in capture.get().splitlines()))
+
+
+def wrote(page: object) -> None:
+    if page:
+        note(f"Wrote {page}.")
 
 
 def say(text: str) -> None:
@@ -35,7 +41,7 @@ def say(text: str) -> None:
 
 
 def emit(entries: Mapping[str, Any]) -> None:
-    from tez2gspn.report.records import json_line
+    from tez2gspn.questions.records import json_line
 
     click.echo(json_line(entries))
 

@@ -1,12 +1,17 @@
-"""The command on history logs: `import`."""
+"""The commands on history logs: `import`, `advise` and `compare`. Each loads NumPy as it runs."""
 
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from tez2gspn.api.asking import ask
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import alone
+from tez2gspn.cli.failures import alone
+from tez2gspn.loading.request import Request
+from tez2gspn.report.document import Document
 from tez2gspn.support.errors import Tez2GspnError
 
 
@@ -14,36 +19,104 @@ from tez2gspn.support.errors import Tez2GspnError
 @click.argument("paths", metavar="LOG...", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", metavar="MODEL.uml|FOLDER/", default="model.uml", show_default=True,
               help="One model of all the runs, or a folder with one for each job.")  # fmt: skip
-@click.option("--dag", metavar="ID", multiple=True,
-              help="The DAG, where a log has several. Repeat it to pool.")  # fmt: skip
+@options.of_logs
 @click.option("--name", metavar="TITLE", help="The model's title.  [default: the run's id]")
-@click.option("--partial", is_flag=True, help="Model what ended of a truncated or failed run.")
 @click.option("--force", is_flag=True, help="Replace the model if it exists.")
 @options.html
 @options.of_simulation
 @options.as_json
-def import_(paths: tuple[Path, ...], output: str, as_json: bool, **given: Any) -> None:
+def import_(
+    paths: tuple[Path, ...], output: str, name: str | None, force: bool, as_json: bool, **given: Any
+) -> None:
     """Make models from the logs of real runs.
 
     LOG is Tez's history.txt or protobuf history, the output of yarn logs, the download of the Tez
     UI or ATSImportTool, Timeline JSON, or MapReduce's .jhist. It may be compressed, a folder, a zip
     or tar archive, or - for standard input. Runs of one job are pooled.
     """
-    from tez2gspn.api.logs import import_log, is_folder  # these load NumPy, which --help must not
-    from tez2gspn.report import imports
+    from tez2gspn.questions import imports
+    from tez2gspn.report import imports as report
 
     try:
-        as_table = is_folder(output)
+        as_table = imports.is_folder(output)
     except Tez2GspnError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
-    keywords = options.keywords(given)
-    with alone(Path(output), as_json), console.progress() as progress:
-        imported = import_log(paths, output, progress=progress, **keywords)
+    request = options.request(paths, given)
+    with alone(Path(output), as_json):
+        imported = ask(lambda asked: imports.import_logs(asked, output, name, force), request)
     console.warn(imported.warnings)
-    if page := keywords["html"]:
-        console.note(f"Wrote {page}.")
+    console.wrote(request.html)
+    first = imported.models[0]
     if as_json:
         for model in imported.models:
             console.emit(model.record())
+        return
+    console.show(report.document(imported) if as_table else report.of_one(first))
+    path, nodes = shlex.quote(str(first.path)), int(first.job.variables["nodes"])
+    goal = float(f"{0.8 * first.predicted:.2g}")
+    if as_table:
+        console.say("")
+    console.say(
+        "You can set nodes, node_memory, container_memory, slots, reuse, data, "
+        "and each vertex's tasks and work. Next:"
+    )
+    console.say(f"  tez2gspn advise {path}")
+    console.say(f"  tez2gspn {path} --set nodes={2 * nodes}")
+    console.say(f"  tez2gspn size {path} --vary nodes=1:{8 * nodes} --deadline {goal:g}s")
+
+
+@click.command()
+@options.models
+@options.price
+@options.of_model
+@options.of_simulation
+@options.html
+@options.as_json
+def advise(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+    """Say what to change in a job, best first, with the settings that do it.
+
+    It tries reducer counts, split sizes, slow start, reuse, container sizes and nodes. Give a
+    model, or the logs of one job. From a log it also names a slow node, spills and garbage
+    collection.
+    """
+    from tez2gspn.questions.advice import answer
+    from tez2gspn.report.advice import document
+
+    _answer(answer.advise, document, options.request(paths, given), paths[0], as_json)
+
+
+@click.command()
+@click.argument("old", type=options.PATH)
+@click.argument("new", type=options.PATH)
+@click.option("--dag", metavar="ID", multiple=True,
+              help="The DAG, where a log has several. Twice: OLD's, then NEW's.")  # fmt: skip
+@options.of_simulation
+@options.html
+@options.as_json
+def compare(old: Path, new: Path, as_json: bool, **given: Any) -> None:
+    """Say why two runs of a job took different times.
+
+    OLD and NEW are their logs, in any form that import takes. Each cause is given in seconds, and
+    so is what is left unexplained.
+    """
+    from tez2gspn.questions.compare import answer
+    from tez2gspn.report.compare import document
+
+    _answer(answer.compare, document, options.request([old, new], given), new, as_json)
+
+
+def _answer(
+    question: Callable[[Request], Any],
+    document: Callable[[Any], Document],
+    request: Request,
+    label: Path,
+    as_json: bool,
+) -> None:
+    with alone(label, as_json):
+        answer = ask(question, request)
+    console.warn(answer.warnings)
+    console.wrote(request.html)
+    if as_json:
+        console.emit(answer.record())
     else:
-        console.show(imports.of_folder(imported) if as_table else imports.of_one(*imported.models))
+        console.show(document(answer))

@@ -18,8 +18,8 @@ _COMMANDS = {
     "check": ("models:check", "List every problem of a model at once, without solving it."),
     "params": ("models:params", "Print a model's variables as a TOML file to fill in."),
     "import": ("logs:import_", "Make models from the logs of real runs."),
-    "advise": ("advice:advise", "Say what to change in a job, best first."),
-    "compare": ("advice:compare", "Say why two runs of a job took different times."),
+    "advise": ("logs:advise", "Say what to change in a job, best first."),
+    "compare": ("logs:compare", "Say why two runs of a job took different times."),
     "sweep": ("studies:sweep", "Solve a model over a range or a grid of values."),
     "size": ("studies:size", "Find the smallest value that meets a deadline."),
     "convert": ("nets:convert", "Write nets for other tools."),
@@ -69,7 +69,7 @@ class Commands(click.Group):
         try:
             return super().main(*args, **kwargs)
         except Tez2GspnError as error:
-            from tez2gspn.api.inputs import for_a_terminal
+            from tez2gspn.cli.failures import for_a_terminal
 
             console.fail(for_a_terminal(error))
         except OSError as error:

@@ -5,13 +5,17 @@ from typing import Any
 
 import click
 
-from tez2gspn.api import arguments, models, nets, runs
-from tez2gspn.api.batch import Batch, Entry
-from tez2gspn.api.commands import Predictions, checked
+from tez2gspn.api import nets
+from tez2gspn.api.asking import write_page
+from tez2gspn.api.batch import Predictions
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import each
-from tez2gspn.report import records, wording
-from tez2gspn.report.run import Run
+from tez2gspn.cli.failures import each
+from tez2gspn.loading.batch import Batch, Entry
+from tez2gspn.questions import records
+from tez2gspn.questions.parameters import parameter_file
+from tez2gspn.questions.prediction import Prediction
+from tez2gspn.report import wording
+from tez2gspn.report.run import document
 
 
 @click.command()
@@ -36,37 +40,34 @@ def run(
     """Predict response time, throughput and utilization.
 
     This is the default command. MODEL is a .uml file from import or from Papyrus, or a folder to
-    search. Its Petri net is written beside it, as PNML.
+    search. Its Petri net is written beside it, as PNML. The net of a LOG is written only under -o.
     """
     if output and no_pnml:
         raise click.UsageError("-o and --no-pnml contradict each other")
-    wanted = options.keywords(given)
-    batch, unfold = Batch(paths, options.reading(wanted)), wanted["unfold"]
-    predictions = Predictions(batch, output, no_pnml, html, unfold)
+    request = options.request(paths, given)
+    batch = Batch(request)
+    predictions = Predictions(batch, output, no_pnml, html)
 
     def predict(entry: Entry) -> None:
-        case = entry.case()
+        case = entry.case(request)
         console.warn(told := case.subject.warnings)
-        with console.progress() as progress:
-            solving = arguments.options_in(wanted, progress)
-            solved = predictions.run(entry, case, wanted["engine"], solving, wanted["price"])
+        solved = predictions.run(entry, case)
         console.warn(solved.result.warnings[len(told) :])
         if page := predictions.pages.get(entry):
-            with console.progress() as progress:
-                runs.write_report(solved, page, arguments.options_in(wanted, progress), unfold)
-            console.note(f"Wrote {page}.")
+            write_page(page, solved, request)
+            console.wrote(page)
         present(solved, as_json, gap=entry is not batch.entries[-1])
 
     each(batch, predict, as_json)
 
 
-def present(run: Run, as_json: bool, gap: bool = False) -> None:
+def present(run: Prediction, as_json: bool, gap: bool = False) -> None:
     if as_json:
         console.emit(records.record(run))
-    else:
-        from tez2gspn.report import terminal
-
-        console.show([*terminal.report(run), *[""] * gap])
+        return
+    console.show(document(run))
+    if gap:
+        console.say("")
 
 
 @click.command()
@@ -76,15 +77,15 @@ def present(run: Run, as_json: bool, gap: bool = False) -> None:
 @options.as_json
 def check(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """List every problem of a model at once, without solving it."""
-    wanted = options.keywords(given)
-    batch = Batch(paths, options.reading(wanted))
+    request = options.request(paths, given)
+    batch = Batch(request)
 
     def examine(entry: Entry) -> None:
-        subject = entry.case().model
+        subject = entry.case(request).model
         console.warn(subject.warnings)
-        net = nets.transform(subject, unfold=wanted["unfold"])
+        net = nets.transform(subject, unfold=request.unfold)
         if as_json:
-            console.emit(checked(entry, subject, net))
+            console.emit(records.checked(entry.label, subject, net))
         else:
             size = wording.size_of(subject)
             console.say(f"{entry.label}: {subject.name} is ready to run ({size})")
@@ -95,9 +96,8 @@ def check(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 @click.command()
 @options.models
 @options.scenario
+@options.of_logs
 @options.of_mix
 def params(paths: tuple[Path, ...], **given: Any) -> None:
     """Print a model's variables as a TOML file to fill in."""
-    if len(paths) > 1 and not given["together"]:
-        raise click.UsageError("give one model, or add --together")
-    click.echo(models.params(paths, **options.keywords(given)), nl=False)
+    click.echo(parameter_file(options.of_one(paths, given)), nl=False)

@@ -6,13 +6,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from tez2gspn.api import arguments, nets, runs
-from tez2gspn.api.batch import Batch, Entry
-from tez2gspn.api.commands import Conversions
+from tez2gspn.api import nets
+from tez2gspn.api.batch import Conversions
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import each
+from tez2gspn.cli.failures import each
 from tez2gspn.cli.models import present
-from tez2gspn.report.records import net_size
+from tez2gspn.loading.batch import Batch, Entry
+from tez2gspn.questions.prediction import predict
+from tez2gspn.questions.records import net_size
 
 _WHICH_FORMAT = (
     "Other tools take no timing or inhibitor arcs from plain PNML: use --to pnpro for Storm and "
@@ -36,23 +37,23 @@ def convert(
 ) -> None:
     """Write nets for other tools.
 
-    MODEL is a .uml file, a folder to search, or a net file. Storm and GreatSPN's editor read
+    MODEL is a .uml file, a folder to search, a log or a net. Storm and GreatSPN's editor read
     pnpro, GreatSPN's simulators greatspn, PIPE pipe, LINE line, and Graphviz dot.
     """
-    wanted = options.keywords(given)
-    batch = Batch(paths, options.reading(wanted), nets.is_net)
+    request = options.request(paths, given)
+    batch = Batch(request, nets.is_net)
     conversions = Conversions(batch, output, to)
 
     def work(entry: Entry) -> None:
-        subject = entry.case().subject
+        subject = entry.case(request).subject
         console.warn(subject.warnings)
-        net = nets.problem_of(subject, wanted["unfold"]).net
+        net = nets.problem_of(subject, request.unfold).net
         files, warnings = conversions.write(entry, net)
         console.warn(warnings)
         if as_json:
             wrote = {"net": {"file": str(files[0]), **net_size(net)}, "files": [*map(str, files)]}
             warnings = *subject.warnings, *warnings
-            console.emit({"model": str(entry.label), **wrote, "warnings": warnings})
+            console.emit({"model": entry.label, **wrote, "warnings": warnings})
         else:
             console.say(f"{entry.label}: wrote {', '.join(map(str, files))}")
         if conversions.to == "pnml" and entry is batch.entries[-1]:
@@ -78,16 +79,14 @@ def solve(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     and constants. The answer is each place's mean tokens and each transition's throughput.
     Giving --runs, --seed or --precision asks for a simulation.
     """
-    wanted, source = options.keywords(given), click.get_current_context().get_parameter_source
-    typed = {k: v for k, v in wanted.items() if source(k) is not ParameterSource.DEFAULT}
-    engine = runs.engine_for(*map(typed.get, ("engine", "runs", "seed", "precision")))
-    batch = Batch(paths, options.reading(wanted), is_net=lambda _: True)
+    source = click.get_current_context().get_parameter_source
+    typed = {name: v for name, v in given.items() if source(name) is not ParameterSource.DEFAULT}
+    request = options.request(paths, typed)
+    batch = Batch(request, is_net=lambda _: True)
 
     def work(entry: Entry) -> None:
-        case = entry.case()
-        with console.progress() as progress:
-            solving = arguments.options_in(wanted, progress)
-            solved = runs.predict(case, nets.problem_of(case.subject), engine, solving)
+        case = entry.case(request)
+        solved = predict(nets.problem_of(case.subject), case.label, request)
         console.warn(solved.result.warnings)
         present(solved, as_json, gap=entry is not batch.entries[-1])
 

@@ -1,16 +1,17 @@
 """Options that mean the same in every command."""
 
 import re
-from collections.abc import Callable
-from inspect import signature
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from tez2gspn.api import arguments
-from tez2gspn.api.arguments import ENGINES, Options
-from tez2gspn.api.inputs import Reading
+from tez2gspn.cli import console
+from tez2gspn.loading import arguments
+from tez2gspn.loading.members import is_log
+from tez2gspn.loading.request import Request
+from tez2gspn.solvers.options import ENGINES, Options
 from tez2gspn.support.errors import Tez2GspnError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -46,8 +47,7 @@ def _all(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
 
 
 option = click.option
-models = click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=PATH)
-model = click.argument("path", metavar="MODEL", type=PATH)
+models = click.argument("paths", metavar="MODEL|LOG...", nargs=-1, required=True, type=PATH)
 scenario = option("--scenario", metavar="NAME", help="The activity, where a file has several.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
 HTML_HELP = "Write a report to look at."
@@ -59,15 +59,21 @@ values = _all(
            help="Give a variable its value. Repeat it for more."),
     option("--params", metavar="FILE", type=PATH, help="Read variables from a TOML file."),
 )  # fmt: skip
+of_logs = _all(
+    option("--dag", metavar="ID", multiple=True,
+           help="The DAG, where a log has several. Repeat it to pool."),
+    option("--partial", is_flag=True, help="Use what ended of a truncated or failed run."),
+)  # fmt: skip
 of_model = _all(
     values,
     scenario,
+    of_logs,
     option("--cv", type=float, metavar="X",
            help="Give all times this coefficient of variation: 0 is fixed, 1 exponential."),
     option("--users", type=int, metavar="N", help="Users who each submit a job and wait for it."),
     option("--think", metavar="TIME", callback=_time,
            help="A user's mean time between jobs: 90, 500ms, 2min."),
-    option("--arrival-rate", type=float, metavar="R", help="Poisson arrivals, in jobs a second."),
+    option("--arrival-rate", metavar="RATE", help="Poisson arrivals: 18/h, or 0.005 a second."),
     option("--with-am", is_flag=True, help="Reserve the application master's cores and memory."),
     option("--unfold", is_flag=True, help="Keep a lane for each task of a one-to-one edge."),
 )  # fmt: skip
@@ -117,26 +123,27 @@ deadline = option(
 )  # fmt: skip
 
 
-def keywords(given: dict[str, Any]) -> dict[str, Any]:
-    """The options of a command as keywords of the API. A value out of range is wrong usage."""
-    wanted = {"values" if name == "sets" else name: value for name, value in given.items()}
-    wanted.pop("as_json", None)
+def request(paths: Iterable[Path], given: dict[str, Any]) -> Request:
+    """The shared options of a command. A value out of range is wrong usage."""
+    keywords = {"values" if name == "sets" else name: value for name, value in given.items()}
     try:
-        arguments.require_valid(wanted)
+        return Request.of(list(paths), watch=console.progress, **keywords)
     except Tez2GspnError as error:
         raise click.UsageError(str(error)) from None
-    return wanted
 
 
-def reading(wanted: dict[str, Any]) -> Reading:
-    names = signature(Reading.of).parameters
-    return Reading.of(**{name: value for name, value in wanted.items() if name in names})
+def of_one(paths: Sequence[Path], given: dict[str, Any]) -> Request:
+    """The request of a command that answers for one job or one mix."""
+    if len(paths) > 1 and not given["together"] and not any(map(is_log, paths)):
+        raise click.UsageError("name one model, or add --together to run them side by side")
+    return request(paths, given)
 
 
 # The order of shared options in --help, after those of the command itself.
 _ORDER = (
     *("sets", "params", "deadline", "price", "html", "as_json", "output", "no_pnml"),
     *("users", "think", "arrival_rate", "together", "queues", "cv", "with_am", "scenario"),
+    *("dag", "partial"),
     *("engine", "precision", "runs", "max_seconds", "seed", "threads", "max_states", "unfold"),
 )
 

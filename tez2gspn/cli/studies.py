@@ -5,13 +5,15 @@ from typing import Any
 
 import click
 
-from tez2gspn.api.studying import Question
+from tez2gspn.api.asking import ask
 from tez2gspn.cli import console, options
-from tez2gspn.cli.batch import alone
+from tez2gspn.cli.failures import alone
+from tez2gspn.questions.sizing import answer as sizings
+from tez2gspn.questions.study import Study
+from tez2gspn.questions.sweep import answer as sweeps
+from tez2gspn.questions.sweep.points import Outcome
 from tez2gspn.report import sizing as sizing_report
 from tez2gspn.report import sweep as sweep_report
-from tez2gspn.report.sizing import Sized
-from tez2gspn.report.sweep import Swept
 from tez2gspn.support.errors import Source
 
 
@@ -30,19 +32,6 @@ _vary = click.option(
 )  # fmt: skip
 
 
-def _label(paths: tuple[Path, ...], given: dict[str, Any]) -> str:
-    if len(paths) > 1 and not given["together"]:
-        raise click.UsageError("name one model, or add --together to run them side by side")
-    return ", ".join(map(str, paths))
-
-
-def _write_page(question: Question, answer: Swept | Sized) -> None:
-    if question.page:
-        with console.progress() as progress:
-            question.write_page(answer, progress)
-        console.note(f"Wrote {question.page}.")
-
-
 @click.command()
 @options.models
 @_vary
@@ -58,6 +47,7 @@ def _write_page(question: Question, answer: Swept | Sized) -> None:
 def sweep(
     paths: tuple[Path, ...],
     vary: dict[str, str],
+    csv: Path | None,
     resume: bool,
     scheduler: str | None,
     as_json: bool,
@@ -67,27 +57,30 @@ def sweep(
 
     Several --vary make a grid. All points share their random numbers, so curves are smooth.
     """
-    csv, html, label = given["csv"], given["html"], _label(paths, given)
+    html = given["html"]
     if resume and not csv:
         raise click.UsageError("--resume needs the --csv file of the sweep that was interrupted")
     if csv and html and csv.absolute() == html.absolute():
         raise click.UsageError("--csv and --html name the same file")
-    keywords = options.keywords(given)
+    request = options.of_one(paths, given)
 
-    def tell(outcome: Any) -> None:
+    def each(study: Study, outcome: Outcome) -> None:
         if as_json:
-            console.emit(sweep_report.record(question.study, outcome))
+            console.emit(sweeps.record(study, outcome))
 
-    with alone(label, as_json):
-        question = Question.of(paths, vary, **keywords)
-        swept = question.sweep(resume, scheduler, console.progress, tell, may_spawn=True)
+    def tell(swept: sweeps.Sweep) -> None:
         console.warn(swept.warnings)
         if not as_json:
-            console.show(sweep_report.report(swept))
-        if swept.best:
-            _write_page(question, swept)
-    if not swept.best:
-        raise Source(label).error("no point could run", "see the reason in each row")
+            console.show(sweep_report.document(swept))
+        if not swept.best:
+            console.fail(
+                [Source(request.label).says("no point could run", "see each row's reason")]
+            )
+            raise click.exceptions.Exit(1)
+
+    with alone(request.label, as_json):
+        ask(lambda r: sweeps.sweep(r, vary, csv, resume, scheduler, each, True), request, tell)
+    console.wrote(html)
 
 
 @click.command()
@@ -106,7 +99,6 @@ def sweep(
 def size(
     paths: tuple[Path, ...],
     vary: dict[str, str],
-    deadline: dict[str, float] | None,
     percentile: float | None,
     largest: bool,
     as_json: bool,
@@ -119,16 +111,17 @@ def size(
     """
     if percentile is not None and not percentile >= 1:
         raise click.BadParameter("give it in percent, such as 95", param_hint="--percentile")
-    label, keywords = _label(paths, given), options.keywords(given)
-    with alone(label, as_json):
-        question = Question.of(paths, vary, **keywords)
-        with console.progress() as progress:
-            sized = question.size(deadline, percentile, largest, progress)
+    request = options.of_one(paths, given)
+
+    def tell(sized: sizings.Sizing) -> None:
         console.warn(sized.warnings)
-        _write_page(question, sized)
-    if as_json:
-        console.emit(sizing_report.record(sized))
-    else:
-        console.show(sizing_report.report(sized))
-    if not sized.search.answer.meets:
+        if as_json:
+            console.emit(sizings.record(sized))
+        else:
+            console.show(sizing_report.document(sized))
+
+    with alone(request.label, as_json):
+        sized = ask(lambda asked: sizings.size(asked, vary, percentile, largest), request, tell)
+    console.wrote(request.html)
+    if not sized.values:
         raise sized.failure

@@ -1,6 +1,7 @@
 """Logs in, a sketch of a model for each job out, and the measured times to hold it against."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,9 @@ from tez2gspn.history.run import Run
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, option, quoted
 from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.to_uml.project import Sketch, model_of
+
+_Warned = list[tuple[Observed, Problems]]
+"""Runs, each with its own warnings."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,9 @@ class Imported:
     def alike(self) -> list[Observed]:
         return [run for run in self.runs if jobs.are_alike(run, self.runs[0])]
 
-    def model(self) -> Model:
-        """The model, with no file written. Messages about it name the log."""
-        return model_of(self.sketch, self.runs[0].run.source.file)
+    def model(self, file: str) -> Model:
+        """The model, with nothing written. Messages about it name `file`."""
+        return replace(model_of(self.sketch, file), warnings=self.warnings)
 
 
 def import_logs(
@@ -58,20 +62,7 @@ def import_logs(
     problems, source = Problems(), source_of(paths[0])
     with _after_warnings(problems):
         logged = _chosen(read_runs(paths, problems), dags, source)
-        if not dags and max(Counter(run.source.file for run in logged).values()) > 1:
-            raise _listing(source, f"the log holds {len(logged)} DAGs", logged, or_else)
-        if len(logged) > 1 and any(run.status == "SUCCEEDED" for run in logged):
-            warned = _usable(logged, partial, problems, source)
-        else:
-            warned = [(_observed(run, partial, problems), Problems()) for run in logged]
-        runs = [run for run, _ in warned]
-        # One model was asked for, so other names only earn a warning, as do other tables in runs
-        # that were picked by id.
-        kinds = {(jobs.shape(run), None if dags else jobs.inputs(run)) for run in runs}
-        if (count := len(kinds)) > 1:
-            fault = f"these runs are of {count} different jobs, which cannot be pooled"
-            raise _listing(source, fault, [run.run for run in runs], or_else)
-        imported = _pooled(warned)
+        imported = _pooled(_one_job(logged, dags, partial, problems, source, or_else))
     return replace(imported, warnings=(*problems.warnings, *imported.warnings))
 
 
@@ -82,12 +73,10 @@ def import_jobs(
     source = source_of(paths[0])
     with _after_warnings(problems):
         logged = _chosen(read_runs(paths, problems), dags, source)
-        by_job: dict[Hashable, list[tuple[Observed, Problems]]] = {}
-        for run, own in _usable(logged, partial, problems, source):
-            by_job.setdefault(jobs.identity(run), []).append((run, own))
+        by_job = _by_job(logged, partial, problems, source)
         found: list[Imported] = []
-        everyone = [run for warned in by_job.values() for run, _ in warned]
-        for warned in by_job.values():
+        everyone = [run for warned in by_job for run, _ in warned]
+        for warned in by_job:
             with _passing_over(problems):
                 found.append(_pooled(warned, everyone))
         if not found:
@@ -95,15 +84,64 @@ def import_jobs(
     return found
 
 
+def import_apart(
+    paths: Sequence[Path], dags: Sequence[str], partial: bool, problems: Problems
+) -> list[tuple[Path, Imported]]:
+    """A model for each file, and for each distinct job in a folder."""
+    found: list[tuple[Path, _Warned]] = []
+    with _after_warnings(problems):
+        logs = {path: read_runs([path], problems) for path in paths}
+        _chosen([run for runs in logs.values() for run in runs], dags, source_of(paths[0]))
+        for path, runs in logs.items():
+            source = source_of(path)
+            own = [name for name in dags if any(_picks(name, run) for run in runs)]
+            logged = _chosen(runs, own, source)
+            if os.path.isdir(path):
+                found += [(path, job) for job in _by_job(logged, partial, problems, source)]
+            else:
+                found.append((path, _one_job(logged, own, partial, problems, source)))
+        everyone = [run for _, warned in found for run, _ in warned]
+        return [(path, _pooled(warned, everyone)) for path, warned in found]
+
+
+def _one_job(
+    logged: list[Run],
+    dags: Sequence[str],
+    partial: bool,
+    problems: Problems,
+    source: Source,
+    or_else: str = "",
+) -> _Warned:
+    if not dags and max(Counter(run.source.file for run in logged).values()) > 1:
+        raise _listing(source, f"the log holds {len(logged)} DAGs", logged, or_else)
+    if len(logged) > 1 and any(run.status == "SUCCEEDED" for run in logged):
+        warned = _usable(logged, partial, problems, source)
+    else:
+        warned = [(_observed(run, partial, problems), Problems()) for run in logged]
+    runs = [run for run, _ in warned]
+    # One model was asked for, so other names only earn a warning, as do other tables in runs that
+    # were picked by id.
+    kinds = {(jobs.shape(run), None if dags else jobs.inputs(run)) for run in runs}
+    if (count := len(kinds)) > 1:
+        fault = f"these runs are of {count} different jobs, which cannot be pooled"
+        raise _listing(source, fault, [run.run for run in runs], or_else)
+    return warned
+
+
+def _by_job(logged: list[Run], partial: bool, problems: Problems, source: Source) -> list[_Warned]:
+    by_job: dict[Hashable, _Warned] = {}
+    for run, own in _usable(logged, partial, problems, source):
+        by_job.setdefault(jobs.identity(run), []).append((run, own))
+    return list(by_job.values())
+
+
 def _observed(run: Run, partial: bool, problems: Problems) -> Observed:
     gaps.check(run, problems)
     return observe(run, partial, problems)
 
 
-def _usable(
-    runs: Sequence[Run], partial: bool, problems: Problems, source: Source
-) -> list[tuple[Observed, Problems]]:
-    """The runs that can be modelled, each with its own warnings."""
+def _usable(runs: Sequence[Run], partial: bool, problems: Problems, source: Source) -> _Warned:
+    """The runs that can be modelled."""
     usable = []
     for run in runs:
         with _passing_over(problems), _after_warnings(own := Problems()):
@@ -116,9 +154,7 @@ def _usable(
     return usable
 
 
-def _pooled(
-    warned: Sequence[tuple[Observed, Problems]], others: Sequence[Observed] = ()
-) -> Imported:
+def _pooled(warned: _Warned, others: Sequence[Observed] = ()) -> Imported:
     runs = [run for run, _ in warned]
     sketch, notes = fit(runs, others)
     alike = [run for run in runs if jobs.are_alike(run, runs[0])]
@@ -168,15 +204,15 @@ def _passing_over(problems: Problems) -> Iterator[None]:
 def _chosen(runs: list[Run], wanted: Sequence[str], source: Source) -> list[Run]:
     if not runs:
         raise source.error("the log holds no DAG", "give the history of a run that started one")
-
-    def picks(name: str, run: Run) -> bool:
-        number = run.id.rpartition("_")[2]
-        return name in (run.id, number, number.lstrip("0"))
-
     for name in wanted:
-        if not any(picks(name, run) for run in runs):
+        if not any(_picks(name, run) for run in runs):
             raise _listing(source, f"the log has no DAG {quoted(name)}", runs)
-    return [run for run in runs if not wanted or any(picks(name, run) for name in wanted)]
+    return [run for run in runs if not wanted or any(_picks(name, run) for name in wanted)]
+
+
+def _picks(name: str, run: Run) -> bool:
+    number = run.id.rpartition("_")[2]
+    return name in (run.id, number, number.lstrip("0"))
 
 
 def _listing(source: Source, fault: str, runs: Sequence[Run], or_else: str = "") -> Tez2GspnError:

@@ -1,1 +1,1 @@
-"""A result as people and programs read it: terminal text, JSON, CSV and HTML."""
+"""A `Document` for each answer, and its renderers: the terminal, a notebook and a page."""

@@ -1,30 +1,27 @@
 """The tables of a run, as text that the terminal and the page both show."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeVar
+from dataclasses import replace
+from typing import TypeVar
 
 from tez2gspn.metamodels.cluster import Queue
 from tez2gspn.metamodels.measures import PHASES
+from tez2gspn.questions.prediction import Prediction
 from tez2gspn.report import wording
-from tez2gspn.report.figures import PERCENT, PLAIN, Unit, part_of, rate_unit, time_unit
-from tez2gspn.report.run import Run
+from tez2gspn.report.document import Table
 from tez2gspn.solvers.result import JobResult, Measure, Result
+from tez2gspn.support.figures import PERCENT, PLAIN, Unit, part_of, rate_unit, time_unit
 
 _Row = TypeVar("_Row")
 
 
-class Grid(NamedTuple):
-    headings: list[str]
-    rows: list[list[str]]
-
-
 def _grid(
     heading: str, rows: Mapping[str, _Row], columns: Mapping[str, Callable[[_Row], str | None]]
-) -> Grid:
+) -> Table:
     """A column that is empty all the way down is left out."""
     cells = {name: [cell(row) or "" for row in rows.values()] for name, cell in columns.items()}
     cells = {heading: list(rows)} | {name: column for name, column in cells.items() if any(column)}
-    return Grid(list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
+    return Table(list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
 
 
 def _share(measure: Measure | None) -> str | None:
@@ -35,7 +32,7 @@ def _mean(unit: Unit, measure: Measure | None, digits: int) -> str | None:
     return unit.plain(measure.mean, digits) if measure else None
 
 
-def times(result: Result) -> Grid:
+def times(result: Result) -> Table:
     """How long the jobs of each class take."""
 
     def time(job: JobResult, seconds: float | None) -> str | None:
@@ -55,7 +52,7 @@ def times(result: Result) -> Grid:
     return _grid("Class", result.jobs, columns)
 
 
-def loads(run: Run) -> Grid:
+def loads(run: Prediction) -> Table:
     """What each class asks of the cluster, and what it gets."""
     jobs, classes = run.result.jobs, run.mix.jobs if run.mix else {}
     rate = rate_unit(min(job.throughput.mean for job in jobs.values()))
@@ -67,10 +64,11 @@ def loads(run: Run) -> Grid:
         "Holds": lambda name: _mean(PERCENT, jobs[name].utilization, 2),
         "A job costs": lambda name: _mean(PLAIN, run.cost(name), 3),
     }
-    return _grid("Class", {name: name for name in jobs}, columns)
+    table = _grid("Class", {name: name for name in jobs}, columns)
+    return replace(table, left=(0, 1, 2) if run.mix else (0,))
 
 
-def queues(run: Run) -> Grid:
+def queues(run: Prediction) -> Table:
     columns: dict[str, Callable[[str], str | None]] = {
         "Utilization": lambda name: _share(run.result.queues[name].utilization)
     }
@@ -91,7 +89,7 @@ def _for_one_job(queue: Queue) -> str | None:
     return PERCENT.plain(float(queue.job_maximum) / 100) if is_limited else None
 
 
-def hosts(result: Result, most: int) -> Grid:
+def hosts(result: Result, most: int) -> Table:
     """Of too many hosts, the fullest."""
     shown = list(result.hosts.items())
     if len(shown) > most:
@@ -107,15 +105,16 @@ def hosts(result: Result, most: int) -> Grid:
     )
 
 
-def vertices(result: Result | JobResult, most: int) -> Grid:
+def vertices(result: Result | JobResult, most: int) -> Table:
     """Each vertex's start and end, and the time that one task spends in each phase."""
     end = max(v.end.mean for v in result.vertices.values())
     seconds = wording.task_seconds(result)
     phases = [phase for phase in PHASES if seconds[phase] > 1e-9 * sum(seconds.values())]
-    rows = [
-        [name, f"{v.tasks:,}"]
-        + [part_of(m.mean, end) for m in (v.start, v.end, *(v.phases[p] for p in phases))]
-        for name in wording.weightiest(result, most)
-        for v in [result.vertices[name]]
-    ]
-    return Grid(["Vertex, by rank", "Tasks", "Start", "End", *map(str.capitalize, phases)], rows)
+    rows = []
+    for name in wording.weightiest(result, most):
+        v = result.vertices[name]
+        times = v.start, v.end, *(v.phases[phase] for phase in phases)
+        rows.append([name, f"{v.tasks:,}", *(part_of(time.mean, end) for time in times)])
+    headings = ["Vertex, by rank", "Tasks", "Start", "End", *map(str.capitalize, phases)]
+    critical = [number for number, row in enumerate(rows) if row[0] in result.critical_path]
+    return Table(headings, rows, marked=critical)

@@ -1,125 +1,71 @@
-"""The models that an import wrote, and the table of them."""
+"""The documents of an import: one model beside its run, or a table of many."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rich.console import RenderableType
-
-from tez2gspn.history.importing import Imported
-from tez2gspn.metamodels.job import Job
-from tez2gspn.report import comparison
-from tez2gspn.report.figures import counted, time_unit
-from tez2gspn.report.notebook import html_table
-from tez2gspn.report.records import plain
-from tez2gspn.report.tables import line, table
-from tez2gspn.solvers.result import Result
+from tez2gspn.loading.logs import far_off, vertex_ends
+from tez2gspn.questions.imports import Import, ImportedModel
+from tez2gspn.report.document import Document, Section, Table, Text
 from tez2gspn.support.errors import listed
+from tez2gspn.support.figures import counted, time_unit
 
-_HEADINGS = (
-    "Model",
-    "First log",
-    "Runs",
-    "Vertices",
-    "Tasks",
-    "Slots",
-    "Measured",
-    "Predicted",
-    "Difference",
-)
+_TIMES = "Measured", "Predicted", "Difference"
 
 
-@dataclass(frozen=True, repr=False)
-class ImportedModel:
-    """A model that was written at `path`, with its `job` and the `result` of simulating it."""
-
-    path: Path
-    job: Job
-    result: Result
-    warnings: tuple[str, ...]
-    _imported: Imported
-
-    @property
-    def measured(self) -> float | None:
-        """The mean seconds of its runs, unless none of them finished."""
-        return self._imported.measured
-
-    @property
-    def predicted(self) -> float:
-        return comparison.predicted(self.result)
-
-    def __repr__(self) -> str:
-        return f"<ImportedModel {self.path}, from {listed(self._imported.dags, 3)}>"
-
-    def record(self) -> dict[str, Any]:
-        """What `import --json` prints for it."""
-        record = comparison.record(self._imported, self.job, self.result, self.path)
-        return dict(plain(record | {"name": self._imported.sketch.name, "warnings": self.warnings}))
-
-    def row(self) -> dict[str, Any]:
-        return {
-            "model": str(self.path),
-            "name": self._imported.sketch.name,
-            "log": self._imported.runs[0].run.source.file,
-            "runs": len(self._imported.dags),
-            "vertices": len(self.result.vertices),
-            "tasks": sum(vertex.tasks for vertex in self.result.vertices.values()),
-            "slots": self._imported.slots,
-            "measured": self.measured,
-            "predicted": self.predicted,
-        }
+def of_one(model: ImportedModel) -> Document:
+    logs, result = model.logs, model.result
+    notes = list(logs.notes)
+    if aside := [name for name in far_off(logs, result) if name not in result.critical_path]:
+        notes.insert(
+            0,
+            f"The predicted end of {listed(aside, 5)} is far off, as where tasks got containers in "
+            "another order, but it is not on the job's critical path.",
+        )
+    return Document(
+        f"{model.path}: from {listed(logs.dags, 3)}, on {counted(logs.slots, 'slot')}",
+        [Section([ends(model)]), Section([Text(note, "note") for note in notes])],
+    )
 
 
-@dataclass(frozen=True, repr=False)
-class Import:
-    """What `import_log` wrote. `warnings` has each model's, and names what was passed over."""
-
-    models: tuple[ImportedModel, ...]
-    warnings: tuple[str, ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A row for each model, as `pandas.DataFrame` takes them. Times are seconds."""
-        return [model.row() for model in self.models]
-
-    def __repr__(self) -> str:
-        return f"<Import of {listed((str(model.path) for model in self.models), 3)}>"
-
-    def _repr_html_(self) -> str:
-        return html_table(_title(self), _HEADINGS, map(_cells, self.rows()), self.warnings)
+def document(imported: Import) -> Document:
+    rows = imported.rows()
+    headings = "Model", "First log", "Runs", "Vertices", "Tasks", "Slots", *_TIMES
+    notes = (
+        Section([Text(str(model.path)), *(Text(f"  {n}", "note") for n in model.logs.notes)])
+        for model in imported.models
+        if model.logs.notes
+    )
+    return Document(
+        f"{counted(len(rows), 'job')} in {counted(sum(row['runs'] for row in rows), 'run')}",
+        [Section([Table(headings, list(map(_cells, rows)), left=(0, 1))]), *notes],
+        warnings=imported.warnings,
+    )
 
 
-def of_one(model: ImportedModel) -> Iterator[RenderableType]:
-    return comparison.report(model._imported, model.job, model.result, model.path)
+def ends(model: ImportedModel) -> Table:
+    """When each vertex and the job ended."""
+    vertices, whole = model.result.vertices, model.predicted
+    rows = [
+        (name, f"{vertices[name].tasks:,}", *times(*pair, whole))
+        for name, pair in vertex_ends(model.logs, model.result).items()
+    ]
+    tasks = sum(vertex.tasks for vertex in vertices.values())
+    rows.append(("The job", f"{tasks:,}", *times(model.measured, whole, whole)))
+    return Table(("End of", "Tasks", *_TIMES), rows, marked=[len(rows) - 1])
 
 
-def of_folder(imported: Import) -> Iterator[RenderableType]:
-    yield line(_title(imported), "bold")
-    yield line()
-    yield table(_HEADINGS, map(_cells, imported.rows()), left=(0, 1))
-    yield line()
-    for model in imported.models:
-        if notes := model._imported.notes:
-            yield line(str(model.path))
-            yield from (line(f"  {note}", "yellow") for note in notes)
-            yield line()
-    first = imported.models[0]
-    yield from comparison.next_steps(first.job, first.result, first.path)
-
-
-def _title(imported: Import) -> str:
-    runs = counted(sum(row["runs"] for row in imported.rows()), "run")
-    return f"{counted(len(imported.models), 'job')} in {runs}"
+def times(measured: float | None, predicted: float, whole: float) -> tuple[str, str, str]:
+    """Both, and their difference, in the unit of the `whole` job's time."""
+    unit = time_unit(whole)
+    if not measured:
+        return "unknown", unit.plain(predicted, 4), ""
+    difference = f"{100 * (predicted / measured - 1):+.1f} %"
+    if predicted > 2 * measured:  # a share of a short time tells nothing
+        difference = f"+{unit.plain(predicted - measured)}"
+    return unit.plain(measured, 4), unit.plain(predicted, 4), difference
 
 
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
-    measured, predicted = row["measured"], row["predicted"]
-    unit = time_unit(predicted)
-    return (
-        row["model"],
-        Path(row["log"]).name,
-        *(f"{row[key]:,}" for key in ("runs", "vertices", "tasks", "slots")),
-        unit.plain(measured, 4) if measured else "unknown",
-        unit.plain(predicted, 4),
-        f"{100 * (predicted / measured - 1):+.1f} %" if measured else "",
-    )
+    counts = (f"{row[key]:,}" for key in ("runs", "vertices", "tasks", "slots"))
+    both = times(row["measured"], row["predicted"], row["predicted"])
+    return row["model"], Path(row["log"]).name, *counts, *both

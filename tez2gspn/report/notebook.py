@@ -1,15 +1,18 @@
-"""How a notebook shows an answer: a sentence, a table, and any notes."""
+"""A document for a notebook, which has a style of its own."""
 
-from collections.abc import Iterable, Sequence
-from html import escape
+from importlib import import_module
+
+from tez2gspn.report.html.rendering import render
+
+_DOCUMENTS = {
+    "Advice": "advice",
+    "Comparison": "compare",
+    "Import": "imports",
+    "Sizing": "sizing",
+    "Sweep": "sweep",
+}
 
 
-def html_table(
-    answer: str, headings: Sequence[str], rows: Iterable[Sequence[str]], notes: Iterable[str] = ()
-) -> str:
-    def row(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    body = "".join([row("th", headings), *(row("td", cells) for cells in rows)])
-    below = "".join(f"<p>{escape(note)}</p>" for note in notes if note)
-    return f"<p>{escape(answer)}</p><table>{body}</table>{below}"
+def html_of(answer: object) -> str:
+    module = import_module(f"{__package__}.{_DOCUMENTS[type(answer).__name__]}")
+    return str(render("notebook.html", document=module.document(answer)))

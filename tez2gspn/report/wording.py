@@ -1,16 +1,16 @@
 """The sentences that the terminal report and the HTML page share."""
 
 import math
-from typing import NamedTuple
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.workload import Closed, Once, Open
-from tez2gspn.report.figures import PERCENT, counted, number, rate_unit, time_unit
-from tez2gspn.report.run import Run
+from tez2gspn.questions.costs import counts_memory
+from tez2gspn.questions.prediction import Prediction
 from tez2gspn.solvers.result import JobResult, Measure, Result
+from tez2gspn.support.figures import PERCENT, counted, number, rate_unit, time_unit
 
 PHASE_NAMES = dict(
     zip(PHASES, ("waiting for a container", "preparing", "idle", "working"), strict=True)
@@ -79,26 +79,13 @@ def _size_of_cluster(mix: Mix) -> str:
     return counted(sum(host.total_cores or 0 for host in hosts), "core")
 
 
-def counts_memory(job: Job) -> bool:
-    """Whether the job is an imported one, in which a "core" stands for one smallest container."""
-    return bool(job.origin) and all(host.cores and host.memory for host in job.hosts)
-
-
-def what_a_core_is(subject: Job | Mix) -> list[str]:
-    """A note for wherever the "cores" of an imported cluster are counted."""
-    job = next(iter(subject.jobs.values())) if isinstance(subject, Mix) else subject
-    if not counts_memory(job):
-        return []
-    task = job.vertices[0]
-    size = f"{task.memory / task.cores:,.0f} MB"
-    return [f"YARN shares out memory, so a core here stands for its smallest container, of {size}."]
-
-
 def workload(job: Job) -> str:
     match job.workload:
         case Closed(users, think):
-            thinking = f" who think{'s' * (users == 1)} for {time_unit(think).plain(think)}"
-            return counted(users, "user") + thinking * bool(think)
+            thinking = (
+                f" who {'thinks' if users == 1 else 'think'} for {time_unit(think).plain(think)}"
+            )
+            return counted(users, "user") + (thinking if think else "")
         case Open(rate):
             return f"{rate_unit(rate).plain(rate)} arrive"
         case Once(start):
@@ -107,25 +94,21 @@ def workload(job: Job) -> str:
             return "one job after another"
 
 
-def method(run: Run, timed: bool = True) -> str:
+def method(run: Prediction, timed: bool = True) -> str:
     result = run.result
     took = f" in {number(result.solve_seconds, 2)} s" if timed else ""
     if result.engine == "exact":
         return f"Solved exactly over {counted(result.states or 0, 'state')}{took}."
     if result.engine == "fluid":
         return f"Solved in waves{took}, with every time fixed at its mean."
-    noun = (
-        "job"
-        if result.response_time or result.jobs
-        else "run"
-        if result.deadlock
-        else "timed firing"
-    )
+    noun = "run" if result.deadlock else "timed firing"
+    if result.response_time or result.jobs:
+        noun = "job"
     intervals = "; ± is a 95 % interval" if (result.runs or 0) > 1 else ""
     return f"Simulated {counted(result.runs or 0, noun)}{took}{intervals}."
 
 
-def verdict(run: Run, name: str = "") -> str | None:
+def verdict(run: Prediction, name: str = "") -> str | None:
     """On the job's deadline, or on that of the class `name`."""
     if not (found := run.verdict(name)):
         return None
@@ -150,7 +133,7 @@ def chance(probability: Measure) -> str:
     return PERCENT.measure(probability)
 
 
-def outcomes(run: Run) -> list[str]:
+def outcomes(run: Prediction) -> list[str]:
     """When a mix ends, and which of its deadlines are met."""
     span = run.result.makespan
     ends = [f"All jobs have ended after {time_unit(span.mean).measure(span)}."] if span else []
@@ -161,44 +144,10 @@ def outcomes(run: Run) -> list[str]:
     ]
 
 
-def cost(run: Run) -> str | None:
+def cost(run: Prediction) -> str | None:
     if not (found := run.cost()):
         return None
     return f"{number(found.mean, 3)}, at {number(run.price or 0)} for a node-hour"
-
-
-class Part(NamedTuple):
-    """A part of the response time, which is a vertex's or some other."""
-
-    name: str
-    seconds: float
-    share: float
-    is_vertex: bool
-
-
-def parts_of_time(run: Run, name: str = "", most: int = 10) -> list[Part]:
-    """Where the job's time goes, the largest part first. Small ones are gathered in the last."""
-    if not (elapsed := run.measured(name).elapsed):
-        return []
-    others = {
-        "queueing": elapsed.queueing,
-        "start-up": elapsed.startup,
-        "waiting": elapsed.waiting,
-        "closing": elapsed.closing,
-    }
-    total = sum(others.values()) + sum(elapsed.vertices.values())
-    parts = [
-        Part(label, seconds, seconds / total, kind is not others)
-        for kind in (elapsed.vertices, others)
-        for label, seconds in kind.items()
-        if seconds > 1e-9 * total
-    ]
-    parts.sort(key=lambda part: -part.seconds)
-    shown = [part for part in parts[:most] if part.share >= 0.005] or parts[:1]
-    if len(parts) - len(shown) <= 1:
-        return parts
-    rest = sum(part.seconds for part in parts[len(shown) :])
-    return [*shown, Part("the rest", rest, rest / total, False)]
 
 
 def task_seconds(result: Result | JobResult) -> dict[str, float]:
@@ -217,10 +166,3 @@ def split_of_time(result: Result | JobResult) -> str:
         for phase, value in parts
         if value > total * 5e-4
     )
-
-
-def path_of(result: Result | JobResult) -> str:
-    path = list(result.critical_path)
-    if len(path) > 8:
-        path[4:-3] = [f"({len(path) - 7} more)"]
-    return " > ".join(path)

@@ -10,9 +10,9 @@ from markupsafe import Markup
 
 from tez2gspn.metamodels.application import Edge
 from tez2gspn.metamodels.job import Job
-from tez2gspn.report.figures import PERCENT, counted, part_of
 from tez2gspn.report.html.rendering import render
 from tez2gspn.solvers.result import JobResult, Result
+from tez2gspn.support.figures import PERCENT, counted, part_of
 
 WIDTH, HEIGHT = 164, 54
 _GAP, _LANE = 14, 6  # between vertices, and for an edge that passes between them

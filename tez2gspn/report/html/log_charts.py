@@ -7,13 +7,13 @@ from markupsafe import Markup
 
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Floats, node_name
-from tez2gspn.report.figures import time_unit
 from tez2gspn.report.html import charts
 from tez2gspn.report.html.charts import FAINT, HALF, INK, PHASE_COLOURS, SERIES, WIDE
 from tez2gspn.report.html.rendering import short
 from tez2gspn.report.wording import PHASE_NAMES
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.sim.timeline import Timeline
+from tez2gspn.support.figures import time_unit
 
 _SLICES = 400
 _MOST_ROWS = 24

@@ -6,10 +6,10 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from tez2gspn.report.figures import number, time_unit
 from tez2gspn.report.html.charts import FAINT, SERIES, WIDE, band, chart, svg
 from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.sim.timeline import Timeline
+from tez2gspn.support.figures import number, time_unit
 
 
 def holders(run: Timeline, names: Sequence[str]) -> Markup:

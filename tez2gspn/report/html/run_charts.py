@@ -9,7 +9,7 @@ from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.measures import PHASES
-from tez2gspn.report.figures import Unit, time_unit
+from tez2gspn.questions.costs import counts_memory
 from tez2gspn.report.html.charts import (
     FAINT,
     HALF,
@@ -23,10 +23,11 @@ from tez2gspn.report.html.charts import (
     svg,
 )
 from tez2gspn.report.html.rendering import short
-from tez2gspn.report.wording import PHASE_NAMES, counts_memory
+from tez2gspn.report.wording import PHASE_NAMES
 from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.sim.timeline import Timeline
+from tez2gspn.support.figures import Unit, time_unit
 
 _HELD = PHASES[:0:-1]  # working at the bottom of a stack
 

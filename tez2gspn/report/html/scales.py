@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from tez2gspn.report.figures import number
+from tez2gspn.support.figures import number
 
 
 def scale(axes: Any, side: str, values: Sequence[float]) -> None:

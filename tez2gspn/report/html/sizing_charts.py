@@ -7,11 +7,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from tez2gspn.questions.sizing.answer import Sizing
+from tez2gspn.questions.sizing.trials import Trial
 from tez2gspn.report.html.charts import FAINT, HALF, INK, SERIES, chart, svg
 from tez2gspn.report.html.rendering import short
 from tez2gspn.report.html.scales import scale, thinned, whole_ticks
-from tez2gspn.report.sizing import Sized
-from tez2gspn.studies.sizing.trials import Trial
+from tez2gspn.report.sizing import cost_heading
 
 _MET, _MISSED = SERIES[2], SERIES[3]
 _KEY = {"met": _MET, "missed": _MISSED}
@@ -19,27 +20,27 @@ _NEAREST, _MOST_POINTS = 12, 600
 _Reading = Callable[[Trial], float]
 
 
-def searches(sized: Sized) -> list[Markup]:
+def searches(sized: Sizing) -> list[Markup]:
     if sized.is_grid:
         return [_cost_and_time(sized)]
     if sized.run.job:
         return [_line(sized, close_up) for close_up in (False, True)]
     is_crowded = len(sized.search.trials) > _NEAREST
-    return [_classes(sized, close_up) for close_up in (False, True)[: 1 + is_crowded]]
+    return [_classes(sized, close_up) for close_up in ((False, True) if is_crowded else (False,))]
 
 
 def _value(trial: Trial) -> float:
     return float(trial.point[0])
 
 
-def _solved(sized: Sized, close_up: bool) -> list[Trial]:
+def _solved(sized: Sizing, close_up: bool) -> list[Trial]:
     """All that were solved, or only the dozen that are nearest to the answer."""
     trials, answer = [t for t in sized.search.trials if t.result], _value(sized.search.answer)
     nearest = sorted(trials, key=lambda trial: abs(_value(trial) - answer))[:_NEAREST]
     return sorted(nearest, key=_value) if close_up else thinned(trials, _MOST_POINTS)
 
 
-def _line(sized: Sized, close_up: bool) -> Markup:
+def _line(sized: Sizing, close_up: bool) -> Markup:
     search, axes, trials = sized.search, chart(HALF, 3.2), _solved(sized, close_up)
 
     def time(trial: Trial) -> float:
@@ -60,7 +61,7 @@ def _line(sized: Sized, close_up: bool) -> Markup:
     return svg(axes, "The values that were tried", key)
 
 
-def _classes(sized: Sized, close_up: bool) -> Markup:
+def _classes(sized: Sizing, close_up: bool) -> Markup:
     """A curve for each class, with its deadline dashed in the same colour."""
     search, axes, trials = sized.search, chart(HALF, 3.2), _solved(sized, close_up)
     key, size = dict(zip(search.deadlines, cycle(SERIES), strict=False)), sized.unit.size
@@ -73,7 +74,7 @@ def _classes(sized: Sized, close_up: bool) -> Markup:
     return svg(axes, "The values that were tried", key)
 
 
-def _cost_and_time(sized: Sized) -> Markup:
+def _cost_and_time(sized: Sizing) -> Markup:
     """Each setting that came near the answer. In a mix, its time is that of the latest class."""
     search, axes, answer = sized.search, chart(HALF, 3.2), sized.search.answer
     limit = 100 if sized.run.mix else search.deadlines[""].seconds / sized.unit.size
@@ -96,7 +97,7 @@ def _cost_and_time(sized: Sized) -> Markup:
     unit = "% of its deadline" if sized.run.mix else sized.unit.name
     axes.set(
         xlabel=f"{sized.statistic} response time, {unit}",
-        ylabel=sized.cost_heading.lower(),
+        ylabel=cost_heading(sized).lower(),
     )
     return svg(axes, "The settings that were tried", _KEY | {"deadline": INK})
 
@@ -111,7 +112,7 @@ def _ring(axes: Any, x: float, y: float) -> None:
     axes.plot(x, y, "o", markersize=13, markerfacecolor="none", markeredgecolor=INK)
 
 
-def _label(axes: Any, sized: Sized, trials: Sequence[Trial], close_up: bool) -> None:
+def _label(axes: Any, sized: Sizing, trials: Sequence[Trial], close_up: bool) -> None:
     unit, values = sized.unit, list(map(_value, trials))
     axes.set(
         xlabel=short(sized.study.axes[0].name, 40),

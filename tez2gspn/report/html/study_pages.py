@@ -1,69 +1,95 @@
 """The pages of a sweep and of a sizing."""
 
-from tez2gspn.report import answers, wording
-from tez2gspn.report.figures import counted
-from tez2gspn.report.html import charts, sizing_charts, sweep_charts
-from tez2gspn.report.html.frame import page
-from tez2gspn.report.html.pages import of_run
-from tez2gspn.report.run import Exhibits
-from tez2gspn.report.sizing import Sized
-from tez2gspn.report.sweep import Swept
-from tez2gspn.studies.loading import Loaded
-from tez2gspn.studies.mixes.classes import stem
-from tez2gspn.studies.study import Study
+from tez2gspn.questions.chart_data import ChartData
+from tez2gspn.questions.prediction import title_of
+from tez2gspn.questions.sizing.answer import Sizing
+from tez2gspn.questions.study import Study
+from tez2gspn.questions.sweep.answer import Sweep
+from tez2gspn.report import sizing, sweep, wording
+from tez2gspn.report.document import Block, Charts, Document, Section, Text
+from tez2gspn.report.html import run_page, sizing_charts, sweep_charts
+from tez2gspn.report.html.rendering import short
 from tez2gspn.support.errors import listed
+from tez2gspn.support.figures import counted
 
 _MOST_POINTS, _MOST_CLASSES = 2_000, 6
 
 
-def sizing_page(sized: Sized, exhibits: Exhibits) -> str:
-    run, names = sized.run, _names(sized.study)
+def of_sizing(sized: Sizing, data: ChartData) -> Document:
+    run, search, study = sized.run, sized.search, sized.study
     assert run.subject
-    question = f"The {'setting' if sized.is_grid else 'value'} of {names} that meets the deadline"
-    with charts.style():
-        return page(
-            "sizing.html",
-            f"{question} of {answers.name_of(run)}",
-            f"{sized.headline.replace('no ', 'No ', not sized.search.answer.meets)}.",
-            f"{wording.size_of(run.subject)}. {wording.method(run, timed=False)}",
-            [*sized.notes(), *sized.warnings],
-            sized=sized,
-            searches=sizing_charts.searches(sized),
-            **of_run(run, exhibits, sized.study.options),
-        )
+    meets, charts = search.answer.meets, sizing_charts.searches(sized)
+    key = f"A deadline is dashed, and the {'answer' if meets else 'best in reach'} is ringed."
+    if len(charts) > 1:
+        key += " The second chart is a close-up."
+    lead: list[Block] = [
+        sizing.table(sized),
+        *(Text(why, "aside") for why in (search.neighbour.error if search.neighbour else ())),
+        Charts([("", chart) for chart in charts]),
+        Text(f"{key} {sizing.method(sized)}", "aside"),
+    ]
+    where = f"{'At' if meets else 'The best in reach:'} {study.label(search.answer.point)}"
+    what = f"The {'setting' if sized.is_grid else 'value'} of {_names(study)}"
+    return Document(
+        f"{sized.headline}." if meets else f"N{sized.headline[1:]}.",
+        [Section(run_page.summary(run), where), *run_page.details(run, data, study.options)],
+        lead=lead,
+        title=f"{what} that meets the deadline of {title_of(run.subject)}",
+        about=f"{wording.size_of(run.subject)}. {wording.method(run, timed=False)}",
+        warnings=[*sized.notes(), *sized.warnings],
+    )
 
 
-def sweep_page(swept: Swept) -> str:
-    study = swept.study
-    assert swept.best
-    assert swept.subject
+def of_sweep(swept: Sweep) -> Document:
+    study, best, subject = swept.study, swept.best_row, swept.subject
+    assert best
+    assert subject
     is_grid = sum(len(axis.values) > 1 for axis in study.axes) > 1
-    cost = "cost" if study.price or len(study.classes) > 1 else "core_seconds"
     # A curve for each class, or in a grid a chart for each.
     groups = [[name] for name in study.classes[:_MOST_CLASSES]] if is_grid else [study.classes]
-    name, files = _name(swept), listed(path.name for path in study.loaded.paths)
-    with charts.style():
-        return page(
-            "sweep.html",
-            f"How {_names(study)} change{'s' * (len(study.axes) == 1)} the time of {name}",
-            swept.findings()[0][1],
-            f"{files}: {counted(study.size, 'point')}, by the {study.engine} engine.",
-            [*swept.notes(), *swept.warnings],
-            swept=swept,
-            grid=swept.table(_MOST_POINTS),
-            times=[(g, sweep_charts.curves(swept, "response_time", g)) for g in groups],
-            costs=cost in swept.best.figures and sweep_charts.curves(swept, cost, [""]),
-            heat_maps=[(g[0], sweep_charts.heat_map(swept, g[0])) for g in groups if is_grid],
+    charts = [
+        (_of("Response time", names), sweep_charts.curves(swept, "response_time", names))
+        for names in groups
+    ]
+    key = "★ is the answer. A band is a 95 % interval."
+    if (
+        cost := "cost" if study.price or len(study.classes) > 1 else "core_seconds"
+    ) in best.figures:
+        charts.append(("What a job costs", sweep_charts.curves(swept, cost, [""])))
+        held = "that it has them" if "" in study.classes else "between two jobs' ends"
+        key += (
+            f" A job pays for all the {'nodes' if study.price else 'cores'}, for the time {held}."
         )
+    framed = "The fastest point is framed."
+    if len(study.axes) > 2:
+        framed += " Each cell has the fastest setting of the other variables."
+    maps = (
+        Section(
+            [Charts([("", sweep_charts.heat_map(swept, g[0]))], False)], _of("Heat map", g), framed
+        )
+        for g in (groups if is_grid else ())
+    )
+    (_, answer), *others = swept.findings()
+    table, reasons = sweep.points(swept, _MOST_POINTS)
+    files = listed(path.name for path in study.setup.paths)
+    verb = "changes" if len(study.axes) == 1 else "change"
+    return Document(
+        answer,
+        [
+            Section([Charts(charts), Text(key, "aside")]),
+            *maps,
+            Section([*table.blocks, *reasons], "Points"),
+            run_page.inputs(subject, study.options, f"Inputs at {study.label(best.point)}"),
+        ],
+        lead=[Text(f"✚ {text}" if mark == "+" else text) for mark, text in others],
+        title=f"How {_names(study)} {verb} the time of {title_of(subject)}",
+        about=f"{files}: {counted(study.size, 'point')}, by the {study.engine} engine.",
+        warnings=[*swept.notes(), *swept.warnings],
+    )
 
 
-def _name(swept: Swept) -> str:
-    """An imported model's scenario has only the DAG's id for a name, so its file stands for it."""
-    loaded = swept.study.loaded
-    if not isinstance(loaded, Loaded):
-        *others, last = loaded.classes
-        return f"{listed(others, _MOST_CLASSES)} and {last}" if others else last
-    return stem(loaded.path) if loaded.model.origin else loaded.model.scenario.name
+def _of(title: str, classes: list[str]) -> str:
+    return f"{title} of {short(classes[0])}" if len(classes) == 1 and classes[0] else title
 
 
 def _names(study: Study) -> str:

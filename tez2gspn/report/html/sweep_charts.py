@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from tez2gspn.report.figures import number
+from tez2gspn.questions.axes import Axis, Level, shown
+from tez2gspn.questions.study import Point
+from tez2gspn.questions.sweep.answer import Sweep
+from tez2gspn.questions.sweep.rows import Row, column
 from tez2gspn.report.html.charts import FAINT, HALF, INK, PAPER, SERIES, WIDE, chart, svg
 from tez2gspn.report.html.rendering import short
 from tez2gspn.report.html.scales import plain_ticks, scale, thinned, whole_ticks
-from tez2gspn.report.sweep import Swept
-from tez2gspn.studies.axes import Axis, Level, spelt
-from tez2gspn.studies.rows import Row, column
-from tez2gspn.studies.study import Point
+from tez2gspn.support.figures import number
 
 _MOST_CELLS = 48  # along a side of the heat map
 _MOST_LABELLED = 10  # cells in a row that have room for their figures on a phone
 _LABELS = {"core_seconds": "core-seconds a job", "cost": "cost of a job"}
 
 
-def _by_length(swept: Swept) -> list[int]:
+def _by_length(swept: Sweep) -> list[int]:
     """The axes' numbers: first those of numbers, and of them the one with the most values."""
     axes = swept.study.axes
 
@@ -38,7 +38,7 @@ def _position(axis: Axis, value: Level) -> float:
     return axis.values.index(value) if isinstance(value, str) else float(value)
 
 
-def curves(swept: Swept, figure: str, owners: list[str]) -> Markup:
+def curves(swept: Sweep, figure: str, owners: list[str]) -> Markup:
     """A figure along the longest axis, for each of these classes and some other settings."""
     along, is_time = _by_length(swept)[0], figure == "response_time"
     axis, size = swept.study.axes[along], swept.unit.size if is_time else 1
@@ -56,7 +56,7 @@ def curves(swept: Swept, figure: str, owners: list[str]) -> Markup:
             if is_time:
                 axes.fill_between(x, y - width, y + width, color=colour, alpha=0.25, lw=0)
             heights += y.tolist()
-    for marked, marker in ((swept.best, "*"), (swept.thrifty, "P")):
+    for marked, marker in ((swept.best_row, "*"), (swept.knee, "P")):
         for owner in owners:
             if marked and (height := marked.figures.get(column(figure, owner))):
                 where = _position(axis, marked.point[along]), height / size
@@ -66,14 +66,14 @@ def curves(swept: Swept, figure: str, owners: list[str]) -> Markup:
     if axis.is_numeric:
         whole_ticks(axes.xaxis, x)
     else:
-        axes.set_xticks(range(len(axis.values)), [short(spelt(v), 12) for v in axis.values])
+        axes.set_xticks(range(len(axis.values)), [short(shown(v), 12) for v in axis.values])
     scale(axes, "y", heights)
     return svg(axes, label, key if any(key) else None)
 
 
-def _series(swept: Swept, along: int) -> dict[str, list[Row]]:
+def _series(swept: Sweep, along: int) -> dict[str, list[Row]]:
     """The rows of some settings of the other axes, the best's among them, by their label."""
-    assert swept.best
+    assert swept.best_row
     axes = swept.study.axes
     others = [n for n, axis in enumerate(axes) if n != along and len(axis.values) > 1]
 
@@ -81,19 +81,19 @@ def _series(swept: Swept, along: int) -> dict[str, list[Row]]:
         return tuple(row.point[n] for n in others)
 
     series = defaultdict(list)
-    for row in sorted(swept.rows, key=lambda row: _position(axes[along], row.point[along])):
+    for row in sorted(swept.points, key=lambda row: _position(axes[along], row.point[along])):
         series[setting(row)].append(row)
-    chosen = sorted({*thinned(sorted(series), len(SERIES) - 1), setting(swept.best)})
+    chosen = sorted({*thinned(sorted(series), len(SERIES) - 1), setting(swept.best_row)})
     names = [short(axes[n].name, 32 // len(others)) for n in others]
     return {
-        ", ".join(f"{n} = {spelt(v)}" for n, v in zip(names, values, strict=True)): thinned(
+        ", ".join(f"{n} = {shown(v)}" for n, v in zip(names, values, strict=True)): thinned(
             series[values], 600
         )
         for values in chosen
     }
 
 
-def heat_map(swept: Swept, owner: str) -> Markup:
+def heat_map(swept: Sweep, owner: str) -> Markup:
     """The two longest axes. Where there are more, a cell has the fastest of its points."""
     sides, best = _by_length(swept)[:2], swept.fastest[owner].point
     values = [
@@ -101,7 +101,7 @@ def heat_map(swept: Swept, owner: str) -> Markup:
     ]
     xs, ys = ({value: index for index, value in enumerate(some)} for some in values)
     grid = np.full((len(ys), len(xs)), math.nan)
-    for row in swept.rows:
+    for row in swept.points:
         x, y = (row.point[side] for side in sides)
         if row.figures and x in xs and y in ys:
             grid[ys[y], xs[x]] = np.fmin(grid[ys[y], xs[x]], row.time(owner) / swept.unit.size)
@@ -120,7 +120,7 @@ def heat_map(swept: Swept, owner: str) -> Markup:
     axes.fill(*corners, fill=False, ec=SERIES[3], lw=2, clip_on=False)
     for axis, side, some in zip((axes.xaxis, axes.yaxis), sides, (xs, ys), strict=True):
         ticks = list(some)[:: len(some) // 13 + 1]
-        axis.set_ticks([some[v] + 0.5 for v in ticks], [short(spelt(v), 12) for v in ticks])
+        axis.set_ticks([some[v] + 0.5 for v in ticks], [short(shown(v), 12) for v in ticks])
         axis.set_label_text(short(swept.study.axes[side].name, 40))
     axes.grid(False)
     return svg(axes, "Heat map of the response time")

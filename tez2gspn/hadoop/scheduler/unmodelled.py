@@ -1,0 +1,138 @@
+"""Warnings for what a capacity-scheduler.xml sets, the model lacks, and would change the result."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from tez2gspn.hadoop.scheduler import shares
+from tez2gspn.hadoop.scheduler.capacity import Scheduler, lineage
+from tez2gspn.hadoop.scheduler.files import PREFIX, Property
+from tez2gspn.metamodels.mix import Mix
+from tez2gspn.support.errors import Message, Problems, listed, nearest
+
+_FEW_JOBS = 100  # arrivals that a cluster can carry hardly make a longer line
+
+
+def _unless(*neutral: str) -> Callable[[str], bool]:
+    return lambda text: re.sub(r"\.0*$", "", text.lower()) not in neutral
+
+
+_ON, _OFF, _SET = _unless("false"), _unless("true"), _unless()
+_PREEMPTION = "no job takes a container from another"
+_USERS = "users are not told apart"
+_MAPPING = "each class stays in the queue that it is given"
+_HEARTBEAT = "a node grants one container at each heartbeat"
+
+# By the part of the name after the queue's path: when it matters, and what the model does.
+_UNMODELLED: Mapping[str, tuple[Callable[[str], bool], str]] = {
+    "yarn.resourcemanager.scheduler.monitor.enable": (_ON, _PREEMPTION),
+    "*intra-queue-preemption.enabled": (_ON, _PREEMPTION),
+    "*disable_preemption": (_OFF, _PREEMPTION),
+    "lazy-preemption-enabled": (_ON, _PREEMPTION),
+    "*underutilized-preemption.enabled": (_ON, _PREEMPTION),
+    "minimum-user-limit-percent": (_unless("100"), _USERS),
+    "user-settings.*.weight": (_unless("1"), _USERS),
+    "user.*max-parallel-apps": (_SET, _USERS),
+    "priority": (_unless("0"), "the queue that uses least of its capacity goes first"),
+    "ordering-policy.fair.enable-size-based-weight": (_ON, "the job that holds least goes first"),
+    "default-node-label-expression": (_SET, "a job may use every node"),
+    "accessible-node-labels.*.capacity": (_unless("0", "-1"), "a job may use every node"),
+    "resource-calculator": (
+        lambda text: not text.endswith("DefaultResourceCalculator"),
+        "shares are counted in memory alone, where the host has a limit on it",
+    ),
+    "queue-mappings": (_SET, _MAPPING),
+    "yarn.scheduler.queue-placement-rules.app-name": (_SET, _MAPPING),
+    "reservable": (_ON, "no room is booked in advance"),
+    "mapping-rule-json*": (_SET, _MAPPING),
+    "workflow-priority-mappings": (_SET, "all jobs have one priority"),
+    "*-application-lifetime": (_unless("-1", "0"), "no job is killed"),
+    "schedule-asynchronously.enable": (_ON, _HEARTBEAT),
+    "multi-node-placement-enabled": (_ON, _HEARTBEAT),
+    "per-node-heartbeat.maximum-offswitch-assignments": (_unless("1"), _HEARTBEAT),
+}
+_MODELLED = (
+    *("queues", "capacity", "maximum-capacity", "state", "ordering-policy", "user-limit-factor"),
+    *("maximum-am-resource-percent", "maximum-applications", "max-parallel-apps"),
+    *("global-queue-max-application", "maximum-allocation-mb", "maximum-allocation-vcores"),
+)
+_OF_LEAVES = ("user-limit-factor", "maximum-am-resource-percent")
+_HARMLESS = (
+    *("acl_*", "accessible-node-labels*", "*locality*", "default-application-priority"),
+    *("queue-mappings-override.*", "workflow-priority-mappings-override.*", "mapping-rule-format"),
+    *("auto-*", "leaf-queue-template.*", "schedule-asynchronously.*", "per-node-heartbeat.*"),
+    *("application.fail-fast", "legacy-queue-mode.enabled", "reservations-continue-look-*"),
+    *("multi-node-sorting.*", "ordering-policy.*", "user-metrics.*", "queue.auto.*"),
+    *("allow-zero-capacity-sum", "skip-allocate-*", "reservation-*", "show-reservations-*"),
+)
+
+
+def warnings(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
+    """Only for the whole scheduler, the queues in use, and their parents."""
+    every = set(shares.paths(scheduler.properties))
+    in_use = {path for queue in mix.in_use for path in lineage(scheduler.leaves[queue.name])}
+    for name, entry in scheduler.properties.items():
+        path = next((p for p in reversed(lineage(name)[:-1]) if p in every), "")
+        key = name.removeprefix(f"{path}.")
+        if path in in_use and key in _OF_LEAVES and path not in scheduler.leaves.values():
+            yield entry.source.says("YARN ignores it on a parent queue", "set it on each leaf")
+        elif not path or path in in_use:
+            yield from _of_setting(key, entry)
+    yield from _of_parents(scheduler, mix)
+    yield from _of_rejections(scheduler, mix)
+
+
+def _of_setting(key: str, entry: Property) -> Iterator[Message]:
+    for pattern, (matters, instead) in _UNMODELLED.items():
+        if fnmatchcase(key, pattern):
+            if matters(entry.text):
+                yield entry.source.says(f"it is not modelled: {instead}")
+            return
+    known = any(fnmatchcase(key, pattern) for pattern in (*_MODELLED, *_HARMLESS))
+    if not entry.source.element.startswith(PREFIX):
+        if nearest(key[: len(PREFIX)], [PREFIX], 0.9):
+            yield entry.source.says("it is unknown, and ignored", f"start its name with {PREFIX}")
+        return
+    if known:
+        return
+    if key.partition(".")[2] in _MODELLED:
+        yield entry.source.says("no parent lists this queue, so it is ignored")
+    elif not any(fnmatchcase(key.partition(".")[2], p) for p in (*_UNMODELLED, *_HARMLESS)):
+        near = nearest(key, _MODELLED, 0.8)
+        yield entry.source.says(
+            "it is unknown, and ignored", (near and f"did you mean {near}?") or ""
+        )
+
+
+def _of_parents(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
+    """A parent's limits hold for each of its leaves, but not for their sum."""
+    for path, share in scheduler.shares(mix.jobs.values(), Problems()).items():
+        below = [q for q in mix.in_use if path in lineage(scheduler.leaves[q.name])[:-1]]
+        fault = f"it holds for each of {listed(q.name for q in below)}, but not for their sum"
+        if len(below) < 2:
+            continue
+        cap = scheduler.properties.get(f"{path}.maximum-capacity")
+        if cap and share.maximum < min(100, sum(queue.maximum for queue in below)):
+            yield cap.source.says(fault)
+        apps = scheduler.parallel_apps(path)
+        if apps and apps.number < sum(map(mix.admitted, below)):
+            yield apps.source.says(fault)
+
+
+def _of_rejections(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
+    for queue in mix.in_use:
+        names = mix.classes_in(queue)
+        most, entry = scheduler.most_submitted(queue.name, queue.capacity or queue.maximum)
+        if entry and most < sum(min(mix.population(name), _FEW_JOBS) for name in names):
+            fault = f"YARN rejects more than {most} jobs in {queue.name}; in the model they wait"
+            yield entry.source.says(fault)
+        sizes = [v.container for name in names for v in mix.jobs[name].vertices]
+        sizes += [mix.master(name)[1] for name in names]
+        for unit, largest in (
+            ("mb", max(size.memory for size in sizes)),
+            ("vcores", max(size.cores for size in sizes)),
+        ):
+            keys = (f"{p}.maximum-allocation-{unit}" for p in lineage(scheduler.leaves[queue.name]))
+            for limit in [scheduler.properties[k] for k in keys if k in scheduler.properties][-1:]:
+                if 0 < limit.number < largest:
+                    yield limit.source.says(f"YARN would refuse a container of {largest} {unit}")

@@ -1,0 +1,1 @@
+"""From a request to what is solved: `Request`, then `Setup`, then with its values a `Case`."""

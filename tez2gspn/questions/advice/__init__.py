@@ -1,0 +1,1 @@
+"""What to change in a job. The model prices every answer."""

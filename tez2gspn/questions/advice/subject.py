@@ -1,0 +1,111 @@
+"""The job that advice is sought for: its model, and the logged runs if it came from some."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from tez2gspn.hadoop.frameworks import FRAMEWORKS, TEZ, Framework
+from tez2gspn.history.observed import Observed
+from tez2gspn.loading.logs import mismatches, seconds_of
+from tez2gspn.loading.members import Member
+from tez2gspn.metamodels.expressions import Settings
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
+from tez2gspn.profiles.vsl import variables
+from tez2gspn.solvers.engines import Problem, solve
+from tez2gspn.solvers.options import Options, silent
+from tez2gspn.solvers.result import Result
+from tez2gspn.transforms.from_uml.to_job import Overrides
+
+Values = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Every simulation has the seed of `options`, so that all share their random numbers."""
+
+    member: Member
+    settings: Settings
+    overrides: Overrides
+    options: Options
+    unfold: bool = False
+    _rough: dict[object, float] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def runs(self) -> tuple[Observed, ...]:
+        return self.member.logs.runs if self.member.logs else ()
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """Those of the job as it is, and where its model does not give back the logged run."""
+        logs, is_unchanged = self.member.logs, not self.settings and self.overrides == Overrides()
+        doubts = mismatches(logs, self.result, self.member.path) if logs and is_unchanged else []
+        return *self.result.warnings, *doubts
+
+    @cached_property
+    def job(self) -> Job:
+        return self.job_with({})
+
+    @cached_property
+    def result(self) -> Result:
+        return self.solve(self.job)
+
+    def given(self, values: Values) -> Settings:
+        return variables.layered(self.member.beside, self.settings, variables.given(values))
+
+    def job_with(self, values: Values) -> Job:
+        return self.member.job(self.given(values), self.overrides)
+
+    def solve(self, job: Job) -> Result:
+        return solve(Problem(job, self.unfold), "sim", replace(self.options, progress=silent))
+
+    def rough_seconds(self, job: Job) -> float:
+        """The response time from a small part of the jobs that `solve` would simulate."""
+        if (key := (job.application, job.cluster)) not in self._rough:
+            runs = max((self.result.runs or 0) // 8, 2)
+            options = replace(self.options, runs=runs, progress=silent)
+            self._rough[key] = seconds_of(solve(Problem(job, self.unfold), "sim", options))
+        return self._rough[key]
+
+    @cached_property
+    def values(self) -> Values:
+        """Every variable that has a value, also those that no tag uses."""
+        found = variables.values_of(variables.layered(self.member.model.declared, self.given({})))
+        return {name: variables.as_number(value) for name, value in found.items()}
+
+    @property
+    def origin(self) -> Origin | None:
+        """None where the variables can mean anything, or do not tell of a cluster."""
+        origin = self.job.origin
+        return origin if origin and origin.has_cluster else None
+
+    @property
+    def framework(self) -> Framework:
+        return FRAMEWORKS[self.origin.framework] if self.origin else TEZ
+
+    def of_vertex(self, name: str) -> VertexOrigin:
+        return self.origin.vertices[name] if self.origin else VertexOrigin()
+
+    def by_role(self, vertex: str = "") -> Values:
+        """The values of the origin's variables, with those of one vertex."""
+        return {r: self.values[n] for r, n in self._names(vertex).items() if n in self.values}
+
+    def named(self, by_role: Values, vertex: str = "") -> dict[str, float]:
+        """The same values, by the names of their variables."""
+        names = self._names(vertex)
+        return {names[role]: value for role, value in by_role.items()}
+
+    def follows(self, name: str) -> bool:
+        """Whether the variable follows from others."""
+        return bool(self.origin and name in self.origin.derived - self.origin.given)
+
+    def _names(self, vertex: str) -> dict[str, str]:
+        names = {role: getattr(self.origin, role, "") for role in roles_of(Origin)}
+        if vertex:
+            names |= {r: getattr(self.of_vertex(vertex), r) for r in roles_of(VertexOrigin)}
+        return {role: name for role, name in names.items() if name}
+
+
+def spelt(seconds: float) -> str:
+    """A time within a sentence."""
+    return f"{seconds:,.0f} s" if seconds >= 10 else f"{seconds:.2g} s"

@@ -1,0 +1,133 @@
+"""What a run's log shows beyond its model: a slow node, garbage collection, spills and waits."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tez2gspn.history.fitting import containers
+from tez2gspn.history.fitting.work import stretched
+from tez2gspn.history.observed import Observed
+from tez2gspn.history.run import Floats
+from tez2gspn.metamodels.job import Job
+from tez2gspn.questions.advice import tasks
+
+Factors = Mapping[str, Floats]
+"""For some vertices, a factor on the time of each task, by its number."""
+
+_SLOW = 1.3  # times the other nodes; locality and cold starts give less
+_LEAST_TASKS = 3
+_SAMPLE = 5000  # tasks are enough for a median
+
+
+@dataclass(frozen=True)
+class SlowNode:
+    """On `node`, `count` tasks took `ratio` times as long as their like did elsewhere."""
+
+    node: int
+    count: int
+    ratio: float
+    cure: Factors
+
+
+def slow_nodes(run: Observed) -> list[SlowNode]:
+    """A node is slow if nearly all its tasks were, or else nearly all those of some vertices."""
+    slow = []
+    for node, ratios in _ratios(run).items():
+        if not _are_slow(np.concatenate([*ratios.values()])):
+            ratios = {name: some for name, some in ratios.items() if _are_slow(some)}
+        if ratios:
+            every = np.concatenate([*ratios.values()])
+            cure = {
+                name: np.where(run.nodes_of(name) == node, 1 / max(np.median(some), 1), 1)
+                for name, some in ratios.items()
+            }
+            slow.append(SlowNode(node, len(every), float(np.median(every)), cure))
+    return slow
+
+
+def _ratios(run: Observed) -> dict[int, dict[str, Floats]]:
+    """By node and vertex, each task's time over that of the vertex's usual task elsewhere."""
+    ratios: dict[int, dict[str, Floats]] = defaultdict(dict)
+    for name, own in run.vertices.items():
+        nodes = run.nodes_of(name)
+        known = (own.work > 0) & (nodes > 0)
+        work, size, nodes = own.work[known], own.input_bytes[known], nodes[known]
+        sample = np.arange(0, len(work), len(work) // _SAMPLE + 1)
+        order = np.argsort(nodes, kind="stable")
+        for here in np.split(order, np.flatnonzero(np.diff(nodes[order])) + 1):
+            if len(here) and len(others := sample[nodes[sample] != nodes[here[0]]]) >= 2:
+                ratio = work[here] / np.median(work[others])
+                if (usual := np.median(size[others])) > 0:  # more input is no slowness
+                    ratio /= np.fmax(size[here] / usual, 1)
+                ratios[int(nodes[here[0]])][name] = ratio
+    return ratios
+
+
+def _are_slow(ratios: Floats) -> bool:
+    is_usual = np.median(ratios) >= _SLOW and (ratios > 1.1).mean() >= 0.8
+    return len(ratios) > _LEAST_TASKS and bool(is_usual)
+
+
+def without_garbage_collection(run: Observed) -> Factors:
+    """For each vertex that spent over a tenth of its time on it."""
+    cure = {}
+    for name, own in run.vertices.items():
+        spent, held = np.nan_to_num(run.counter(name, "garbage_collection")), own.end - own.start
+        if spent.sum() > 0.1 * np.nansum(held):
+            cure[name] = 1 - np.nan_to_num(spent / np.fmax(held, 1e-3)).clip(0, 0.95)
+    return cure
+
+
+def spills(run: Observed, name: str) -> Floats:
+    """For each task, 1 if it wrote its output to disk more than once for lack of memory."""
+    if run.run.framework == "tez":
+        return (run.counter(name, "extra_spills") > 0).astype(float)
+    written = run.counter(name, "output_records")
+    again = run.counter(name, "spilled_records") > 1.5 * written
+    return (again & (written > 0) & (name == "Map")).astype(float)
+
+
+def without_spills(run: Observed, name: str) -> Factors:
+    """Empty unless some tasks spilled and some did not, to show the time for a byte of each."""
+    own, spilled = run.vertices[name], spills(run, name) > 0
+    known = (own.input_bytes > 0) & (own.work > 0)
+    pace = own.work / np.where(known, own.input_bytes, np.nan)
+    if min((known & spilled).sum(), (known & ~spilled).sum()) < _LEAST_TASKS:
+        return {}
+    ratio = np.median(pace[known & ~spilled]) / np.median(pace[known & spilled])
+    return {name: np.where(spilled, min(ratio, 1), 1)}
+
+
+def cured(job: Job, run: Observed, cure: Factors) -> Job:
+    """The job with these factors on its tasks, which it has in the order that they began."""
+    vertices = []
+    for name, factors in cure.items():
+        if name in job.vertex and (factors != 1).any():
+            own, vertex = run.vertices[name], job.vertex[name]
+            in_order = stretched(factors[np.lexsort((own.start, own.ready))], vertex.tasks)
+            vertices.append(tasks.with_times(vertex, tasks.times(vertex) * in_order))
+    return tasks.with_vertices(job, vertices)
+
+
+def on_sound_nodes(job: Job, run: Observed) -> Job:
+    for slow in slow_nodes(run):
+        job = cured(job, run, slow.cure)
+    return job
+
+
+def without_failures(job: Job) -> Job:
+    failing = (v for v in job.vertices if v.failure_probability)
+    return tasks.with_vertices(job, (replace(v, failure_probability=0.0) for v in failing))
+
+
+def waited_for_yarn(run: Observed, predicted: float) -> float:
+    """The seconds behind other applications, which a model leaves out.
+
+    A task may wait while others work, so it is at most what the run took beyond its model.
+    """
+    waited, log = containers.costs(run).queued, run.run
+    if log.framework == "mapreduce":  # its time runs from submission
+        waited += containers.wait_for_admission(log)
+    return min(waited, log.seconds - predicted) if log.seconds > predicted else 0.0

@@ -1,0 +1,60 @@
+"""Gathers what a run's page draws beyond its result, since reports solve nothing."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.mix import Mix, jobs_of
+from tez2gspn.metamodels.net import Net
+from tez2gspn.questions.prediction import Prediction
+from tez2gspn.solvers.engines import Problem, solve
+from tez2gspn.solvers.histogram import Histogram
+from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.sim.timeline import MOST_TASKS, Timeline, typical_run
+from tez2gspn.support.errors import Tez2GspnError
+
+
+@dataclass(frozen=True)
+class ChartData:
+    """What could not be had is None.
+
+    `histograms` has the response times of each class, and of a single job under "". `waves` is
+    the fluid engine's result for one job.
+    """
+
+    net: Net | None
+    timeline: Timeline | None
+    histograms: Mapping[str, Histogram]
+    waves: Result | None
+
+
+def chart_data(run: Prediction, options: Options, unfold: bool = False) -> ChartData:
+    """For the run of a job or a mix. `unfold` is for its net, where the run has none yet."""
+    assert run.subject
+    result, net = run.result, run.net or _net_of(run.subject, unfold)
+    jobs = jobs_of(run.subject).values()
+    replayed, waves = net, None
+    if run.job:
+        alone = replace(run.job, workload=None)
+        replayed = _net_of(alone) if run.job.workload else net
+        waves = result if result.engine == "fluid" else solve(Problem(alone), "fluid", options)
+    small = sum(v.tasks for job in jobs for v in job.vertices) <= MOST_TASKS
+    typical = typical_run(replayed, options) if replayed and small else None
+    if result.engine == "exact" and net:  # which gives no distribution
+        with suppress(Tez2GspnError):
+            result = solve(Problem(net), "sim", replace(options, max_seconds=5))
+    measured = {name: job._histogram for name, job in result.jobs.items()} or {
+        "": result._histogram
+    }
+    histograms = {name: histogram for name, histogram in measured.items() if histogram}
+    return ChartData(net, typical, histograms, waves)
+
+
+def _net_of(subject: Job | Mix, unfold: bool = False) -> Net | None:
+    """The fluid engine solves jobs whose net would be too large."""
+    try:
+        return Problem(subject, unfold).net
+    except Tez2GspnError:
+        return None

@@ -1,0 +1,236 @@
+"""A sizing, from its request to its answer."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tez2gspn.loading.request import Request
+from tez2gspn.questions import Answer, records
+from tez2gspn.questions.axes import Vary
+from tez2gspn.questions.costs import core_seconds, what_a_core_is
+from tez2gspn.questions.prediction import Prediction, completed, path_of
+from tez2gspn.questions.sizing.search import Search, search
+from tez2gspn.questions.sizing.trials import Trial, never_stops
+from tez2gspn.questions.study import Study, results_of
+from tez2gspn.questions.sweep.answer import as_dicts
+from tez2gspn.questions.sweep.points import Outcome
+from tez2gspn.questions.sweep.rows import row_of
+from tez2gspn.solvers.result import Result
+from tez2gspn.support.errors import Source, Tez2GspnError, listed, option, require_within
+from tez2gspn.support.figures import PERCENT, Unit, number, time_unit
+
+
+@dataclass(frozen=True)
+class Sizing(Answer):
+    """The answer to a sizing.
+
+    `values` has the setting that meets the deadline, by name, and `result` its measures. Where no
+    setting does, both are None, and `str()` tells how near the best came.
+    """
+
+    values: Mapping[str, float | str] | None
+    result: Result | None = field(repr=False)
+    warnings: tuple[str, ...]
+    study: Study = field(repr=False, compare=False, kw_only=True)
+    search: Search = field(repr=False, compare=False, kw_only=True)
+    run: Prediction = field(repr=False, compare=False, kw_only=True)  # of the best setting
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each setting that was solved, as for a sweep, and whether it `meets`."""
+        trials = self.search.trials
+        outcomes = (Outcome(t.point, t.subject, t.result, " | ".join(t.error)) for t in trials)
+        rows = as_dicts(self.study, (row_of(self.study, outcome) for outcome in outcomes))
+        return [row | {"meets": trial.meets} for row, trial in zip(rows, trials, strict=True)]
+
+    def __str__(self) -> str:
+        return self.headline if self.values else str(self.failure)
+
+    @property
+    def is_grid(self) -> bool:
+        return len(self.study.axes) > 1
+
+    @property
+    def unit(self) -> Unit:
+        return time_unit(min(deadline.seconds for deadline in self.search.deadlines.values()))
+
+    @property
+    def percentile(self) -> float | None:
+        return next(iter(self.search.deadlines.values())).percentile
+
+    @property
+    def statistic(self) -> str:
+        return f"p{self.percentile:g}" if self.percentile else "mean"
+
+    @property
+    def cost_name(self) -> str:
+        """The unit of a trial's cost."""
+        if self.run.subject and never_stops(self.run.subject):
+            return "an hour" if self.study.price else "cores"
+        return "a job" if self.study.price else "core-seconds a job"
+
+    @property
+    def _costs_are_equal(self) -> bool:
+        """As where only the queues of a cluster that never stops are varied."""
+        costs = [trial.cost for trial in self.search.trials if trial.result]
+        return len(costs) > 1 and len(set(costs)) == 1
+
+    @property
+    def headline(self) -> str:
+        answer, axes = self.search.answer, self.study.axes
+        limits = [
+            self.unit.plain(deadline.seconds, 5) + (f" for {name}" if name else "")
+            for name, deadline in self.search.deadlines.items()
+        ]
+        goal = f"a {self.statistic} response time within {' and '.join(limits)}"
+        label = self.study.label(answer.point)
+        if self.is_grid and answer.meets:
+            found = "" if self.search.is_whole else " found"
+            if self._costs_are_equal:
+                return f"{label} is the setting{found} with the most time to spare, for {goal}"
+            cost = f"{number(answer.cost, 3)} {self.cost_name}"
+            return f"{label} is the cheapest setting{found} with {goal}, at {cost}"
+        if self.is_grid:
+            return f"no setting of {' and '.join(axis.name for axis in axes)} has {goal}"
+        if answer.meets:
+            end = "largest" if self.search.largest else "smallest"
+            return f"{label} is the {end} value with {goal}"
+        low, high = (axes[0].shown(end(axes[0].values)) for end in (min, max))
+        return f"no value of {axes[0].name} from {low} to {high} has {goal}"
+
+    @property
+    def failure(self) -> Tez2GspnError:
+        answer = self.search.answer
+        times = [
+            self.unit.plain(time, 4) + (f" for {name}" if name else "")
+            for name, time in answer.times.items()
+        ]
+        best = f"{' and '.join(times)} at {self.study.label(answer.point)}"
+        pairs = zip(self.study.axes, answer.point, strict=True)
+        widen = any(value in (min(axis.values), max(axis.values)) for axis, value in pairs)
+        if self.run.mix:
+            remedy = "enlarge the cluster, lower the load"
+        elif self.run.is_mostly_queueing:
+            best += ", most of it waiting for earlier jobs"
+            remedy = f"let jobs run side by side with {option('together', True)}, lower the load"
+        else:
+            best += f", set by {path_of(self.run.result)}"
+            remedy = f"shorten those vertices, as by more tasks with another {option('vary')}"
+        return Source(str(self.run.path)).error(
+            f"{self.headline}: the best in reach is {best}",
+            f"{remedy}, {'widen the range, ' if widen else ''}or allow more time",
+        )
+
+    def notes(self) -> list[str]:
+        search, notes = self.search, [*self.run.notes, *self._shares(), *self._few_tasks()]
+        if self.run.subject and not (self.study.price or self._costs_are_equal):
+            notes += what_a_core_is(self.run.subject)
+        if search.answer.meets and not (search.neighbour or self.is_grid):
+            most = f", or add {option('largest', True)} to find the most that will do"
+            notes.append(f"This is the end of the range: widen it{'' if search.largest else most}.")
+        trials = filter(None, (search.neighbour, search.answer))
+        if where := " and ".join(self.study.label(t.point) for t in trials if self._is_close(t)):
+            fault = f"At {where} the deadline is within the interval"
+            notes.append(f"{fault}; lower {option('precision')} to tell.")
+        error = max((trust.error for trust in self.run.trust.values()), default=0)
+        if search.answer.meets and (room := 1 / search.answer.lateness - 1) < error:
+            safe = " and ".join(
+                self.unit.plain(deadline.seconds / (1 + error)) + (f" for {name}" if name else "")
+                for name, deadline in search.deadlines.items()
+            )
+            notes.append(
+                f"The answer has {PERCENT.whole(room)} to spare, which is within the model's error "
+                f"of {PERCENT.whole(error)}. To be safe, ask for {safe}."
+            )
+        return notes
+
+    def _shares(self) -> Iterator[str]:
+        """A capacity that is varied leaves the other queues theirs."""
+        is_varied = any(axis.name.endswith(".capacity") for axis in self.study.axes)
+        if not (is_varied and self.run.mix and self.search.answer.meets):
+            return
+        shares = {queue.name: float(queue.capacity or 0) for queue in self.run.mix.in_use}
+        yield f"The capacities are then {listed(f'{n} {c:.3g} %' for n, c in shares.items())}."
+        if empty := [name for name, capacity in shares.items() if not capacity]:
+            yield (
+                f"Nothing is guaranteed to {listed(empty)}, which runs only on what others leave "
+                "idle. Narrow the ranges to keep a share for it."
+            )
+
+    def _few_tasks(self) -> Iterator[str]:
+        """A vertex with few tasks leaves most of the nodes idle that were bought for the others."""
+        job, varied = self.run.job, [axis.name for axis in self.study.axes]
+        if not (job and job.origin and self.search.answer.meets) or self.search.largest:
+            return
+        part = self.run.parts_of_time()[0]
+        slots = int(job.variables.get(job.origin.slots, 0))
+        name = job.origin.vertices[part.name].tasks if part.is_vertex else ""
+        # A lone task may be what the query's plan demands.
+        if name not in varied and 1 < (tasks := int(job.variables.get(name, 0))) <= slots / 2:
+            also = option("vary", {name: f"{tasks}:{slots}"})
+            yield (
+                f"{part.name} takes {PERCENT.whole(part.share)} of the time, with {tasks} tasks on "
+                f"{slots} slots. A smaller cluster may do if it has more: add {also}, or let "
+                "`tez2gspn advise` find the settings."
+            )
+
+    def _is_close(self, trial: Trial) -> bool:
+        return any(
+            abs(time - self.search.deadlines[name].seconds) < response.half_width
+            for name, time in trial.times.items()
+            if trial.result and (response := results_of(trial.result)[name].response_time)
+        )
+
+
+def size(request: Request, vary: Vary | None, percentile: float | None, largest: bool) -> Sizing:
+    require_within("percentile", percentile, 1, math.nextafter(100, 0))
+    study, share = Study.of(request, vary), percentile and float(percentile)
+    with request.watch() as progress:
+        watched = replace(study, options=replace(study.options, progress=progress))
+        found = search(watched, request.options.deadlines, share, largest)
+        subject, result = (
+            study.setup.trusted(*study.inputs(found.answer.point)),
+            found.answer.result,
+        )
+        assert result
+        price = study.price if study.rate(subject) else None
+        result = completed(result, subject, watched.options, price)
+    result = replace(result, warnings=tuple(dict.fromkeys((*subject.warnings, *result.warnings))))
+    deadlines = tuple(found.deadlines.values())
+    run = Prediction(study.setup.label, result, subject, price=study.price, deadlines=deadlines)
+    warnings = tuple(dict.fromkeys((*result.warnings, *found.warnings)))
+    sizing = Sizing(None, None, warnings, study=study, search=found, run=run)
+    if not found.answer.meets:
+        return sizing
+    result = replace(result, notes=tuple(sizing.notes()))
+    return replace(sizing, values=study.named(found.answer.point), result=result)
+
+
+def record(sized: Sizing) -> dict[str, Any]:
+    """The answer's own object. Where there is none, the least late point's is under `best`."""
+    search, study = sized.search, sized.study
+
+    def brief(trial: Trial) -> dict[str, Any]:
+        point = study.named(trial.point)
+        where = {"values": point} if sized.is_grid else {"value": point[study.axes[0].name]}
+        if trial.error:
+            return where | {"error": "\n".join(trial.error)}
+        return where | ({"times": trial.times} if sized.run.mix else {"time": trial.times[""]})
+
+    found: dict[str, Any] = {} if sized.is_grid else {"name": study.axes[0].name}
+    found |= brief(search.answer) | {"solved": len(search.trials), "fluid": len(search.guesses)}
+    found |= {"neighbour": brief(search.neighbour)} if search.neighbour else {}
+    entries = records.record(sized.run)
+    assert sized.run.subject
+    cost = core_seconds(sized.run.subject, sized.run.result)
+    entries |= {
+        "variables": {**entries["variables"], **study.named(search.answer.point)},
+        "deadline": entries.get("deadline", {}) | {"met": search.answer.meets},
+        **({"core_seconds": cost} if cost else {}),
+        "size": found,
+        "warnings": sized.warnings,
+        "notes": sized.notes(),
+    }
+    if search.answer.meets:
+        return entries
+    return {"model": entries["model"], "error": str(sized.failure), "best": entries}

@@ -1,0 +1,1 @@
+"""Solves a setup at every point of a grid."""

@@ -1,1 +1,0 @@
-"""Questions that take many solutions of one model: sweeps, and sizing to a deadline."""

@@ -1,1 +1,0 @@
-"""From model files, settings and YARN's queue file to a `Mix`."""
