@@ -1,4 +1,4 @@
-"""One door to the three engines. Each is imported on use, since Numba is slow to load."""
+"""One door to the three engines. Each is imported on use, since NumPy is slow to load."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -53,7 +53,12 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     for output in subject.outputs if isinstance(subject, Job) else ():
         owner = result.hosts[output.host] if output.host else result
         outputs[output.name] = getattr(owner, output.measure).mean / output.unit
-    return replace(result, outputs=outputs, warnings=(*subject.warnings, *result.warnings))
+    warnings = *subject.warnings, *result.warnings
+    if engine != "fluid":
+        from tez2gspn.solvers.native import kernels
+
+        warnings += kernels.warnings()
+    return replace(result, outputs=outputs, warnings=warnings)
 
 
 def _sim(problem: Problem, options: Options, is_asked: bool = True) -> Result:

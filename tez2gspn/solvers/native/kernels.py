@@ -3,35 +3,35 @@
 A kernel takes whole numbers, contiguous arrays and named tuples of them, and returns a whole
 number. In compiled code an array has only `a[i]` and `len(a)`, and one of no dimensions is its
 record. Kernels allocate nothing, and run without the GIL.
+
+Our own object code starts and runs fastest, but leans on the insides of Numba and llvmlite. Where
+it cannot be made or loaded, plain Numba compiles the same source.
 """
 
-import ctypes
 import os
-import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from hashlib import blake2b
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from tez2gspn.solvers.native import objects
 from tez2gspn.solvers.options import Progress, silent
-from tez2gspn.support import limits
-from tez2gspn.support.errors import NOWHERE, Tez2GspnError, option
-from tez2gspn.support.files import write_whole
+from tez2gspn.support.errors import NOWHERE, Message, Tez2GspnError, option
 
 Records: TypeAlias = Any  # a NumPy record array; in compiled code its fields are attributes
 Record: TypeAlias = Any
+_Call: TypeAlias = Callable[[tuple[Any, ...]], int]
 
-ENTRY = "tez2gspn_kernel"
+CHECK_INDEXES = "TEZ2GSPN_CHECK_INDEXES"
 PARTS: dict[Callable[..., Any], bool] = {}  # and whether each is inlined
+FAULT = -(2**63)  # what object code returns after an index out of range
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_CHECKSUM = 16  # bytes
+_REINSTALL = "reinstall tez2gspn, which brings the numba and llvmlite that it was tested with"
+_warnings: dict[str, Message] = {}  # by remedy, since all kernels meet the same trouble
 
 
 def inline(function: _F) -> _F:
@@ -40,10 +40,19 @@ def inline(function: _F) -> _F:
     return function
 
 
-def apart(function: _F) -> _F:
-    """A part that is called, not inlined, so that it takes no registers from a kernel's loop."""
+def noinline(function: _F) -> _F:
+    """A part that is called, so that it takes no registers from a kernel's loop."""
     PARTS[function] = False
     return function
+
+
+def warnings() -> tuple[Message, ...]:
+    """Why this process had to compile what the next one will have to compile again."""
+    return tuple(_warnings.values())
+
+
+def _warn(fault: str, remedy: str) -> None:
+    _warnings.setdefault(remedy, NOWHERE.says(fault, remedy))
 
 
 class Kernel:
@@ -51,127 +60,122 @@ class Kernel:
 
     def __init__(self, function: Callable[..., int]) -> None:
         self.function, self._lock = inline(function), threading.Lock()
-        self._call: Callable[[int], int] | None = None
+        self._call: _Call | None = None
 
     @property
     def is_ready(self) -> bool:
         return self._call is not None
 
     def __call__(self, *arguments: Any) -> int:
-        call, words = (
-            self._call or self.prepare(arguments),
-            np.array([*_words(arguments)], np.int64),
-        )
+        call = self._call or self.prepare(arguments)
         assert _layout(arguments) == self._layout
-        return call(words.ctypes.data)
+        return call(arguments)
 
-    def prepare(
-        self, arguments: tuple[Any, ...], progress: Progress = silent
-    ) -> Callable[[int], int]:
+    def prepare(self, arguments: tuple[Any, ...], progress: Progress = silent) -> _Call:
         """Load the code for arguments like these, or else say so and compile it."""
         with self._lock:
             if not self._call:
-                import llvmlite.binding as llvm
-
                 self._layout = _layout(arguments)
-                code = self._code(progress)
-                self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), this_machine())
-                self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-                self._engine.finalize_object()
-                signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-                self._call = signature(self._engine.get_function_address(ENTRY))
+                self._call = self._best(arguments, progress)
             return self._call
 
-    def _code(self, progress: Progress) -> bytes:
-        """A cache that is damaged or cannot be written costs only time."""
-        function = self.function
-        request = function.__module__, function.__name__, self._layout
-        files = [folder / f"{function.__name__}-{_version(request)}.nbc" for folder in _caches()]
-        for file in files:
-            with suppress(OSError):
-                content = file.read_bytes()
-                if content[:_CHECKSUM] == _checksum(content[_CHECKSUM:]):
-                    return content[_CHECKSUM:]
-        progress("compiling, on this first run only", None)
-        code = _compiled(request)
-        for file in files:
-            with suppress(Tez2GspnError):
-                write_whole({file: _checksum(code) + code})
-                break
-        return code
+    def _best(self, arguments: tuple[Any, ...], progress: Progress) -> _Call:
+        is_checked = os.environ.get(CHECK_INDEXES, "") not in ("", "0")
+        try:
+            return self._by_object_code(is_checked, progress)
+        except Exception as error:  # another release of llvmlite may raise anything
+            if is_checked:  # plain Numba would let a negative index wrap
+                fault = f"the engine cannot be compiled with its indexes checked ({error})"
+                raise NOWHERE.error(fault, f"unset {CHECK_INDEXES}, or {_REINSTALL}") from error
+            reason = str(error)
+        progress("compiling with plain Numba", None)
+        call = _by_plain_numba(self.function, arguments)
+        fault = f"the engine's own machine code is of no use here ({reason}), so plain Numba"
+        _warn(f"{fault} compiles it for every run, which is slow", _REINSTALL)
+        return call
+
+    def _by_object_code(self, is_checked: bool, progress: Progress) -> _Call:
+        name = self.function.__name__
+        request = objects.Request(self.function.__module__, name, self._layout, is_checked)
+        if code := objects.cached(request):
+            entry = objects.Entry(code)
+        else:
+            progress("compiling, on this first run only", None)
+            entry = objects.Entry(code := objects.compiled(request))
+            try:
+                objects.store(request, code)
+            except Tez2GspnError as error:
+                folder = Path(error.place.file).parent
+                fault = f"the cache in {folder} {error.fault}, so every run compiles the engine"
+                _warn(fault, "set NUMBA_CACHE_DIR to a folder that can be written")
+
+        def call(arguments: tuple[Any, ...]) -> int:
+            words = np.array([*_words(arguments)], np.int64)
+            if (status := entry(words.ctypes.data)) == FAULT:
+                raise IndexError(f"{name} used {_out_of_range(words, self._layout)}")
+            return status
+
+        return call
 
 
-def this_machine() -> Any:
-    import llvmlite.binding as llvm
+def _by_plain_numba(function: Callable[..., int], arguments: tuple[Any, ...]) -> _Call:
+    try:
+        import numba
 
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(*_processor(), codemodel="jitdefault", jit=True)
+        for part in PARTS:
+            _register(part)
+        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled.compile(tuple(map(numba.typeof, _for_numba(arguments))))
+    except Exception as error:
+        remedy = f"{_REINSTALL}, or use {option('engine', 'fluid')}"
+        raise NOWHERE.error("Numba could not compile the engine", remedy) from error
+    return lambda arguments: int(compiled(*_for_numba(arguments)))
 
 
-def _processor() -> tuple[str, str]:
-    import llvmlite.binding as llvm
+@cache
+def _register(part: Callable[..., Any]) -> None:
+    from numba.extending import register_jitable
 
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    register_jitable(error_model="numpy")(part)
 
 
-def _words(value: Any) -> Iterator[int]:
-    """Two words for each array or number: its address and length, or its value."""
+def _for_numba(value: Any) -> Any:
+    """Views of the same memory: a record for an array of no dimensions, and else a flat array."""
+    if isinstance(value, tuple):
+        parts = map(_for_numba, value)
+        return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)
+    if isinstance(value, np.ndarray):
+        return value.reshape(-1) if value.ndim else value[()]
+    return value
+
+
+def _words(value: Any) -> Iterator[tuple[int, int, int]]:
+    """For each array its address, its length and room for a bad index. A number is its value."""
     if isinstance(value, tuple):
         for part in value:
             yield from _words(part)
     elif isinstance(value, np.ndarray):
         assert value.flags.c_contiguous
-        yield from (value.ctypes.data, value.size)
+        yield value.ctypes.data, value.size, FAULT
     else:
-        yield from (value, 0)
+        yield value, 0, FAULT
 
 
 def _layout(value: Any) -> Any:
     """The kinds of the values: a dict for a tuple, and else the type and whether it is an array."""
     if isinstance(value, tuple):
-        return dict(
-            zip(getattr(value, "_fields", range(len(value))), map(_layout, value), strict=True)
-        )
+        names = getattr(value, "_fields", range(len(value)))
+        return dict(zip(names, map(_layout, value), strict=True))
     return (value.dtype, value.ndim > 0) if isinstance(value, np.ndarray) else None
 
 
-def _version(request: tuple[Any, ...]) -> str:
-    """Of all that the code depends on."""
-    import llvmlite
-
-    compiled = b"".join(
-        path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))
-    )
-    facts = request, limits.TOKENS, llvmlite.__version__, sys.platform, _processor()
-    return _checksum(repr(facts).encode() + compiled).hex()
+def _out_of_range(words: Records, layout: dict[Any, Any]) -> str:
+    for name, (_, length, index) in zip(_names(layout), words, strict=True):
+        if index != FAULT:
+            return f"index {index} of its argument {name}, whose length is {length}"
+    return "an index beyond a constant table"
 
 
-def _checksum(content: bytes) -> bytes:
-    return blake2b(content, digest_size=_CHECKSUM).digest()
-
-
-def _caches() -> list[Path]:
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        return [Path(chosen, "tez2gspn")]
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return [Path(__file__).with_name("__pycache__"), Path(home, "tez2gspn")]
-
-
-def _compiled(request: tuple[Any, ...]) -> bytes:
-    """In a process of its own, whose settings of Numba touch nobody else's use of it."""
-    ours = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "tez2gspn.solvers.native.compiler"],
-        input=pickle.dumps(request),
-        capture_output=True,
-        env=ours | {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        check=False,
-    )
-    if done.returncode:
-        fault = "Numba could not compile the engine"
-        error = NOWHERE.error(fault, f"reinstall numba, or use {option('engine', 'fluid')}")
-        error.add_note(done.stderr.decode(errors="replace"))
-        raise error
-    return done.stdout
+def _names(layout: dict[Any, Any]) -> Iterator[object]:
+    for name, part in layout.items():
+        yield from _names(part) if isinstance(part, dict) else [name]

@@ -29,7 +29,7 @@ _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 
 
 class Array(types.Type):
-    """Points at an array's address, which its length follows."""
+    """Points at an array's address, which its length and the room for a bad index follow."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = _kind_of(dtype)
@@ -84,7 +84,7 @@ class Group(Composite):
             else:
                 kind = types.int64
             self.members[name] = kind, self.words
-            self.words += kind.words if isinstance(kind, Group) else 2
+            self.words += kind.words if isinstance(kind, Group) else 3
         super().__init__(f"Group{id(self)}")
 
     def member(self, context: Any, builder: Any, words: Any, name: Any) -> Any:
@@ -177,6 +177,12 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     )
     first = builder.inttoptr(_word(builder, arguments[0], 0), item.as_pointer())
     index = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    if context.enable_boundscheck:
+        length = _word(builder, arguments[0], 1)
+        # Without its sign, a negative index is a huge one.
+        with builder.if_then(builder.icmp_unsigned(">=", index, length), likely=False):
+            builder.store(index, builder.gep(arguments[0], [_WORD(2)]))
+            context.call_conv.return_user_exc(builder, IndexError, ())
     return builder.gep(first, [builder.mul(index, _WORD(size), flags=["nsw"])], inbounds=True)
 
 

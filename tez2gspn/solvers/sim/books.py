@@ -6,7 +6,7 @@ digits. Each then has a seed of its own, so that the points of a sweep share the
 
 import numpy as np
 
-from tez2gspn.solvers.native.kernels import Record, Records, apart, inline
+from tez2gspn.solvers.native.kernels import Record, Records, inline, noinline
 from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.sim import calendar, state
 from tez2gspn.solvers.sim.immediates import park_and_wake
@@ -15,7 +15,7 @@ from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import mix
 
 
-@apart
+@noinline
 def reset(s: State, block: Record) -> None:
     run = s.run
     run.on_agenda = run.stale = run.begun = run.open = run.unused = run.steps = run.next_count = 0
@@ -63,7 +63,7 @@ def restart(s: State, block: Record) -> None:
     s.run.now = 0.0
 
 
-@apart
+@noinline
 def start_measuring(s: State) -> None:
     s.run.since = s.run.epoch + s.run.now
     for index in range(len(s.places)):
@@ -72,7 +72,7 @@ def start_measuring(s: State) -> None:
         s.transitions[index].fired = s.transitions[index].times = 0
 
 
-@apart
+@noinline
 def _integrate(s: State) -> None:
     """Add the marking's integral until now: tokens * now, less each change times its time."""
     for index in range(len(s.places)):
@@ -84,7 +84,7 @@ def _integrate(s: State) -> None:
         t.times = 0
 
 
-@apart
+@noinline
 def sum_up(s: State, rows: Records, row: int) -> None:
     rows[row + state.DURATION] = s.run.epoch + s.run.now - s.run.since
     _integrate(s)

@@ -7,7 +7,7 @@ fired stays in the tree as `vacant`, since the next one to start usually takes i
 
 import math
 
-from tez2gspn.solvers.native.kernels import apart, inline
+from tez2gspn.solvers.native.kernels import inline, noinline
 from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import uniform
@@ -65,7 +65,7 @@ def tidy(s: State) -> None:
         s.run.vacant = NONE
 
 
-@apart
+@noinline
 def shuffle_due(s: State, horizon: float) -> None:
     """Put the timers that are due by `horizon` in a random order, before all the others."""
     count = 0

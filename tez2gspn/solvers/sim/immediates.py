@@ -6,7 +6,7 @@ follows if that waiter turns out to lack something else. So a core that comes fr
 vertex, however many wait for it.
 """
 
-from tez2gspn.solvers.native.kernels import Record, apart, inline
+from tez2gspn.solvers.native.kernels import Record, inline, noinline
 from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.sim import heaps
 from tez2gspn.solvers.sim.state import State
@@ -38,7 +38,7 @@ def wake_crossed(s: State, change: Record, after: int, count: int) -> None:
         _wake_between(s, change, after - change.by * count, after)
 
 
-@apart
+@noinline
 def _wake_between(s: State, change: Record, before: int, after: int) -> None:
     low, high = change.wakes_from, change.wakes_to  # the conditions are sorted by level
     if after < before:
@@ -123,7 +123,7 @@ def repeats(s: State, t: Record) -> int:
     return count
 
 
-@apart
+@noinline
 def choose_by_weight(s: State, first: int) -> int:
     """One of the enabled transitions that have the priority of `first`."""
     count, total, index, chosen = 0, 0.0, first, first

@@ -5,7 +5,7 @@ The rules are those of a GSPN, and all fixed timers that are due at one instant 
 
 import numpy as np
 
-from tez2gspn.solvers.native.kernels import Kernel, Record, Records, apart, inline
+from tez2gspn.solvers.native.kernels import Kernel, Record, Records, inline, noinline
 from tez2gspn.solvers.options import SAME_INSTANT
 from tez2gspn.solvers.records import BEGINS, DETERMINISTIC, DRAWS, NONE
 from tez2gspn.solvers.sim import books, calendar, state
@@ -125,7 +125,7 @@ def _fire(s: State, index: int, count: int, block: Record) -> int:
     return _note(s, index, count, block) if t.is_noted else RUNNING
 
 
-@apart
+@noinline
 def _note(s: State, index: int, count: int, block: Record) -> int:
     """The rarer effects of a firing. One that has none is not noted again until a span begins."""
     t, run = s.transitions[index], s.run
@@ -164,7 +164,7 @@ def _note(s: State, index: int, count: int, block: Record) -> int:
     return RUNNING
 
 
-@apart
+@noinline
 def _count_steps(s: State, block: Record) -> int:
     """Now and then, see whether to stop. A net with no spans counts its timed firings instead."""
     run = s.run
