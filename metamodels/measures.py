@@ -17,6 +17,16 @@ def throughput_of(primary: Name) -> Name:
     return *primary[:-1], "throughput"
 
 
+def on_time_of(primary: Name) -> Name:
+    """The name of the share of those spans that meet their deadline."""
+    return *primary[:-1], "on_time"
+
+
+def owner_of(primary: Name) -> str:
+    """What the spans of this name belong to, such as a class of a mix. It may be nothing."""
+    return primary[-2] if len(primary) > 1 else ""
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
     """The time from a firing of one of `begin` to a firing of one of `end`.
@@ -114,6 +124,15 @@ class Measures:
         continued = {span.continues for span in self.spans}
         return [span for span in self.spans if span.id in continued and not span.continues]
 
+    @cached_property
+    def tasks(self) -> int:
+        """How many tasks the net has. It tells a simulation how much work to expect."""
+        return sum(v.tasks for v in self.facts)
+
+    def primary_of(self, name: Name) -> Name | None:
+        """The primary name beside or below which a measure stands."""
+        return next((p for p in self.primary if name[: len(p) - 1] == p[:-1]), None)
+
     # What follows is how release 1.0 showed the net of one job. Programs may use it; we do not.
 
     @property
@@ -152,11 +171,10 @@ class Measures:
                 v.cores,
                 v.host,
                 v.producers,
-                start=nodes[*at, "start"],
-                end=nodes[*at, "end"][0],
-                phases={phase: nodes[*at, "phases", phase] for phase in PHASES},
+                start=nodes["vertices", v.name, "start"],
+                end=nodes["vertices", v.name, "end"][0],
+                phases={phase: nodes["vertices", v.name, "phases", phase] for phase in PHASES},
             )
             for v in self.facts
-            for at in [("vertices", v.name)]
             if not v.job
         )

@@ -66,7 +66,7 @@ def _sim(problem: Problem, options: Options, is_asked: bool = True) -> Result:
         from tez2gspn.solvers.foreign import solve_foreign
 
         return solve_foreign(problem.net, options, simulate=is_asked)
-    from tez2gspn.solvers.sim.jobs import simulate_jobs
+    from tez2gspn.solvers.sim.engine import simulate_jobs
 
     return simulate_jobs(problem.net, options)
 

@@ -7,11 +7,12 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from tez2gspn.metamodels import quantities
-from tez2gspn.metamodels.measures import PHASES, Name, VertexFacts
+from tez2gspn.metamodels.measures import PHASES, Measures, Name, VertexFacts
 from tez2gspn.support.errors import NOWHERE, option
 
 if TYPE_CHECKING:
     from tez2gspn.solvers.histogram import Histogram
+    from tez2gspn.solvers.rewards import Floats
 
 
 @dataclass(frozen=True)
@@ -186,10 +187,10 @@ def _measures_in(value: object, name: Name) -> Iterator[tuple[Name, Measure]]:
 def result_of(
     engine: str,
     values: Mapping[Name, Measure],
-    vertices: Sequence[VertexFacts],
+    declared: Measures,
     histograms: "Mapping[Name, Histogram] | None" = None,
 ) -> Result:
-    """Put each of a net's measures where its name says."""
+    """Put each of a net's measures where its name says. No engine on nets reads those names."""
     left, histograms = dict(values), histograms or {}
 
     def has(*names: Name) -> bool:
@@ -222,7 +223,7 @@ def result_of(
         return [owner for owner in found if has(*((kind, owner, one) for one in wanted))]
 
     facts = defaultdict(list)
-    for v in vertices:
+    for v in declared.facts:
         facts[v.job].append(v)
     alone = of_job((), facts[""]) if has(("response_time",)) else {}
     return Result(
@@ -250,6 +251,17 @@ def result_of(
         makespan=left.pop(("makespan",), None),
         measures={".".join(name): measure for name, measure in left.items() if name},
     )
+
+
+def tasks_by_phase(
+    rewards: "Mapping[Name, Floats]", declared: Measures
+) -> "dict[str, dict[str, Floats]]":
+    """A single job's tasks in each phase of each vertex, from its rewards over time."""
+    return {
+        v.name: {p: (v.tasks * rewards["vertices", v.name, "phases", p]).round(6) for p in PHASES}
+        for v in declared.facts
+        if not v.job
+    }
 
 
 def critical_path(

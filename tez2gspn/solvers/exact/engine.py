@@ -106,4 +106,4 @@ def _declared(net: Net, tokens: Floats, open_spans: Floats, rate_of: dict[str, f
     means = Rewards(net, measures).integrals(tokens[None], np.ones(1))[0].tolist()
     for reward, mean in zip(measures.rewards, means, strict=True):
         values[reward.name] = max(mean, 0.0) / ((rates[reward.per] or 1) if reward.per else 1)
-    return result_of("exact", {name: Measure(v) for name, v in values.items()}, measures.facts)
+    return result_of("exact", {name: Measure(v) for name, v in values.items()}, measures)

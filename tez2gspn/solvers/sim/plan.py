@@ -22,7 +22,7 @@ _TASKS_IN_A_BLOCK = 1_000
 _TASKS_IN_A_CHUNK = 400_000
 
 
-class Sources:
+class NetWorkload:
     """The transitions that submit a net's jobs, by the primary name that their spans lead to.
 
     One with no input place is `open`. The tokens in the input places of the others are users.
@@ -43,25 +43,26 @@ class Sources:
         self.open = {name: t for name, t in self.submit.items() if not t.takes}
         self.overlap = self.copies.total() > 1
         # As many jobs as a name has in the net at once, if they ever meet there.
-        self.crowd = {
+        self.population = {
             name: sum(tokens[place] for place in t.takes) if t.takes else self.copies[name]
             for name, t in self.submit.items()
         } or {name: copies for name, copies in self.copies.items() if copies > 1}
-        self.tasks = (sum(v.tasks + 1 for v in measures.facts) + 1) // len(self.copies) + 1
+        steps = measures.tasks + len(measures.facts) + 1
+        self.tasks = steps // len(self.copies) + 1  # about the work of one job
 
     @property
     def shares(self) -> list[float]:
         """A part of each block for each name, so that the rarest class is warmed up too."""
-        sizes = [max(self.crowd.get(name, 1), 1) for name in self.measures.primary]
+        sizes = [max(self.population.get(name, 1), 1) for name in self.measures.primary]
         return [size / sum(sizes) for size in sizes]
 
     @property
     def starts_afresh(self) -> bool:
-        return not any(self.crowd.values()) or (bool(self.open) and not self.overlap)
+        return not any(self.population.values()) or (bool(self.open) and not self.overlap)
 
 
 @dataclass(frozen=True)
-class Plan:
+class BlockPlan:
     """In jobs: a block's warm-up and length, the least that is trusted, and any fixed number."""
 
     warm_up: int
@@ -70,33 +71,35 @@ class Plan:
     runs: int | None
     exact: bool
     stagger: int  # what each block adds to the warm-up, where all would else run alike
-    sources: Sources
+    workload: NetWorkload
 
     @classmethod
-    def of(cls, sources: Sources, deterministic: bool, memory: float, runs: int | None) -> "Plan":
+    def of(
+        cls, workload: NetWorkload, deterministic: bool, memory: float, runs: int | None
+    ) -> "BlockPlan":
         """`memory` is about how many jobs it takes for open arrivals to forget a queue."""
-        exact, names = deterministic and sources.starts_afresh, len(sources.copies)
-        warm_up, length = 0, names if exact else max(names, _TASKS_IN_A_BLOCK // sources.tasks)
+        exact, names = deterministic and workload.starts_afresh, len(workload.copies)
+        warm_up, length = 0, names if exact else max(names, _TASKS_IN_A_BLOCK // workload.tasks)
         # Percentiles need more jobs than a mean does, so run a thousand where that is cheap.
-        least = math.ceil(1000 * memory) or min(1000, 2_000_000 // sources.tasks)
-        if not sources.starts_afresh:
+        least = math.ceil(1000 * memory) or min(1000, 2_000_000 // workload.tasks)
+        if not workload.starts_afresh:
             # A queue of N users forgets where it started in about N jobs.
-            warm_up = 10 + 5 * sum(sources.crowd.values()) + math.ceil(8 * memory)
-            length = max(length, (4 if sources.overlap else 2) * warm_up)
+            warm_up = 10 + 5 * sum(workload.population.values()) + math.ceil(8 * memory)
+            length = max(length, (4 if workload.overlap else 2) * warm_up)
         if runs:
             # A long run has blocks enough, and longer ones cost less to set up and to sum.
-            longer = 0 if sources.submit else min(runs // _MANY_BLOCKS, 16 * length)
+            longer = 0 if workload.submit else min(runs // _MANY_BLOCKS, 16 * length)
             length = max(1, longer, min(length, runs // LEAST_BLOCKS))
-        stagger = (warm_up + 1) * (deterministic and sources.overlap and warm_up > 0)
+        stagger = warm_up + 1 if deterministic and workload.overlap and warm_up else 0
         return cls(
-            warm_up, length, least, runs or (names if exact else None), exact, stagger, sources
+            warm_up, length, least, runs or (names if exact else None), exact, stagger, workload
         )
 
     def chunks(self) -> Iterator[Records]:
         """Blocks in chunks that grow by a quarter of what went before, whatever the threads."""
-        runs, sources = self.runs, self.sources
-        most = max(1, _TASKS_IN_A_CHUNK // (sources.tasks * (self.warm_up + self.length)))
-        if len(sources.copies) > 1 and self.warm_up:  # a frequent class runs far past its share
+        runs, workload = self.runs, self.workload
+        most = max(1, _TASKS_IN_A_CHUNK // (workload.tasks * (self.warm_up + self.length)))
+        if len(workload.copies) > 1 and self.warm_up:  # a frequent class runs far past its share
             most = min(most, 4)
         first = max(LEAST_BLOCKS, self.least // self.length + 1) // 2 + 1
         total = math.inf if runs is None else -(-runs // self.length)
@@ -106,7 +109,7 @@ class Plan:
             numbers = np.arange(block, block + count, dtype=np.int64)
             left = math.inf if runs is None else runs - numbers * self.length
             # Job j has the same seed in any plan, so that sweeps share their random numbers.
-            seeds = numbers * (2**32 if sources.submit else self.length)
+            seeds = numbers * (2**32 if workload.submit else self.length)
             yield blocks_of(
                 seeds,
                 self.warm_up + self.stagger * (numbers % LEAST_BLOCKS),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tez2gspn.metamodels.measures import Name, throughput_of
+from tez2gspn.metamodels.measures import Name, on_time_of, owner_of, throughput_of
 from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.options import Deadline, Options
 from tez2gspn.solvers.result import Measure, Result, result_of
@@ -13,34 +13,33 @@ from tez2gspn.solvers.rewards import Floats, Rewards
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Chunk
 from tez2gspn.solvers.sim.estimates import Ratios, never_sure
-from tez2gspn.solvers.sim.plan import LEAST_BLOCKS
-from tez2gspn.solvers.sim.unseen import Unseen
+from tez2gspn.solvers.sim.plan import LEAST_BLOCKS, NetWorkload
+from tez2gspn.solvers.sim.rare_events import RareEvents
 from tez2gspn.solvers.tables import Tables
 
 
 @dataclass(frozen=True)
-class Digest:
+class BlockSums:
     """Each block's numerator and denominator of every measure, and each primary name's times."""
 
-    sums: Floats
-    divisors: Floats
+    numerators: Floats
+    denominators: Floats
     times: list[Floats]
 
 
 class Tally:
     """Its columns are the jobs on time, the spans' times, the throughputs, rewards and nodes."""
 
-    def __init__(self, tables: Tables, options: Options) -> None:
-        assert tables.net.measures
-        self._tables, self._options, self._measures = tables, options, tables.net.measures
+    def __init__(self, tables: Tables, workload: NetWorkload, options: Options) -> None:
+        self._tables, self._options, self._measures = tables, options, workload.measures
         self._rewards, primary = Rewards(tables.net, self._measures), self._measures.primary
         self._deadlines = [_deadline_of(name, options.deadlines) for name in primary]
         self._ratios, self._histograms = Ratios(), [Histogram() for _ in primary]
-        self._unseen = Unseen(tables.net)
+        self._rare_events = RareEvents(workload)
         self._ended = np.zeros(len(primary), np.int64)
         # A divisor is a column of the spans' counts, or the duration, which follows them.
         column: dict[Name | None, int] = {n: i for i, n in enumerate(self._measures.names)}
-        self._nodes = (len(tables.places) + len(tables.order)) * options.every_node
+        self._nodes = len(tables.net.nodes) if options.every_node else 0
         self._divisors = [
             *range(len(primary)),
             *column.values(),
@@ -57,7 +56,7 @@ class Tally:
     def blocks(self) -> int:
         return self._ratios.blocks
 
-    def digest(self, chunk: Chunk) -> Digest:
+    def sum_up(self, chunk: Chunk) -> BlockSums:
         """This runs on the worker threads."""
         rows, names = chunk.rows, len(self._measures.names)
         duration, totals, counts = (
@@ -77,12 +76,12 @@ class Tally:
         rewards = self._rewards.integrals(nodes, duration)
         sums = *on_time, totals, counts[:, : len(times)], rewards, nodes[:, : self._nodes]
         divisors = np.column_stack([counts, duration])[:, self._divisors]
-        return Digest(np.column_stack(sums), divisors, times)
+        return BlockSums(np.column_stack(sums), divisors, times)
 
-    def add(self, digest: Digest) -> None:
-        self._ratios.add(digest.sums, digest.divisors)
-        self._ended += [len(times) for times in digest.times]
-        for histogram, times in zip(self._histograms, digest.times, strict=True):
+    def add(self, sums: BlockSums) -> None:
+        self._ratios.add(sums.numerators, sums.denominators)
+        self._ended += [len(times) for times in sums.times]
+        for histogram, times in zip(self._histograms, sums.times, strict=True):
             histogram.add(times)
 
     def done(self, least: int) -> float:
@@ -96,7 +95,7 @@ class Tally:
         for number, deadline in enumerate(self._deadlines):
             on_time, response = measures[number], measures[count + number]
             width, wanted = response.half_width, self._options.precision * response.mean
-            if self._unseen.varies:
+            if self._rare_events.primary_varies:
                 width = never_sure(response, int(self._ended[number]), response.mean).half_width
             if deciding and not deadline:
                 continue
@@ -123,25 +122,30 @@ class Tally:
         # Twice the interval, because the test is made again after every chunk.
         return width, max(wanted, abs(late) / 2), late
 
-    def result(self, exact: bool) -> Result:
+    def values(self, exact: bool) -> dict[Name, Measure]:
+        """What the net declares, by name."""
         declared, primary = self._measures, self._measures.primary
         measures = self._ratios.measures(exact=exact)
         names = *declared.names, *map(throughput_of, primary), *(r.name for r in declared.rewards)
         values = dict(zip(names, measures[len(primary) :], strict=False))
-        ended = {name[:-1]: int(jobs) for name, jobs in zip(primary, self._ended, strict=True)}
-        values = values if exact else self._unseen.widened(values, ended)
+        ended = dict(zip(primary, self._ended.tolist(), strict=True))
+        values = values if exact else self._rare_events.widened(values, ended)
         for name, deadline, share, jobs in zip(
             primary, self._deadlines, measures, self._ended.tolist(), strict=False
         ):
             if deadline:
                 # Where all jobs or none were on time, the rule of three gives the interval.
                 is_sure = exact or share.half_width != 0
-                values[*name[:-1], "on_time"] = share if is_sure else Measure(share.mean, 3 / jobs)
-        histograms = dict(zip(primary, self._histograms, strict=True))
+                values[on_time_of(name)] = share if is_sure else Measure(share.mean, 3 / jobs)
+        return values
+
+    def result(self, exact: bool) -> Result:
+        histograms = dict(zip(self._measures.primary, self._histograms, strict=True))
+        measures = self._ratios.measures(exact=exact)
         nodes = measures[len(measures) - self._nodes :]
         places = len(self._tables.places)
         return replace(
-            result_of("sim", values, declared.facts, histograms),
+            result_of("sim", self.values(exact), self._measures, histograms),
             **self._tables.by_name(nodes[:places], nodes[places:]),
             runs=self.jobs,
         )
@@ -150,4 +154,4 @@ class Tally:
 def _deadline_of(name: Name, deadlines: tuple[Deadline, ...]) -> Deadline | None:
     """A class's own deadline, or else the one for all."""
     by_job = {deadline.job: deadline for deadline in deadlines}
-    return by_job.get(name[-2] if len(name) > 1 else "") or by_job.get("")
+    return by_job.get(owner_of(name)) or by_job.get("")

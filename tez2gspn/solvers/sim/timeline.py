@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tez2gspn.metamodels.measures import PHASES, Name
+from tez2gspn.metamodels.measures import Name
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.result import tasks_by_phase
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
-from tez2gspn.solvers.sim.plan import Sources
+from tez2gspn.solvers.sim.plan import NetWorkload
 from tez2gspn.solvers.tables import Tables, tabulate
 
 MOST_TASKS = 2_000_000
@@ -35,17 +36,17 @@ class Timeline:
 
 def typical_run(net: Net, options: Options) -> Timeline:
     """The median of some jobs, or rounds of a mix. With users or arrivals, their first jobs."""
-    sources, tables = Sources(net), tabulate(net)
-    simulator = Simulator(tables, options, sources.shares)
-    if any(sources.crowd.values()):
-        block = blocks_of([0], 1, 2 * min(sum(sources.crowd.values()), 20))
+    workload, tables = NetWorkload(net), tabulate(net)
+    simulator = Simulator(tables, options, workload.shares)
+    if any(workload.population.values()):
+        block = blocks_of([0], 1, 2 * min(sum(workload.population.values()), 20))
     else:
-        numbers = np.arange(max(1, min(101, MOST_TASKS // sources.tasks // len(sources.copies))))
+        numbers = np.arange(max(1, min(101, MOST_TASKS // workload.tasks // len(workload.copies))))
         durations = simulator.run(blocks_of(numbers, 0, 1)).rows[:, state.DURATION]
         block = blocks_of([np.argsort(durations)[len(numbers) // 2]], 0, 1)
-    room = 4 * sources.tasks + len(tables.order)
+    room = 4 * workload.tasks + len(tables.order)
     while len(log := simulator.run(block, log=room).log) == room and (
-        sources.starts_afresh or room < _MOST_FIRINGS
+        workload.starts_afresh or room < _MOST_FIRINGS
     ):
         room *= 4
 
@@ -53,17 +54,9 @@ def typical_run(net: Net, options: Options) -> Timeline:
     tokens = _mean_tokens(tables, log, times[1])
     rewards = {
         r.name: sum((tokens[p] * c for p, c in r.terms.items()), np.full(_SLICES, r.constant))
-        for r in sources.measures.rewards
+        for r in workload.measures.rewards
     }
-    tasks = {
-        v.name: {
-            phase: np.round(v.tasks * rewards["vertices", v.name, "phases", phase], 6)
-            for phase in PHASES
-        }
-        for v in sources.measures.facts
-        if not v.job
-    }
-    return Timeline(times, rewards, tasks)
+    return Timeline(times, rewards, tasks_by_phase(rewards, workload.measures))
 
 
 def _mean_tokens(tables: Tables, log: Records, width: float) -> dict[str, Floats]:

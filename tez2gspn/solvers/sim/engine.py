@@ -4,35 +4,48 @@ from contextlib import closing
 from dataclasses import replace
 from time import perf_counter
 
+from tez2gspn.metamodels.measures import Name
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.options import Options, TimeRanOut
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Measure, Result
 from tez2gspn.solvers.sim.arrivals import settling
 from tez2gspn.solvers.sim.blocks import OutOfTimeError, Simulator
-from tez2gspn.solvers.sim.plan import Plan, Sources
+from tez2gspn.solvers.sim.plan import BlockPlan, NetWorkload
 from tez2gspn.solvers.sim.tally import Tally
 from tez2gspn.solvers.tables import tabulate
 from tez2gspn.support.errors import option
 
 
 def simulate_jobs(net: Net, options: Options) -> Result:
-    sources = Sources(net)
-    simulator = Simulator(tabulate(net), options, sources.shares)
-    tally = Tally(simulator.tables, options)
+    tally, is_exact, warnings, started = _simulate(net, options)
+    seconds = perf_counter() - started
+    return replace(tally.result(is_exact), solve_seconds=seconds, warnings=tuple(warnings))
+
+
+def _values(net: Net, options: Options) -> dict[Name, Measure]:
+    tally, is_exact, _, _ = _simulate(net, options)
+    return tally.values(is_exact)
+
+
+def _simulate(net: Net, options: Options) -> tuple[Tally, bool, list[str], float]:
+    """The tally, whether it is exact, any warnings, and when the clock was started."""
+    workload = NetWorkload(net)
+    simulator = Simulator(tabulate(net), options, workload.shares)
+    tally = Tally(simulator.tables, workload, options)
     warnings: list[str] = []
     try:
-        memory = settling(simulator, sources, options, simulate_jobs) if sources.open else 0
-        plan = Plan.of(sources, simulator.tables.deterministic, memory, options.runs)
-        with closing(simulator.each(plan.chunks(), tally.digest)) as digests:
-            for digest in digests:
-                tally.add(digest)
+        memory = settling(simulator, workload, options, _values) if workload.open else 0
+        plan = BlockPlan.of(workload, simulator.tables.deterministic, memory, options.runs)
+        with closing(simulator.each(plan.chunks(), tally.sum_up)) as chunks:
+            for sums in chunks:
+                tally.add(sums)
                 done = tally.jobs / plan.runs if plan.runs else tally.done(plan.least)
                 options.progress("simulating", min(done, 1))
                 if done >= 1:
                     break
     except OutOfTimeError:
         if not tally.jobs:
-            other = "lower the load" if sources.overlap else "use the fluid engine"
+            other = "lower the load" if workload.overlap else "use the fluid engine"
             raise net.source.error(
                 f"the simulation had no result after {options.max_seconds:g} s",
                 f"raise {option('max_seconds')}, or {other}",
@@ -47,8 +60,7 @@ def simulate_jobs(net: Net, options: Options) -> Result:
         )
     if tally.blocks < 2 and not plan.exact:
         warnings.append(net.source.says("so few jobs give no interval", "simulate more"))
-    elif sources.open and options.runs and tally.jobs < plan.least:
+    elif workload.open and options.runs and tally.jobs < plan.least:
         fault = f"{tally.jobs:,} jobs are too few for so long a queue, so the interval may mislead"
         warnings.append(net.source.says(fault, f"simulate at least {plan.least:,}"))
-    seconds = perf_counter() - simulator.started
-    return replace(tally.result(plan.exact), solve_seconds=seconds, warnings=tuple(warnings))
+    return tally, plan.exact, warnings, simulator.started

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from drawing import draw, fixed, job_of, vertex
+from drawing import SG, draw, fixed, job_of, vertex
 from support import assert_covers
 
 import tez2gspn
@@ -76,3 +76,27 @@ def test_too_short_a_run_of_a_long_queue_says_so():
     result = tez2gspn.solve(job, runs=int(warning.remedy.split()[-1].replace(",", "")) * 2)
     assert result.warnings == ()
     assert_covers(result.response_time, 20)
+
+
+@pytest.mark.parametrize("workload", [{}, {"users": 2, "think": 1e9}, {"arrival_rate": 1e-7}])
+def test_the_names_of_the_measures_change_no_mean_and_no_interval(workload):
+    def renamed(name):
+        return name and tuple(part.upper() for part in name)
+
+    vertices = {"A": vertex(2, fixed(15)), "B": vertex(1, 1), "C": vertex(1, fixed(1))}
+    net = tez2gspn.transform(job_of(draw(vertices, {("A", "C"): SG, ("B", "C"): SG}), **workload))
+    spans = tuple(replace(span, name=renamed(span.name)) for span in net.measures.spans)
+    rewards = tuple(
+        replace(reward, name=renamed(reward.name), per=renamed(reward.per))
+        for reward in net.measures.rewards
+    )
+    other = replace(net, measures=replace(net.measures, spans=spans, rewards=rewards))
+    ours, theirs = (
+        {
+            row["measure"].lower().removeprefix("measures."): (row["mean"], row["half_width"])
+            for row in tez2gspn.solve(each, runs=200).rows()
+        }
+        for each in (net, other)
+    )
+    assert ours["vertices.c.end"][1] > 0.01  # though B never was the last
+    assert theirs == ours
