@@ -192,9 +192,8 @@ class Assembly:
 
     def net(self, name: str | None, measures: Measures | None = None) -> Net:
         transitions = tuple(
-            replace(t, takes=dict(takes), puts=dict(puts), inhibitors=inhibitors)
-            for t in self.transitions.values()
-            for takes, puts, inhibitors in [self._arcs[t.id]]
+            replace(self.transitions[id_], takes={**takes}, puts={**puts}, inhibitors=inhibitors)
+            for id_, (takes, puts, inhibitors) in self._arcs.items()
         )
         name = printable(" ".join((name or self.path.stem).split()))
         source, places = Source(str(self.path)), tuple(self.places.values())

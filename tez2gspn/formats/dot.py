@@ -59,8 +59,7 @@ def _label(node: Place | Transition) -> str:
     if isinstance(node, Place):
         return f"{name}\n{node.tokens}" if node.tokens else name
     if not node.delay:
-        return f"{name}\npriority {node.priority}" + f", weight {node.weight:g}" * (
-            node.weight != 1
-        )
+        weight = f", weight {node.weight:g}" if node.weight != 1 else ""
+        return f"{name}\npriority {node.priority}{weight}"
     servers = "infinite" if node.servers == INFINITE else node.servers
     return f"{name}\n{distributions.describe(node.delay)}\nservers: {servers}"

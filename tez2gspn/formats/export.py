@@ -108,13 +108,12 @@ def _refuse_what_is_left(net: Net, tool: Capabilities) -> None:
             many = t.servers != 1 and not tool.delays_on_many_servers
             if many or not (is_erlang or isinstance(t.delay, tool.delays)):
                 kind = distributions.name_of(t.delay)
-                what = f"the {kind} time of {t.name}{' on many servers' * many}"
+                what = f"the {kind} time of {t.name}{' on many servers' if many else ''}"
                 simple = isinstance(t.delay, distributions.Deterministic | distributions.Uniform)
-                cv, other = option("cv", 1), option("to", "greatspn" if simple else "pnml")
-                raise refuse(
-                    what,
-                    f"give the model {cv}, 0.5 or 0.25, or " * bool(net.measures) + f"use {other}",
-                )
+                remedy = f"use {option('to', 'greatspn' if simple else 'pnml')}"
+                if net.measures:
+                    remedy = f"give the model {option('cv', 1)}, 0.5 or 0.25, or {remedy}"
+                raise refuse(what, remedy)
         if fault := _server_fault(t, tool):
             raise refuse(
                 f"the {fault} of {t.name}, which can be disabled",

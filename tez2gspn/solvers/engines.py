@@ -12,7 +12,7 @@ from tez2gspn.solvers.options import AUTOMATIC, Options
 from tez2gspn.solvers.queues import OverloadedError
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import NOWHERE, listed, option, suggest
-from tez2gspn.transforms.to_net.assembly import to_net
+from tez2gspn.transforms.to_net.job import to_net
 
 
 @dataclass(frozen=True)

@@ -22,17 +22,18 @@ def fixed_service(workload: Closed | Open, service: float, source: Source) -> tu
     if think == 0:
         return users * service, 1 / service
     # Takacs' M/G/1//N. A busy period serves 1 + sum over k of C(N-1, k) prod (e^(iS/Z) - 1) jobs.
-    steps = (
-        math.log((users - i) / i) + x + math.log(-math.expm1(-x))
-        for i in range(1, users)
-        for x in [i * service / think]
-    )
+    steps = (math.log((users - i) / i) + _log_expm1(i * service / think) for i in range(1, users))
     logs = list(accumulate(steps))
     if max(logs, default=0) > 600:  # the server is never idle
         return users * service - think, 1 / service
     others = math.fsum(map(math.exp, logs))
     cycle = service + think / (users * (1 + others))
     return users * service - think * others / (1 + others), 1 / cycle
+
+
+def _log_expm1(x: float) -> float:
+    """log(e^x - 1), where e^x may overflow."""
+    return x + math.log(-math.expm1(-x))
 
 
 def overloaded(source: Source, rate: float, service: float) -> Exception:

@@ -11,8 +11,9 @@ from tez2gspn.metamodels.measures import PHASES, Measures, Name, VertexFacts
 from tez2gspn.support.errors import NOWHERE, option
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from tez2gspn.solvers.histogram import Histogram
-    from tez2gspn.solvers.rewards import Floats
 
 
 @dataclass(frozen=True)
@@ -254,8 +255,8 @@ def result_of(
 
 
 def tasks_by_phase(
-    rewards: "Mapping[Name, Floats]", declared: Measures
-) -> "dict[str, dict[str, Floats]]":
+    rewards: "Mapping[Name, NDArray[Any]]", declared: Measures
+) -> "dict[str, dict[str, NDArray[Any]]]":
     """A single job's tasks in each phase of each vertex, from its rewards over time."""
     return {
         v.name: {p: (v.tasks * rewards["vertices", v.name, "phases", p]).round(6) for p in PHASES}

@@ -1,11 +1,13 @@
 """A net as flat tables, for the compiled simulator and the compiled state-space search.
 
-Immediate transitions come first, by falling priority, so a lower index fires sooner.
+Immediate transitions come first, by falling priority, so a lower index fires sooner. Input and
+inhibitor arcs have one form, `sign * tokens >= level`, and equal arcs share one *condition*. An
+*action* is what a firing does beside moving tokens: it ends a span, begins one, or draws a factor.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import accumulate, chain
@@ -16,32 +18,60 @@ import numpy as np
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.measures import Measures
 from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Transition
-from tez2gspn.solvers import structure
+from tez2gspn.solvers import dependencies
 from tez2gspn.solvers.native.kernels import Records
-from tez2gspn.solvers.records import (
-    ARC,
-    BEGINS,
-    CHANGE,
-    CONDITION,
-    DETERMINISTIC,
-    DRAWS,
-    ENDS,
-    EXPONENTIAL,
-    FACTOR,
-    GAMMA,
-    IMMEDIATE,
-    MARK,
-    NONE,
-    NORMAL,
-    PLACE,
-    SPAN,
-    TRANSITION,
-    TRIANGULAR,
-    UNIFORM,
-    WEIGHTS,
-)
 from tez2gspn.solvers.result import Measure
 from tez2gspn.support.limits import PARALLELISM
+
+IMMEDIATE, EXPONENTIAL, DETERMINISTIC, GAMMA, UNIFORM, TRIANGULAR, NORMAL = range(7)
+ENDS, BEGINS, DRAWS = range(3)
+NONE = -1
+
+
+def record(**fields: str) -> np.dtype[np.void]:
+    """A C struct. Whole numbers have one type, or Numba would compile each part for several."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+PLACE = record(area="f8", initial="i8")
+ARC = record(level="i8", sign="i8", place="i8", condition="i8", used="i8")  # by each firing
+CONDITION = record(level="i8", start="i8", waiting="i8")
+CHANGE = record(
+    by="i8", place="i8", wakes_from="i8", wakes_to="i8",  # the conditions that it may make true
+    lowest="i8", width="u8",  # it can do that only if it leaves the place within this range
+)  # fmt: skip
+ACTION = record(kind="i8", target="i8")
+# In the records below, a gap sets the state of a simulation apart from what is constant.
+TRANSITION = record(
+    arcs_from="i8", arcs_to="i8",
+    changes_from="i8", changes_to="i8",
+    dependents_from="i8", dependents_to="i8",  # the timed transitions whose enabling it may change
+    actions_from="i8", actions_to="i8",
+    distribution="u1",
+    in_conflict="u1",  # its order among the transitions of its priority may matter
+    preempts="u1",  # it may disable a timer that has a memory
+    preemptible="u1",  # it has such timers
+    most_repeats="i8",  # the firings in a row that may be made at once
+    weights="i8", factor="i8", priority="i8", servers="i8",
+    a="f8", b="f8", c="f8",  # the distribution's parameters; `a` is an immediate one's weight
+    key="u8",
+
+    stream="u8", ahead="f8", running="i8", timer="i8", members="i8",
+    fired="i8", times="f8",  # the sum of the times of its firings
+    parked="i8", on_agenda="u1", stale="u1", is_noted="u1",
+)  # fmt: skip
+SPAN = record(
+    name="i8", continues="i8", primary="u1", ends_from="i8", ends_to="i8",
+
+    open="i8", first="i8", last="i8",
+    epoch="f8", began="f8",  # of the one that ended last
+)  # fmt: skip
+WEIGHTS = record(
+    steps_from="i8", steps_to="i8", period="i8",
+
+    step="i8", left="i8",
+)  # fmt: skip
+FACTOR = record(a="f8", b="f8", c="f8", value="f8")
 
 
 @dataclass(frozen=True)
@@ -58,7 +88,7 @@ class Tables:
     conditions: Records
     changes: Records
     dependents: Records
-    marks: Records
+    actions: Records
     spans: Records
     ends: Records
     weights: Records
@@ -84,6 +114,10 @@ class Tables:
             "transitions": {t.name: rate_of[t.id] for t in self.net.transitions if rates},
         }
 
+    def dead(self, how: str) -> Exception:
+        remedy = "check its initial marking and arc weights"
+        return self.net.source.error(f"the net is dead: {how}", remedy)
+
     def endless_loop(self, through: str) -> Exception:
         return self.net.source.error(
             f"immediate transitions fire without end, {through} among them, and time cannot pass",
@@ -104,26 +138,26 @@ def tabulate(net: Net) -> Tables:
     order = immediate + [t for t in net.transitions if t.delay]
     index = {place.id: number for number, place in enumerate(net.places)}
     changes = [{index[p]: by for p, by in t.changes.items()} for t in order]
-    arcs = structure.input_arcs(order, index)
-    conditions, condition_of, wakes = structure.conditions(arcs[: len(immediate)])
-    dependents, preempted = structure.dependents(order, arcs, changes)
+    arcs = dependencies.input_arcs(order, index)
+    conditions, condition_of, wakes = dependencies.conditions(arcs[: len(immediate)])
+    dependents, preempted = dependencies.dependents(order, arcs, changes)
     weights = _numbered([t.delay_weights for t in order], first=0)
     factors = _numbered([t.delay_factor for t in order], first=1)
-    marks = _marks(order, net.measures, factors)
+    actions = _actions(order, net.measures, factors)
 
     rows = np.zeros(len(order), TRANSITION)
-    lists: dict[str, Any] = {"arcs": arcs, "changes": changes, "dependents": dependents}
-    for name, of_each in (lists | {"marks": marks}).items():
-        ends = list(accumulate(map(len, of_each), initial=0))
-        rows[f"{name}_from"], rows[f"{name}_to"] = ends[:-1], ends[1:]
+    rows["arcs_from"], rows["arcs_to"] = _extents(arcs)
+    rows["changes_from"], rows["changes_to"] = _extents(changes)
+    rows["dependents_from"], rows["dependents_to"] = _extents(dependents)
+    rows["actions_from"], rows["actions_to"] = _extents(actions)
     rows["distribution"], rows["a"], rows["b"], rows["c"] = zip(*map(_delay, order), strict=True)
-    rows["in_conflict"][structure.in_conflict(immediate, arcs, changes)] = True
+    rows["in_conflict"][dependencies.in_conflict(immediate, arcs, changes)] = True
     rows["preempts"] = [bool(victims) for victims in preempted]
     rows["preemptible"][list(chain(*preempted))] = True
     rows["weights"] = [weights[t.delay_weights] if t.delay_weights else NONE for t in order]
     rows["factor"] = [factors[t.delay_factor] if t.delay_factor else 0 for t in order]
     rows["priority"] = [t.priority for t in order]
-    rows["most_repeats"][: len(immediate)] = structure.most_repeats(
+    rows["most_repeats"][: len(immediate)] = dependencies.most_repeats(
         rows[: len(immediate)], arcs, changes
     )
     rows["servers"] = [
@@ -135,7 +169,7 @@ def tabulate(net: Net) -> Tables:
 
     counts = [p.tokens for p in net.places] + [w for t in order for w in t.puts.values()]
     change_rows = (
-        (by, place, *structure.wakes(by, wakes.get((place, 1 if by > 0 else -1))))
+        (by, place, *dependencies.wakes(by, wakes.get((place, 1 if by > 0 else -1))))
         for some in changes
         for place, by in some.items()
     )
@@ -144,10 +178,8 @@ def tabulate(net: Net) -> Tables:
         for some, own in zip(arcs, changes, strict=True)
         for a in some
     )
-    number, spans = (
-        {t.id: n for n, t in enumerate(order)},
-        net.measures.spans if net.measures else (),
-    )
+    number = {t.id: n for n, t in enumerate(order)}
+    spans = net.measures.spans if net.measures else ()
     steps = [step / sum(w.steps) for w in weights for step in w.steps]
     return Tables(
         net,
@@ -160,7 +192,7 @@ def tabulate(net: Net) -> Tables:
         conditions=np.array(conditions, CONDITION),
         changes=np.array(list(change_rows), CHANGE),
         dependents=np.array(list(chain(*dependents)), np.int64),
-        marks=np.array(list(chain(*marks)), MARK),
+        actions=np.array(list(chain(*actions)), ACTION),
         spans=_spans(net.measures),
         ends=np.array([number[t] for span in spans for t in span.end], np.int64),
         weights=_weights(list(weights)),
@@ -169,22 +201,28 @@ def tabulate(net: Net) -> Tables:
     )
 
 
+def _extents(lists: Iterable[Sized]) -> tuple[list[int], list[int]]:
+    """Where each list begins and ends, once they are laid end to end."""
+    ends = list(accumulate(map(len, lists), initial=0))
+    return ends[:-1], ends[1:]
+
+
 def _numbered(things: Sequence[Any], first: int) -> dict[Any, int]:
     return {thing: n for n, thing in enumerate(dict.fromkeys(filter(None, things)), first)}
 
 
-def _marks(
+def _actions(
     order: list[Transition], measures: Measures | None, factors: Mapping[DelayFactor, int]
 ) -> list[list[tuple[int, int]]]:
     """Ends come first, so that a span can continue one that the same firing ends."""
-    marks = defaultdict(list)
+    actions = defaultdict(list)
     for number, span in enumerate(measures.spans if measures else ()):
         for kind, transitions in ((ENDS, span.end), (BEGINS, span.begin)):
             for t in transitions:
-                marks[t].append((kind, number))
+                actions[t].append((kind, number))
     for factor, number in factors.items():
-        marks[factor.drawn_by].append((DRAWS, number))
-    return [sorted(marks.get(t.id, ())) for t in order]
+        actions[factor.drawn_by].append((DRAWS, number))
+    return [sorted(actions.get(t.id, ())) for t in order]
 
 
 def _spans(measures: Measures | None) -> Records:
@@ -194,16 +232,14 @@ def _spans(measures: Measures | None) -> Records:
         spans: dict[str | None, int] = {s.id: number for number, s in enumerate(measures.spans)}
         rows["name"] = [names[span.name] for span in measures.spans]
         rows["continues"] = [spans.get(span.continues, NONE) for span in measures.spans]
-        ends = list(accumulate((len(span.end) for span in measures.spans), initial=0))
-        rows["ends_from"], rows["ends_to"] = ends[:-1], ends[1:]
+        rows["ends_from"], rows["ends_to"] = _extents(span.end for span in measures.spans)
         rows["primary"] = [span.primary for span in measures.spans]
     return rows
 
 
 def _weights(weights: list[DelayWeights]) -> Records:
     rows = np.zeros(len(weights), WEIGHTS)
-    ends = list(accumulate((len(w.steps) for w in weights), initial=0))
-    rows["steps_from"], rows["steps_to"] = ends[:-1], ends[1:]
+    rows["steps_from"], rows["steps_to"] = _extents(w.steps for w in weights)
     rows["period"] = [w.period for w in weights]
     return rows
 

@@ -1,1 +1,1 @@
-"""From a `Job` to its `Net`, pattern by pattern. `assembly` is the way in."""
+"""From a `Job` to its `Net`, pattern by pattern. `job.to_net` is the way in."""

@@ -81,7 +81,8 @@ class NetBuilder:
             if max([0, *t.takes.values(), *t.puts.values()]) > limits.TOKENS:
                 raise overflow(t.source)
             for place, weight in t.takes.items():
-                successors[place] += [t.id] * (weight != t.puts.get(place))
+                if weight != t.puts.get(place):
+                    successors[place].append(t.id)
             successors[t.id] = [p for p, weight in t.puts.items() if weight > t.takes.get(p, 0)]
         at = arrange(((box.column, box.nodes) for box in self.boxes), successors)
         used = sorted({t.urgency for t in self.drafts if not t.delay}, reverse=True)

@@ -8,14 +8,17 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Arcs, DelayFactor
 from tez2gspn.transforms.to_net.builder import Box, Draft, one, summed, times, total
 from tez2gspn.transforms.to_net.patterns import p12_reuse as p12
-from tez2gspn.transforms.to_net.patterns.p2_initial_node import initial_node
+from tez2gspn.transforms.to_net.patterns.p2_p6_initial_final_nodes import (
+    end_of_job,
+    final_node,
+    initial_node,
+)
 from tez2gspn.transforms.to_net.patterns.p3_vertex import vertex
 from tez2gspn.transforms.to_net.patterns.p4_p5_concatenation import (
     fork_outputs,
     join_inputs,
     mark_ready,
 )
-from tez2gspn.transforms.to_net.patterns.p6_final_node import end_of_job, final_node
 from tez2gspn.transforms.to_net.patterns.p8_p9_broadcast_scatter_gather import (
     EarlyLaunch,
     all_to_all,
@@ -24,7 +27,14 @@ from tez2gspn.transforms.to_net.patterns.p8_p9_broadcast_scatter_gather import (
 )
 from tez2gspn.transforms.to_net.patterns.p10_one_to_one import one_to_one
 from tez2gspn.transforms.to_net.patterns.p13_throttle import throttle
-from tez2gspn.transforms.to_net.patterns.ports import Cap, Containers, Demand, Supply, Tasks, Way
+from tez2gspn.transforms.to_net.patterns.ports import (
+    Acquisition,
+    Cap,
+    Containers,
+    Demand,
+    Supply,
+    Tasks,
+)
 from tez2gspn.transforms.to_net.priorities import Priority
 
 
@@ -63,12 +73,10 @@ def build_dag(
     unfolded: set[str],
 ) -> BuiltDag:
     """`box` makes a box from a label and a column. `started` fires when start-up is over."""
-    spares = {
-        h.name: p12.spares(pool.box, job, h, pool.supply, pool.demand, cap)
-        for h in job.hosts
-        if job.application.reuse and h.name in pools
-        for pool in [pools[h.name]]
-    }
+    spares = {}
+    for h in job.hosts:
+        if job.application.reuse and (pool := pools.get(h.name)):
+            spares[h.name] = p12.spares(pool.box, job, h, pool.supply, pool.demand, cap)
     built: dict[str, BuiltVertex] = {}
     producers: dict[str, Tasks] = {}
     all_tasks: dict[str, Arcs] = {}  # what releases the whole of a vertex
@@ -132,7 +140,7 @@ def vary_runs(job: Job, t_ini: Draft, drafts: list[Draft]) -> None:
 
 def _containers(job: Job, v: Vertex, pool: Pool, spares: p12.Spares | None, cap: Cap) -> Containers:
     size, supply, demand = v.container, pool.supply, pool.demand
-    new = Way(
+    new = Acquisition(
         None,
         "",
         ("launching", "launch"),
@@ -144,7 +152,7 @@ def _containers(job: Job, v: Vertex, pool: Pool, spares: p12.Spares | None, cap:
     )
     killed = total(supply.returns[size], one(cap.free))
     return Containers(
-        ways=(new, p12.in_spare(job, spares[size], cap)) if spares else (new,),
+        acquisitions=(new, p12.in_spare(job, spares[size], cap)) if spares else (new,),
         ended=total(spares[size], one(cap.free)) if spares else killed,
         killed=killed,
         ready=demand.ready[size],

@@ -19,7 +19,7 @@ from tez2gspn.transforms.to_net.patterns import p17_shares as p17
 from tez2gspn.transforms.to_net.patterns import p18_ordering as p18
 from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes
 from tez2gspn.transforms.to_net.patterns.p11_heartbeat import end_of_pause, heartbeat
-from tez2gspn.transforms.to_net.patterns.ports import Cap, Condition, Pace, Supply
+from tez2gspn.transforms.to_net.patterns.ports import Cap, Condition, Heartbeat, Supply
 from tez2gspn.transforms.to_net.priorities import Priority
 
 
@@ -27,7 +27,7 @@ from tez2gspn.transforms.to_net.priorities import Priority
 class _SharedHost:
     box: Box
     resources: p7.Resources
-    pace: Pace
+    beat: Heartbeat
     shares: Mapping[str, p17.Share]
     levels: Mapping[str, p18.Level]
 
@@ -52,10 +52,10 @@ class _Built:
 
 
 def mix_to_net(mix: Mix, unfold: bool) -> Net:
-    return _Assembly(mix, unfold).net()
+    return _MixBuilder(mix, unfold).net()
 
 
-class _Assembly:
+class _MixBuilder:
     def __init__(self, mix: Mix, unfold: bool) -> None:
         self._mix, self._net = mix, NetBuilder()
         self._unfolded = {n: keep_lanes(job, unfold, mix.copies(n)) for n, job in mix.jobs.items()}
@@ -88,7 +88,7 @@ class _Assembly:
         built: dict[str, list[_Built]] = {}
         for name, job in mix.jobs.items():
             labels = [f"{name} {number}" for number in range(1, mix.copies(name) + 1)]
-            labels = labels if labels[1:] else [f"{name} job"]
+            labels = labels if len(labels) > 1 else [f"{name} job"]
             built[name] = [self._job(name, label, vacancies[job.queue]) for label in labels]
             for each in built[name]:
                 each.copy.t_ini.take(heads[name].takes).put(heads[name].puts)
@@ -97,7 +97,7 @@ class _Assembly:
         if round_:
             spans.append(measures.span(("makespan",), round_.begin, round_.end))
             for host in self._hosts.values():
-                end_of_pause(host.box, host.resources.host, host.pace, round_.end.takes)
+                end_of_pause(host.box, host.resources.host, host.beat, round_.end.takes)
         facts = (v for name, job in mix.jobs.items() for v in measures.vertex_facts(job, name))
         declared = Measures(tuple(spans), tuple(self._rewards(built)), tuple(facts))
         return net.freeze(mix.name, declared, mix.source)
@@ -111,15 +111,15 @@ class _Assembly:
     def _host(self, h: Host) -> _SharedHost:
         mix, box = self._mix, self._net.box(h.name, -2)
         sizes = self._sizes(h, list(mix.jobs))
-        resources, pace = p7.host(box, h, sizes), heartbeat(box, h, is_shared=True)
+        resources, beat = p7.host(box, h, sizes), heartbeat(box, h, is_shared=True)
         queues = {q: own for q in mix.in_use if (own := self._sizes(h, mix.classes_in(q)))}
         levels = {
             q.name: p18.level(box, q, h, own)
             for q, own in queues.items()
             if q.ordering == "fair" and mix.admitted(q) > 1
         }
-        shares = p17.shares(box, h, list(queues), sizes, pace.permit)
-        return _SharedHost(box, resources, pace, shares, levels)
+        shares = p17.shares(box, h, list(queues), sizes, beat.permit)
+        return _SharedHost(box, resources, beat, shares, levels)
 
     def _job(self, name: str, label: str, vacant: list[Arcs]) -> _Built:
         mix, net, job = self._mix, self._net, self._mix.jobs[name]
@@ -171,9 +171,9 @@ class _Assembly:
                 s: total(turn, host.resources.room[s], share.room[s], share.takes[s], own[s])
                 for s in own
             },
-            puts={s: total(host.pace.spent, share.puts[s]) for s in own},
+            puts={s: total(host.beat.spent, share.puts[s]) for s in own},
             returns={s: total(host.resources.room[s], share.returns[s], own[s]) for s in own},
-            permit=host.pace.permit,
+            permit=host.beat.permit,
             after_eviction=turn,
             prelaunch=Priority.PRELAUNCH
             if copy.name in self._coupled
@@ -185,12 +185,12 @@ class _Assembly:
         if home is h:
             requests["master"] = Condition(total(needs_master, room[master]))
         p17.contest(
-            box.subnet("P17", job.source), share, host.pace.permit, requests, self._offering
+            box.subnet("P17", job.source), share, host.beat.permit, requests, self._offering
         )
         offers = p18.offer(box, job, copy.positions, requests, share.leads, turn, self._offering)
         if level and margin:
             p18.hold_to_level(sub, level, margin, offers, requests, share.leads, self._offering)
-        p18.decline(sub, turn, host.pace.permit, demand, copy.cap, bool(self._coupled))
+        p18.decline(sub, turn, host.beat.permit, demand, copy.cap, bool(self._coupled))
         return Pool(box, supply, demand)
 
     def _precedence(self, name: str) -> int:
@@ -205,17 +205,22 @@ class _Assembly:
         dags = [each.dag for copies in built.values() for each in copies]
         for host in self._hosts.values():
             yield from measures.host_rewards(host.resources, dags)
-        owners = [("queues", queue.name, mix.classes_in(queue)) for queue in mix.in_use]
         cores = sum(host.total_cores or 0 for host in mix.hosts.values())
         wholes = {n: h.capacity * cores / (h.total_cores or 1) for n, h in mix.hosts.items()}
-        for kind, owner, classes in (*owners, *(("jobs", name, [name]) for name in built)):
-            held = [
+
+        def held_by(classes: list[str]) -> list[tuple[str, int, float]]:
+            return [
                 (place, tokens, wholes[host])
                 for name in classes
                 for each in built[name]
                 for host, (place, tokens) in each.copy.held.items()
             ]
-            yield measures.share_held((kind, owner, "utilization"), held)
+
+        for queue in mix.in_use:
+            held = held_by(mix.classes_in(queue))
+            yield measures.share_held(("queues", queue.name, "utilization"), held)
+        for name in built:
+            yield measures.share_held(("jobs", name, "utilization"), held_by([name]))
         for name, copies in built.items():
             yield from measures.vertex_rewards(("jobs", name), [each.dag for each in copies])
 

@@ -42,6 +42,9 @@ class Budget:
             raise self._refusal(f"{fault}, with {states:,} states found", "max_seconds")
 
     def _refusal(self, fault: str, limit: str = "") -> TooLargeError:
-        remedy = f"use {option('engine', 'sim')}" + " or fluid" * bool(self._net.measures)
-        remedy += f", or raise {option(limit)}" if limit else ""
+        remedy = f"use {option('engine', 'sim')}"
+        if self._net.measures:
+            remedy += " or fluid"
+        if limit:
+            remedy += f", or raise {option(limit)}"
         return TooLargeError(self._net.source.says(fault, remedy))

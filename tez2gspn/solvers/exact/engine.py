@@ -32,8 +32,7 @@ def solve_exactly(net: Net, options: Options) -> Result:
 
     absorbed, lifetime = long_run.absorption_probability, long_run.absorption_time
     if absorbed and (net.measures or (absorbed == 1 and not lifetime)):
-        fault = "the net is dead: it reaches a marking in which no transition is enabled"
-        raise net.source.error(fault, "check its initial marking and arc weights")
+        raise tables.dead("it reaches a marking in which no transition is enabled")
     if absorbed:
         time = Measure(lifetime) if absorbed == 1 else None
         result = Result("exact", deadlock=Deadlock(Measure(absorbed), time))
@@ -78,11 +77,10 @@ def _require_markovian(net: Net) -> None:
                 many = t.delay.stages > stages.MOST_STAGES
                 kind = f"an Erlang time {'of too many stages' if many else 'that can be cut short'}"
                 needs = "cannot follow that"
-            raise net.source.error(
-                f"{t.name} has {kind}, and the exact engine {needs}",
-                f"use {option('engine', 'sim')}"
-                + f" or fluid, or {option('cv', 1)}" * bool(net.measures),
-            )
+            remedy = f"use {option('engine', 'sim')}"
+            if net.measures:
+                remedy += f" or fluid, or {option('cv', 1)}"
+            raise net.source.error(f"{t.name} has {kind}, and the exact engine {needs}", remedy)
 
 
 def _declared(net: Net, tokens: Floats, open_spans: Floats, rate_of: dict[str, float]) -> Result:

@@ -30,7 +30,7 @@ def demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
 def preparations(job: Job, v: Vertex) -> list[float]:
     """The time until a task can work, in each kind of container that it may get."""
     fetching, application = sum(edge.fetch.mean for edge in job.inputs[v.name]), job.application
-    starts = [v.host.launch, *[application.reuse_time] * application.reuse]
+    starts = [v.host.launch, application.reuse_time] if application.reuse else [v.host.launch]
     return [start.mean + fetching for start in starts]
 
 

@@ -2,18 +2,18 @@
 
 from bisect import bisect_left
 
-Span = tuple[int, int]
+Range = tuple[int, int]
 """The numbers from the first up to, but not including, the second."""
 
 
 class Ranges:
     def __init__(self) -> None:
         self.size = 0
-        self._spans: list[Span] = []
+        self._ranges: list[Range] = []
 
-    def add(self, spans: list[Span]) -> None:
-        own = self._spans
-        for low, high in spans:
+    def add(self, ranges: list[Range]) -> None:
+        own = self._ranges
+        for low, high in ranges:
             self.size += high - low
             at = bisect_left(own, (low, high))
             if at < len(own) and own[at][0] == high:
@@ -23,10 +23,10 @@ class Ranges:
             else:
                 own.insert(at, (low, high))
 
-    def take(self, count: int, highest: bool = False) -> list[Span]:
+    def take(self, count: int, highest: bool = False) -> list[Range]:
         """Remove the lowest `count` numbers, or the highest."""
         self.size -= count
-        taken, own, end = [], self._spans, -1 if highest else 0
+        taken, own, end = [], self._ranges, -1 if highest else 0
         while count:
             low, high = own[end]
             if high - low <= count:
@@ -39,10 +39,10 @@ class Ranges:
             count -= high - low
         return taken
 
-    def common(self, spans: list[Span]) -> list[Span]:
+    def common(self, ranges: list[Range]) -> list[Range]:
         return [
             (max(low, start), min(high, stop))
-            for low, high in spans
-            for start, stop in self._spans
+            for low, high in ranges
+            for start, stop in self._ranges
             if start < high and low < stop
         ]

@@ -1,16 +1,58 @@
-"""A vertex as the fluid engine sees it: sets of task numbers in each phase."""
+"""What the fluid engine keeps: of a host what is free, and of a vertex the tasks in each phase."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tez2gspn.metamodels.application import Movement, Vertex
-from tez2gspn.metamodels.cluster import Container
+from tez2gspn.metamodels.cluster import Container, Host
 from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.fluid.ranges import Ranges
-from tez2gspn.solvers.fluid.room import UNLIMITED, Room
 
+UNLIMITED = 2**62
 _MOST_STEPS = 10_000  # a longer staircase is thinned
+
+
+@dataclass(eq=False, slots=True)
+class Spares:
+    """The spares of one size, as (when they were left, how many), the oldest first."""
+
+    count: int = 0
+    seconds: float = 0.0  # for which they were held in all, once none is left
+    left: deque[tuple[float, int]] = field(default_factory=deque)
+
+    def add(self, count: int, now: float) -> None:
+        self.left.append((now, count))
+        self.count, self.seconds = self.count + count, self.seconds - count * now
+
+    def take(self, count: int, now: float) -> None:
+        self.count, self.seconds = self.count - count, self.seconds + count * now
+        while count:
+            since, some = self.left.popleft()
+            if some > count:
+                self.left.appendleft((since, some - count))
+            count -= min(some, count)
+
+
+class Room:
+    def __init__(self, host: Host, sizes: list[Container]) -> None:
+        self.name, self.pause, self.is_paused = host.name, host.pause.mean, False
+        self.cores, self.memory = host.free_cores or UNLIMITED, host.free_memory or UNLIMITED
+        self.slots = {size: host.slots(size) or UNLIMITED for size in sizes}
+        self.spares = {size: Spares() for size in sizes}
+
+    def fitting(self, size: Container) -> int:
+        return min(self.cores // size.cores, self.memory // size.memory, self.slots[size])
+
+    def hold(self, size: Container, count: int) -> None:
+        self.cores -= count * size.cores
+        self.memory -= count * size.memory
+        self.slots[size] -= count
+
+    def give_up(self, size: Container, count: int, now: float) -> None:
+        self.spares[size].take(count, now)
+        self.hold(size, -count)
 
 
 @dataclass(eq=False, slots=True)
@@ -34,7 +76,7 @@ class Stage:
     steps: list[tuple[float, int]]
     consumers: list[tuple["Stage", bool]] = field(default_factory=list)  # and whether one-to-one
     partners: list["Stage"] = field(default_factory=list)  # its one-to-one producers
-    paces: list["Pace"] = field(default_factory=list)
+    slow_starts: list["SlowStart"] = field(default_factory=list)
     held_back: Ranges = field(default_factory=Ranges)
     asking: Ranges = field(default_factory=Ranges)
     matched: Ranges = field(default_factory=Ranges)  # their partners have ended
@@ -66,11 +108,11 @@ class Stage:
     def due(self, source: "Stage | None" = None, remaining: Sequence[int] = (0,)) -> list[int]:
         """The tasks that slow start has released: now, or for each `remaining` of one source."""
         most, wanted = self.vertex.tasks, None
-        for pace in self.paces:
-            if pace.source is source:
-                wanted = pace
+        for slow_start in self.slow_starts:
+            if slow_start.source is source:
+                wanted = slow_start
             else:
-                most = min(most, *pace.allows([pace.source.remaining], most))
+                most = min(most, *slow_start.allows([slow_start.source.remaining], most))
         return wanted.allows(remaining, most) if wanted else [most] * len(remaining)
 
     def note_steps(self, steps: list[tuple[float, int]]) -> None:
@@ -84,7 +126,7 @@ class Stage:
 
 
 @dataclass(frozen=True, slots=True)
-class Pace:
+class SlowStart:
     """n * (k / m - min) / (max - min) in whole numbers: (full - remaining * slope) / divisor."""
 
     source: Stage
@@ -125,17 +167,18 @@ def stages_of(job: Job) -> list[Stage]:
         for edge in job.inputs[v.name]:
             producer, one_to_one = stages[edge.producer], edge.movement is Movement.ONE_TO_ONE
             producer.consumers.append((stage, one_to_one))
-            stage.partners += [producer] * one_to_one
-        low, span = v.slow_start[0], v.slow_start[1] - v.slow_start[0]
-        scale = math.lcm(low.denominator, span.denominator)
+            if one_to_one:
+                stage.partners.append(producer)
+        low, width = v.slow_start[0], v.slow_start[1] - v.slow_start[0]
+        scale = math.lcm(low.denominator, width.denominator)
         for source in (stages[edge.producer] for edge in job.pacing(v)):
             m = source.vertex.tasks
-            stage.paces.append(
-                Pace(
+            stage.slow_starts.append(
+                SlowStart(
                     source,
                     int(v.tasks * m * (1 - low) * scale),
                     v.tasks * scale,
-                    int(m * span * scale),
+                    int(m * width * scale),
                 )
             )
     return list(stages.values())

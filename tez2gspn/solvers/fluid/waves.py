@@ -11,9 +11,8 @@ from itertools import accumulate, count
 from operator import mul, sub
 
 from tez2gspn.metamodels.job import Job
-from tez2gspn.solvers.fluid.ranges import Span
-from tez2gspn.solvers.fluid.room import UNLIMITED
-from tez2gspn.solvers.fluid.stage import Stage, stages_of
+from tez2gspn.solvers.fluid.ranges import Range
+from tez2gspn.solvers.fluid.stage import UNLIMITED, Stage, stages_of
 from tez2gspn.solvers.options import SAME_INSTANT
 
 _LONGEST_SKIP = 5_000  # waves
@@ -33,7 +32,7 @@ class Waves:
         application = job.application
         self._reuses, self._timeout = application.reuse, application.idle_timeout
         self._cap = job.cap or UNLIMITED
-        self._events: list[tuple[float, int, Stage, list[Span], int, _Event]] = []
+        self._events: list[tuple[float, int, Stage, list[Range], int, _Event]] = []
         self._serial = count()
         self._asking: list[Stage] = []  # in rank order
         self._idling: list[Stage] = []
@@ -80,7 +79,7 @@ class Waves:
             self._hand_out()
 
     def _after(
-        self, time: float, stage: Stage, tasks: list[Span], size: int, event: _Event
+        self, time: float, stage: Stage, tasks: list[Range], size: int, event: _Event
     ) -> None:
         heappush(self._events, (self.now + time, next(self._serial), stage, tasks, size, event))
 
@@ -149,7 +148,7 @@ class Waves:
             self._prepared(stage, tasks, size)
         return True
 
-    def _prepared(self, stage: Stage, tasks: list[Span], size: int) -> None:
+    def _prepared(self, stage: Stage, tasks: list[Range], size: int) -> None:
         if stage.unfinished_inputs:
             if not stage.idle.size:
                 insort(self._idling, stage)
@@ -160,7 +159,7 @@ class Waves:
         else:
             self._end(stage, tasks, size)
 
-    def _end(self, stage: Stage, tasks: list[Span], size: int, held: bool = True) -> None:
+    def _end(self, stage: Stage, tasks: list[Range], size: int, held: bool = True) -> None:
         ended = [(stage, tasks, size)]  # a list, not recursion: idle tasks may take no time
         while ended:
             stage, tasks, size = ended.pop()
@@ -205,7 +204,7 @@ class Waves:
             self._release(stage, [(stage.released, due)], due - stage.released)
             stage.released = due
 
-    def _release(self, stage: Stage, tasks: list[Span], size: int) -> None:
+    def _release(self, stage: Stage, tasks: list[Range], size: int) -> None:
         if stage.delay:
             self._after(stage.delay, stage, tasks, size, _Event.RELEASED)
         elif stage.vertex.max_concurrency:
@@ -213,13 +212,13 @@ class Waves:
         else:
             self._ask(stage, tasks, size)
 
-    def _let_through(self, stage: Stage, tasks: list[Span]) -> None:
+    def _let_through(self, stage: Stage, tasks: list[Range]) -> None:
         stage.held_back.add(tasks)
         if size := min(stage.held_back.size, stage.concurrency):
             stage.concurrency -= size
             self._ask(stage, stage.held_back.take(size), size)
 
-    def _ask(self, stage: Stage, tasks: list[Span], size: int) -> None:
+    def _ask(self, stage: Stage, tasks: list[Range], size: int) -> None:
         if not stage.asking.size:
             insort(self._asking, stage)
         stage.asking.add(tasks)
@@ -260,7 +259,7 @@ class Waves:
                 return True
         return False
 
-    def _leave_idle(self, stage: Stage, size: int) -> list[Span]:
+    def _leave_idle(self, stage: Stage, size: int) -> list[Range]:
         stage.idled += size * self.now
         if size == stage.idle.size:
             self._idling.remove(stage)
@@ -277,8 +276,8 @@ class Waves:
         if not self._undisturbed(stage):
             return
         waves = sorted(
-            (due + stage.work * (event is _Event.PREPARED), serial, size, spans)
-            for due, serial, _, spans, size, event in events
+            (due + stage.work if event is _Event.PREPARED else due, serial, size, ranges)
+            for due, serial, _, ranges, size, event in events
         )
         width = sum(size for _, _, size, _ in waves)
         periods = min((stage.asking.size - 1) // width, _LONGEST_SKIP // len(waves))
@@ -290,7 +289,7 @@ class Waves:
         self.now += periods * period
         stage.prepared += periods * width * (period - stage.work)
         stage.waited += sum(map(mul, sizes, times))
-        ended = [span for *_, spans in waves for span in spans] + stage.asking.take(
+        ended = [part for *_, ranges in waves for part in ranges] + stage.asking.take(
             (periods - 1) * width
         )
         tasks = {serial: stage.asking.take(size) for _, serial, size, _ in waves}
@@ -303,7 +302,7 @@ class Waves:
         # The tasks are ended all at once below, so credit each consumer with its earlier releases.
         gaps = list(map(sub, [*times[1:], self.now], times))
         for consumer, one_to_one in stage.consumers:
-            if consumer.paces:
+            if consumer.slow_starts:
                 released = consumer.due(stage, left)
                 consumer.waited += sum(map(mul, released, gaps)) - consumer.released * sum(gaps)
             elif one_to_one and consumer.waits_only_for(stage):

@@ -13,11 +13,10 @@ import numpy as np
 
 from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options, cores
-from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.kernel import run_blocks
-from tez2gspn.solvers.tables import Tables
+from tez2gspn.solvers.tables import NONE, Tables
 
 _T = TypeVar("_T")
 _MOST_ENTRIES = 2**26  # of timers, of open spans or of kept times
@@ -62,7 +61,9 @@ class Simulator:
         run["width"] = self._width
         if not run_blocks.is_ready:
             nothing = np.zeros(0, state.BLOCK)
-            run_blocks.prepare(self._arguments(nothing, state.Room(0, 0, 0, 0)), options.progress)
+            run_blocks.prepare(
+                self._arguments(nothing, state.Lengths(0, 0, 0, 0)), options.progress
+            )
         self.started = perf_counter()
 
     def run(self, blocks: Records, log: int = 0) -> Chunk:
@@ -70,7 +71,7 @@ class Simulator:
         while True:
             sizes = dict(self._room)
             sizes[state.TIMES_FULL] = max(sizes[state.TIMES_FULL], expected)
-            room = state.Room(
+            room = state.Lengths(
                 sizes[state.TIMERS_FULL], sizes[state.OPEN_FULL], sizes[state.TIMES_FULL], log
             )
             s, _, rows = arguments = self._arguments(blocks, room)
@@ -110,7 +111,7 @@ class Simulator:
                 pool.shutdown(cancel_futures=True)
                 self._stop[0] = False
 
-    def _arguments(self, blocks: Records, room: state.Room) -> tuple[Records, ...]:
+    def _arguments(self, blocks: Records, room: state.Lengths) -> tuple[Records, ...]:
         s = state.allocate(self.tables, self._names, room, self._stop, self._run)
         return s, blocks, np.zeros((len(blocks), self._width))
 
@@ -120,10 +121,7 @@ class Simulator:
             return OutOfTimeError()
         if status == state.DEAD:
             when = rows[rows[:, state.DIED] > 0][-1, state.DURATION]
-            return source.error(
-                f"the net is dead: no transition is enabled after {when:g} s",
-                "check its initial marking and arc weights",
-            )
+            return self.tables.dead(f"no transition is enabled after {when:g} s")
         if status == state.LOOP:
             return self.tables.endless_loop(last)
         if status == state.MISMATCH:

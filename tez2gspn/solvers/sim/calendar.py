@@ -8,9 +8,9 @@ fired stays in the tree as `vacant`, since the next one to start usually takes i
 import math
 
 from tez2gspn.solvers.native.kernels import inline, noinline
-from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import uniform
+from tez2gspn.solvers.tables import NONE
 
 NEVER = math.inf
 

@@ -17,6 +17,7 @@ def pop(heap: Records, start: int, size: int) -> None:
     """Drop the smallest item, which leaves `size`."""
     item, at, child = heap[start + size], 0, 1
     while child < size:
+        # Added, not tested: in this hot loop a branch would mispredict half the time.
         child += child + 1 < size and heap[start + child + 1] < heap[start + child]
         if heap[start + child] >= item:
             break

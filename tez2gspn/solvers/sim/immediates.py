@@ -7,10 +7,10 @@ vertex, however many wait for it.
 """
 
 from tez2gspn.solvers.native.kernels import Record, inline, noinline
-from tez2gspn.solvers.records import NONE
 from tez2gspn.solvers.sim import heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import uniform
+from tez2gspn.solvers.tables import NONE
 
 
 @inline

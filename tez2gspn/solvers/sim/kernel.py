@@ -7,18 +7,26 @@ import numpy as np
 
 from tez2gspn.solvers.native.kernels import Kernel, Record, Records, inline, noinline
 from tez2gspn.solvers.options import SAME_INSTANT
-from tez2gspn.solvers.records import BEGINS, DETERMINISTIC, DRAWS, NONE
-from tez2gspn.solvers.sim import books, calendar, state
+from tez2gspn.solvers.sim import calendar, state
 from tez2gspn.solvers.sim.immediates import (
     choose_by_weight,
     first_enabled,
+    park_and_wake,
     repeats,
     wake_crossed,
 )
-from tez2gspn.solvers.sim.spans import begin_span, end_span, set_quotas
+from tez2gspn.solvers.sim.measuring import (
+    begin_span,
+    end_span,
+    integrate,
+    set_quotas,
+    start_measuring,
+    sum_up,
+)
 from tez2gspn.solvers.sim.state import RUNNING, State
 from tez2gspn.solvers.sim.timers import reschedule, take_first
-from tez2gspn.solvers.sim.variates import gamma
+from tez2gspn.solvers.sim.variates import gamma, splitmix
+from tez2gspn.solvers.tables import BEGINS, DETERMINISTIC, DRAWS, NONE
 from tez2gspn.support.limits import TOKENS
 
 _STEPS_BETWEEN_LOOKS = 64
@@ -27,13 +35,64 @@ _STEPS_BETWEEN_LOOKS = 64
 @Kernel
 def run_blocks(s: State, blocks: Records, rows: Records) -> int:
     for index in range(len(blocks)):
-        books.reset(s, blocks[index])
+        _reset(s, blocks[index])
         status, row = _play(s, blocks[index]), index * s.run.width
-        books.sum_up(s, rows, row)
+        sum_up(s, rows, row)
         rows[row + state.DIED] = status == state.DEAD
         if status != state.DONE and (status != state.DEAD or s.run.primaries):
             return status
     return state.DONE
+
+
+@noinline
+def _reset(s: State, block: Record) -> None:
+    run = s.run
+    run.on_agenda = run.stale = run.begun = run.open = run.unused = run.steps = run.next_count = 0
+    run.now, run.epoch, run.free, run.warming = 0.0, 0.0, NONE, block.warm_up > 0
+    calendar.clear(s)
+    for index in range(len(s.tokens)):
+        s.tokens[index] = s.places[index].initial
+    for index in range(len(s.conditions)):
+        s.conditions[index].waiting = 0
+    for index in range(len(s.spans)):
+        s.spans[index].open = 0
+    for index in range(len(s.weights)):
+        weights = s.weights[index]
+        weights.step, weights.left = weights.steps_from, weights.period
+    for index in range(len(s.transitions)):
+        t = s.transitions[index]
+        t.on_agenda, t.running, t.stale, t.is_noted = False, 0, index >= run.immediates, True
+        if t.stale:
+            s.stale[run.stale] = index
+            run.stale += 1
+        else:
+            park_and_wake(s, index, t.arcs_from)
+    _seed(s, ~block.number)
+    set_quotas(s, block.warm_up or block.length)
+    start_measuring(s)
+
+
+@inline
+def _seed(s: State, number: np.uint64) -> None:
+    salt = splitmix(splitmix(s.run.seed) + number)
+    for index in range(len(s.transitions)):
+        t = s.transitions[index]
+        t.stream, t.ahead = splitmix(t.key ^ salt), -1.0
+
+
+@inline
+def _restart(s: State, block: Record) -> None:
+    """Where jobs run one at a time, set the clock back to 0 as each begins, and seed it.
+
+    So a long run loses no digits, and the points of a sweep share their random numbers.
+    """
+    _seed(s, block.number + np.uint64(s.run.begun))
+    s.run.begun += 1
+    s.run.epoch += s.run.now
+    integrate(s)
+    for index in range(len(s.tree)):
+        s.tree[index].due -= s.run.now
+    s.run.now = 0.0
 
 
 @inline
@@ -136,8 +195,8 @@ def _note(s: State, index: int, count: int, block: Record) -> int:
         firing.time, firing.transition, firing.count = run.epoch + run.now, index, count
         run.logged += 1
     t.is_noted = t.preempts or run.logged < len(s.log)
-    for mark in range(t.marks_from, t.marks_to):
-        kind, target, status = s.marks[mark].kind, s.marks[mark].target, RUNNING
+    for action in range(t.actions_from, t.actions_to):
+        kind, target, status = s.actions[action].kind, s.actions[action].target, RUNNING
         if kind == DRAWS:
             factor, t.is_noted = s.factors[target], True
             factor.value = gamma(t, factor.a, factor.b, factor.c)
@@ -145,7 +204,7 @@ def _note(s: State, index: int, count: int, block: Record) -> int:
         span = s.spans[target]
         if kind == BEGINS:
             if span.primary and run.restarts and not span.open:
-                books.restart(s, block)
+                _restart(s, block)
             status = begin_span(s, span)
         elif span.open:
             status = end_span(s, span)
@@ -158,7 +217,7 @@ def _note(s: State, index: int, count: int, block: Record) -> int:
         if run.warming:
             run.warming = False
             set_quotas(s, block.length)
-            books.start_measuring(s)
+            start_measuring(s)
         elif block.warm_up or not run.open:  # with no warm-up, until the net starts afresh
             return state.DONE
     return RUNNING
@@ -172,7 +231,7 @@ def _count_steps(s: State, block: Record) -> int:
     if not run.primaries:
         if run.warming and run.steps >= block.warm_up:
             run.warming = False
-            books.start_measuring(s)
+            start_measuring(s)
         goal = block.warm_up + (0 if run.warming else block.length)
         if run.steps >= goal:
             return state.DONE

@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tez2gspn.solvers.native.kernels import Record, Records
-from tez2gspn.solvers.records import record
-from tez2gspn.solvers.tables import Tables
+from tez2gspn.solvers.tables import Tables, record
 
 # How a block ended. The last three ask for more room.
-RUNNING, DONE, DEAD, LOOP, OVERFLOW, MISMATCH, STOPPED, TIMERS_FULL, OPEN_FULL, TIMES_FULL = range(
-    10
-)
+RUNNING, DONE, DEAD, LOOP, OVERFLOW, MISMATCH, STOPPED = range(7)
+TIMERS_FULL, OPEN_FULL, TIMES_FULL = range(7, 10)
 
 # A block's row of sums has these, then each place's area, each transition's firings, and for each
 # name the total time of its spans and then their number.
@@ -47,7 +45,7 @@ class State(NamedTuple):
     conditions: Records
     changes: Records
     dependents: Records
-    marks: Records
+    actions: Records
     spans: Records
     ends: Records
     weights: Records
@@ -71,7 +69,7 @@ class State(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Room:
+class Lengths:
     """The lengths of the arrays that a simulation can fill."""
 
     timers: int
@@ -80,7 +78,7 @@ class Room:
     log: int
 
 
-def allocate(tables: Tables, names: Records, room: Room, stop: Records, run: Record) -> State:
+def allocate(tables: Tables, names: Records, room: Lengths, stop: Records, run: Record) -> State:
     count, transitions = len(tables.transitions), tables.transitions.copy()
     listed = np.minimum(transitions["servers"], room.timers) * transitions["preemptible"]
     transitions["members"] = listed.cumsum() - listed
@@ -92,7 +90,7 @@ def allocate(tables: Tables, names: Records, room: Room, stop: Records, run: Rec
         conditions=tables.conditions.copy(),
         changes=tables.changes,
         dependents=tables.dependents,
-        marks=tables.marks,
+        actions=tables.actions,
         spans=tables.spans.copy(),
         ends=tables.ends,
         weights=tables.weights.copy(),

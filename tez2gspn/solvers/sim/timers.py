@@ -8,10 +8,10 @@ Each transition draws one delay `ahead`, so that the next event need not wait fo
 """
 
 from tez2gspn.solvers.native.kernels import Record, inline
-from tez2gspn.solvers.records import EXPONENTIAL, NONE
 from tez2gspn.solvers.sim import calendar, heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import delay, exponential, uniform
+from tez2gspn.solvers.tables import EXPONENTIAL, NONE
 
 
 @inline

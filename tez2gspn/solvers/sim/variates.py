@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from tez2gspn.solvers import records
+from tez2gspn.solvers import tables
 from tez2gspn.solvers.native.kernels import Record, inline
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -36,7 +36,7 @@ _NORMAL_X, _NORMAL_Y = _ziggurat(
 
 
 @inline
-def mix(z: np.uint64) -> np.uint64:
+def splitmix(z: np.uint64) -> np.uint64:
     z = (z ^ (z >> np.uint64(30))) * _MIX_1
     z = (z ^ (z >> np.uint64(27))) * _MIX_2
     return z ^ (z >> np.uint64(31))
@@ -45,7 +45,7 @@ def mix(z: np.uint64) -> np.uint64:
 @inline
 def _bits(t: Record) -> np.uint64:
     t.stream += _GOLDEN
-    return mix(t.stream)
+    return splitmix(t.stream)
 
 
 @inline
@@ -116,13 +116,13 @@ def gamma(t: Record, shape: float, scale: float, c: float) -> float:
 @inline
 def delay(t: Record) -> float:
     """A draw from any distribution but the exponential."""
-    if t.distribution == records.DETERMINISTIC:
+    if t.distribution == tables.DETERMINISTIC:
         return float(t.a)
-    if t.distribution == records.GAMMA:
+    if t.distribution == tables.GAMMA:
         return gamma(t, t.a, t.b, t.c)
-    if t.distribution == records.UNIFORM:
+    if t.distribution == tables.UNIFORM:
         return float(t.a + (t.b - t.a) * uniform(t))
-    if t.distribution == records.TRIANGULAR:
+    if t.distribution == tables.TRIANGULAR:
         u, width = uniform(t), t.b - t.a
         if u * width < t.c - t.a:
             return float(t.a + math.sqrt(u * width * (t.c - t.a)))

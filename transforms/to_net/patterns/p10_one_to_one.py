@@ -56,7 +56,7 @@ def keep_lanes(job: Job, unfold: bool, copies: int = 1) -> set[str]:
         kept.add(v.name)
         lanes += v.tasks * copies
         if lanes > limits.LANES:
-            fluid = f"use {option('engine', 'fluid')}, or " * (copies == 1)
+            fluid = f"use {option('engine', 'fluid')}, or " if copies == 1 else ""
             raise v.source.error(
                 f"its one-to-one edges need more than the limit of {limits.LANES:,} lanes",
                 f"leave out {option('unfold')}" if unfold else f"{fluid}lower the parallelism",

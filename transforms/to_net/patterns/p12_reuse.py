@@ -8,7 +8,7 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Arcs
 from tez2gspn.transforms.to_net.builder import Box, one, total
 from tez2gspn.transforms.to_net.patterns.p7_host import label, task_sizes
-from tez2gspn.transforms.to_net.patterns.ports import Cap, Demand, Supply, Way
+from tez2gspn.transforms.to_net.patterns.ports import Acquisition, Cap, Demand, Supply
 from tez2gspn.transforms.to_net.priorities import Priority
 
 Spares = Mapping[Container, Arcs]
@@ -60,9 +60,9 @@ def _make_room(
             lack.unless({resource: needed}).put(cramped)
 
 
-def in_spare(job: Job, spare: Arcs, cap: Cap) -> Way:
+def in_spare(job: Job, spare: Arcs, cap: Cap) -> Acquisition:
     """A task that takes a spare pays the reuse time in place of the launch time."""
-    return Way(
+    return Acquisition(
         "P12",
         "_in_spare",
         ("reusing", "reuse"),

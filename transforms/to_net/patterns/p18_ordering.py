@@ -61,15 +61,13 @@ def offer(
     (leads.Q) --> |offer.k| --> (turn) --> |start| --> (granting), or (paused)
                      <-> (position.k), the request, and room for it
     """
-    return [
-        request.guard(sub.immediate(f"offer_{kind}", priority, Step.OFFER, at))
-        .test(position)
-        .take(leads)
-        .put(turn)
-        for at, position in enumerate(positions)
-        for sub in [box.subnet("P18", job.source, at + 1)]
-        for kind, request in conditions.items()
-    ]
+    offers = []
+    for at, position in enumerate(positions):
+        sub = box.subnet("P18", job.source, at + 1)
+        for kind, request in conditions.items():
+            draft = request.guard(sub.immediate(f"offer_{kind}", priority, Step.OFFER, at))
+            offers.append(draft.test(position).take(leads).put(turn))
+    return offers
 
 
 def decline(

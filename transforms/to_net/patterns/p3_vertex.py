@@ -53,15 +53,15 @@ def _lane(
     asking = total(one(queued), containers.ready)
     starts, launching, preparing = [], [], []
     unprepared: list[Draft] = []  # the transitions that lead to the next stage
-    for way in containers.ways:
-        own = box.subnet(way.pattern or "P3", v.source, number)
-        last = own.immediate(f"start{way.suffix}", way.start, rank)
-        starts.append(last.take(asking, way.takes).put(way.puts))
-        launching.append(own.place(way.verbs[0]) if way.delay != INSTANT else None)
+    for acquisition in containers.acquisitions:
+        own = box.subnet(acquisition.pattern or "P3", v.source, number)
+        last = own.immediate(f"start{acquisition.suffix}", acquisition.start, rank)
+        starts.append(last.take(asking, acquisition.takes).put(acquisition.puts))
+        launching.append(own.place(acquisition.verbs[0]) if acquisition.delay != INSTANT else None)
         if launching[-1]:
             preparing.append(launching[-1])
             last.put(one(launching[-1]))
-            last = own.timed(way.verbs[1], way.delay).take(one(launching[-1]))
+            last = own.timed(acquisition.verbs[1], acquisition.delay).take(one(launching[-1]))
         unprepared.append(last)
     fetching = []
     for edge in (edge for edge in job.inputs[v.name] if edge.fetch != INSTANT):

@@ -125,15 +125,19 @@ def launch_early(
     sub.immediate("begin").take(idle).test(one(ready)).put(one(lane.attempt))
 
     prelaunches = []
-    for way, launched in zip(containers.ways, lane.launched, strict=True):
-        own = tasks.box.subnet(way.pattern or pattern, v.source, lane.number)
-        first = own.immediate(f"prelaunch{way.suffix}", way.prelaunch, lane.rank)
+    for acquisition, launched in zip(containers.acquisitions, lane.launched, strict=True):
+        own = tasks.box.subnet(acquisition.pattern or pattern, v.source, lane.number)
+        first = own.immediate(f"prelaunch{acquisition.suffix}", acquisition.prelaunch, lane.rank)
         variants = [first.unless(one(waiting))]
         if cap.waiting:
             first.test(one(cap.free))
-            last = own.immediate(f"prelaunch_last{way.suffix}", way.prelaunch, lane.rank)
+            last = own.immediate(
+                f"prelaunch_last{acquisition.suffix}", acquisition.prelaunch, lane.rank
+            )
             variants.append(last.unless(one(cap.waiting)))
-        prelaunches += [t.take(asking, way.takes).put(one(launched), way.puts) for t in variants]
+        prelaunches += [
+            t.take(asking, acquisition.takes).put(one(launched), acquisition.puts) for t in variants
+        ]
 
     supply = containers.supply
 

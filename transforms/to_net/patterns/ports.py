@@ -25,8 +25,8 @@ class Cap:
 
 
 @dataclass(frozen=True)
-class Pace:
-    """A host's permit to grant a container, and where each grant puts it."""
+class Heartbeat:
+    """A host's permit to grant a container, and where a grant puts it until the next beat."""
 
     permit: Arcs = field(default_factory=dict)
     spent: Arcs = field(default_factory=dict)
@@ -76,7 +76,7 @@ class Demand:
 
 
 @dataclass(frozen=True)
-class Way:
+class Acquisition:
     """One way for a task to get a container: a new one, or a spare."""
 
     pattern: str | None  # where it is not that of the vertex
@@ -96,7 +96,7 @@ class Containers:
     A task that ends puts `ended`, and one that fails or is evicted puts `killed`.
     """
 
-    ways: tuple[Way, ...]
+    acquisitions: tuple[Acquisition, ...]
     ended: Arcs
     killed: Arcs
     ready: Arcs

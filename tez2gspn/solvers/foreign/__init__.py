@@ -11,9 +11,9 @@ from tez2gspn.metamodels.distributions import Exponential
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.exact.budget import TooLargeError
 from tez2gspn.solvers.exact.engine import is_markovian, solve_exactly
+from tez2gspn.solvers.foreign.steady import simulate_steady
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Measure, Result
-from tez2gspn.solvers.sim.steady import simulate_steady
 from tez2gspn.support.errors import Tez2GspnError, listed, option
 
 _STATES_TO_ANSWER = 200_000

@@ -1,4 +1,4 @@
-"""P6: the final nodes."""
+"""P2 and P6: the initial and the final nodes."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,16 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Arcs
 from tez2gspn.transforms.to_net.builder import Box, Draft, one
 from tez2gspn.transforms.to_net.priorities import Priority
+
+
+def initial_node(box: Box, node: Terminal, started: Draft, root_tasks: Arcs) -> None:
+    """A path of its own from `p_ini`, which releases all n tasks of each root that it points at.
+
+    P1 --> (initial.reached) --> |initial.leave| -n-> (Root.queued)
+    """
+    sub = box.subnet("P2", node.source)
+    started.put(reached := one(sub.place("reached")))
+    sub.immediate("leave").take(reached).put(root_tasks)
 
 
 def final_node(box: Box, node: Terminal, finishes: Sequence[Draft]) -> Arcs:

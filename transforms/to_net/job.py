@@ -13,7 +13,7 @@ from tez2gspn.transforms.to_net.patterns import p7_host as p7
 from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes
 from tez2gspn.transforms.to_net.patterns.p11_heartbeat import end_of_pause, heartbeat
 from tez2gspn.transforms.to_net.patterns.p15_master import start_master
-from tez2gspn.transforms.to_net.patterns.ports import Pace, Supply
+from tez2gspn.transforms.to_net.patterns.ports import Heartbeat, Supply
 
 
 def to_net(subject: Job | Mix, unfold: bool = False) -> Net:
@@ -36,21 +36,21 @@ def _job_to_net(job: Job, unfold: bool) -> Net:
     begun = start_master(scenario, job, t_ini) if job.with_am else t_ini
     started, cap = p1.start_up(scenario, job, begun), p1.task_cap(scenario, job)
 
-    hosts, paces, pools = [], [], {}
+    hosts, beats, pools = [], [], {}
     for h in job.hosts:
         box, sizes = net.box(h.name or "cluster", column=-1), p7.task_sizes(job, h)
         hosts.append(p7.host(box, h, sizes))
-        paces.append(heartbeat(box, h))
+        beats.append(heartbeat(box, h))
         demand = p7.demand(box, job, h, cap, by_size=job.application.reuse and len(sizes) > 1)
-        pools[h.name] = Pool(box, _supply(hosts[-1], paces[-1]), demand)
+        pools[h.name] = Pool(box, _supply(hosts[-1], beats[-1]), demand)
     if job.with_am:  # its room is reserved, but its grant makes the host pause
-        t_ini.take(paces[0].permit).put(paces[0].spent)
+        t_ini.take(beats[0].permit).put(beats[0].spent)
 
     end = net.box("end", end_column(job), prefixed=False)
     dag = build_dag(net.box, end, job, started, cap, pools, unfolded)
     dag.t_end.put(one(p_ini))
-    for h, pace in zip(job.hosts, paces, strict=True):
-        end_of_pause(pools[h.name].box, h, pace, dag.ending)
+    for h, beat in zip(job.hosts, beats, strict=True):
+        end_of_pause(pools[h.name].box, h, beat, dag.ending)
     vary_runs(job, t_ini, net.drafts[first_of_job:])
 
     wait = None
@@ -70,12 +70,12 @@ def _job_to_net(job: Job, unfold: bool) -> Net:
     return net.freeze(job.name, declared, job.source)
 
 
-def _supply(host: p7.Resources, pace: Pace) -> Supply:
+def _supply(host: p7.Resources, beat: Heartbeat) -> Supply:
     return Supply(
         room=host.room,
-        takes={size: total(room, pace.permit) for size, room in host.room.items()},
-        puts=dict.fromkeys(host.room, pace.spent),
+        takes={size: total(room, beat.permit) for size, room in host.room.items()},
+        puts=dict.fromkeys(host.room, beat.spent),
         returns=host.room,
-        permit=pace.permit,
-        after_eviction=pace.permit,
+        permit=beat.permit,
+        after_eviction=beat.permit,
     )

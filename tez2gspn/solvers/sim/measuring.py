@@ -1,11 +1,11 @@
-"""The spans of a simulation: which are open, and how long they took."""
+"""What a block measures: the spans that are open and their times, tokens over time, and firings."""
 
 import numpy as np
 
-from tez2gspn.solvers.native.kernels import Record, inline
-from tez2gspn.solvers.records import NONE
+from tez2gspn.solvers.native.kernels import Record, Records, inline, noinline
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.state import RUNNING, State
+from tez2gspn.solvers.tables import NONE
 
 
 @inline
@@ -47,7 +47,8 @@ def end_span(s: State, span: Record) -> int:
     time = (run.epoch - span.epoch) + (run.now - span.began)
     name.total += time
     name.count += 1
-    run.short -= name.count == name.quota
+    if name.count == name.quota:
+        run.short -= 1
     if span.primary and not run.warming:
         if run.kept == len(s.times):
             return state.TIMES_FULL
@@ -63,3 +64,39 @@ def set_quotas(s: State, spans: int) -> None:
     for index in range(len(s.names)):
         name = s.names[index]
         name.total, name.count, name.quota = 0.0, 0, np.ceil(name.share * spans * (1 - 1e-12))
+
+
+@noinline
+def start_measuring(s: State) -> None:
+    s.run.since = s.run.epoch + s.run.now
+    for index in range(len(s.places)):
+        s.places[index].area = -s.tokens[index] * s.run.now
+    for index in range(len(s.transitions)):
+        s.transitions[index].fired = s.transitions[index].times = 0
+
+
+@noinline
+def integrate(s: State) -> None:
+    """Add the marking's integral until now: tokens * now, less each change times its time."""
+    for index in range(len(s.places)):
+        s.places[index].area += s.tokens[index] * s.run.now
+    for index in range(len(s.transitions)):
+        t = s.transitions[index]
+        for change in range(t.changes_from, t.changes_to):
+            s.places[s.changes[change].place].area -= s.changes[change].by * t.times
+        t.times = 0
+
+
+@noinline
+def sum_up(s: State, rows: Records, row: int) -> None:
+    rows[row + state.DURATION] = s.run.epoch + s.run.now - s.run.since
+    integrate(s)
+    firings = row + state.AREAS + len(s.places)
+    totals = firings + len(s.transitions)
+    for index in range(len(s.places)):
+        rows[row + state.AREAS + index] = s.places[index].area
+    for index in range(len(s.transitions)):
+        rows[firings + index] = s.transitions[index].fired
+    for index in range(len(s.names)):
+        rows[totals + index] = s.names[index].total
+        rows[totals + len(s.names) + index] = s.names[index].count

@@ -106,7 +106,9 @@ def most_repeats(rows: Records, arcs: list[list[Arc]], changes: list[dict[int, i
     for number in range(len(rows)):
         for arc in arcs[number]:
             soonest.setdefault(arc[:2], number)
-    is_special = rows["in_conflict"] | rows["preempts"] | (rows["marks_from"] < rows["marks_to"])
+    is_special = (
+        rows["in_conflict"] | rows["preempts"] | (rows["actions_from"] < rows["actions_to"])
+    )
     is_top = rows["priority"] == rows["priority"][:1]  # where, with no conflict, any order will do
     most = []
     for number, (special, top) in enumerate(zip(is_special.tolist(), is_top.tolist(), strict=True)):

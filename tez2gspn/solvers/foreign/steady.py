@@ -16,20 +16,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tez2gspn.metamodels.net import Net, Place, Transition
+from tez2gspn.solvers.foreign.invariants import constant_nodes, repeatable
+from tez2gspn.solvers.foreign.replications import (
+    FIRST_LENGTH,
+    GROWTH,
+    LEAST_RUNS,
+    Replications,
+    Runs,
+    lifetimes,
+)
 from tez2gspn.solvers.options import Options, TimeRanOut
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.rewards import Floats, measures_of
 from tez2gspn.solvers.sim.blocks import OutOfTimeError, Simulator
 from tez2gspn.solvers.sim.estimates import Ratios, intervals, never_sure
-from tez2gspn.solvers.sim.lifetimes import lifetimes
-from tez2gspn.solvers.sim.replications import (
-    FIRST_LENGTH,
-    GROWTH,
-    LEAST_RUNS,
-    Replications,
-    Round,
-)
-from tez2gspn.solvers.sim.structure import constant_nodes, repeatable
 from tez2gspn.solvers.tables import tabulate
 from tez2gspn.support.errors import listed, option
 
@@ -70,7 +70,7 @@ class _Rounds:
         self._constants = constant_nodes(tables.net)
         lasting = repeatable(tables.net)
         self._repeatable = np.array([node.id in lasting for node in self._nodes])
-        self._rounds: list[Round] = []
+        self._rounds: list[Runs] = []
 
     def results(self) -> Iterator[Result]:
         """Ever better results."""
@@ -102,12 +102,12 @@ class _Rounds:
                 count = max(LEAST_RUNS, count // GROWTH)
             length *= GROWTH
 
-    def _gains(self, earlier: Round) -> Floats:
+    def _gains(self, earlier: Runs) -> Floats:
         """How much higher each run's means are in the last round than in an earlier one."""
         means = self._rounds[-1].means
         return means - earlier.means[: len(means)]
 
-    def _fateful(self, earlier: Round) -> Flags:
+    def _fateful(self, earlier: Runs) -> Flags:
         """The columns in which runs differ for good, as they do between closed classes."""
         means = self._rounds[-1].means
         spread = means.var(axis=0)
@@ -159,7 +159,7 @@ class _Rounds:
         counted = ~self._is_place & (means >= FLOOR * means[~self._is_place].max())
         return float((widths[counted] / (self._options.precision * means[counted])).max() ** 2)
 
-    def _long_enough(self, means: Floats, widths: Floats) -> Round | None:
+    def _long_enough(self, means: Floats, widths: Floats) -> Runs | None:
         """The shortest round of which more runs would bring the precision, if there is one."""
         for earlier in self._rounds[:-1]:
             left = np.where(self._fateful(earlier), intervals(self._gains(earlier))[1], widths)
@@ -167,7 +167,7 @@ class _Rounds:
                 return earlier
         return None
 
-    def _more_runs(self, short: Round, means: Floats, widths: Floats) -> Iterator[Result]:
+    def _more_runs(self, short: Runs, means: Floats, widths: Floats) -> Iterator[Result]:
         """A two-level Monte Carlo estimate: many short runs weigh the closed classes, and the
         few long ones tell how far a short run is off."""
         fateful, ratios = self._fateful(short), Ratios()
