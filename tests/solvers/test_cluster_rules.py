@@ -182,6 +182,7 @@ def test_a_misspelt_queue_gets_a_warning():
     assert "no class uses ETL" in warning
 
 
+@pytest.mark.slow
 def test_a_rare_class_has_the_interval_of_its_own_few_jobs():
     seldom = Vertex("v", 1, TEN, failure_probability=5e-4)
     rare = Job("rare", [seldom], hosts=[Host("h", 99)], workload=Closed(1, 1e4))

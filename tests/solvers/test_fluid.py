@@ -18,9 +18,7 @@ def numbers(value, path=""):
     }
 
 
-@settings(max_examples=300)
-@given(dags(most_tasks=120))
-def test_many_waves_equal_the_net_with_fixed_times_and_stay_within_the_bounds(dag):
+def assert_waves_equal_the_net(dag):
     job = job_of(dag.xml())
     fluid, simulated = tez2gspn.solve(job, "fluid"), tez2gspn.solve(job)
     for part in ("response_time", "hosts", "vertices"):
@@ -33,6 +31,19 @@ def test_many_waves_equal_the_net_with_fixed_times_and_stay_within_the_bounds(da
         assert list(times) == sorted(times)
         assert list(left) == sorted(set(left), reverse=True)
         assert (left[0], left[-1]) == (job.vertex[name].tasks, 0)
+
+
+@settings(max_examples=30)
+@given(dags(most_tasks=120))
+def test_many_waves_equal_the_net_with_fixed_times_and_stay_within_the_bounds(dag):
+    assert_waves_equal_the_net(dag)
+
+
+@pytest.mark.slow
+@settings(max_examples=270)
+@given(dags(most_tasks=120))
+def test_they_do_on_many_more_dags(dag):
+    assert_waves_equal_the_net(dag)
 
 
 def test_the_mapreduce_sample_follows_the_papers_staircase(cli):

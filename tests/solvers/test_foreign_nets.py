@@ -48,7 +48,15 @@ def pairs_of(simulated, exact):
         yield {**simulated.places, **simulated.transitions}[name], truth.mean
 
 
-@pytest.mark.parametrize(("seed", "deadlocks"), [(0, False), (0, True), (1, False), (6, True)])
+@pytest.mark.parametrize(
+    ("seed", "deadlocks"),
+    [
+        (0, False),
+        (0, True),
+        pytest.param(1, False, marks=pytest.mark.slow),
+        pytest.param(6, True, marks=pytest.mark.slow),
+    ],
+)
 def test_the_simulator_agrees_with_the_markov_chain_on_hard_nets(seed, deadlocks):
     net = hard_net(random.Random(seed), deadlocks)
     for measure, truth in pairs_of(blind(net, precision=0.1), tez2gspn.solve(net, "exact")):
@@ -175,6 +183,7 @@ def test_a_leak_that_no_run_met_is_named():
     assert faults(result).startswith("leak may yet fire, which cannot be undone")
 
 
+@pytest.mark.slow
 def test_runs_that_slowly_change_over_are_not_taken_for_closed_classes():
     result = blind(hard_net(random.Random(214), deadlocks=False), runs=1)
     assert "still change with the run's length" in faults(result)

@@ -172,6 +172,7 @@ def test_an_overload_does_not_hide_among_the_jobs_that_are_admitted():
         solve(one_server(0.35, 0.35, 0.36))
 
 
+@pytest.mark.slow
 def test_open_classes_near_the_capacity_are_warmed_up_for_long_enough():
     for found in solve(one_server(0.475, 0.475), runs=200_000).jobs.values():
         assert_covers(found.response_time, 20)
@@ -243,6 +244,7 @@ def test_a_small_class_is_not_starved_beyond_the_line():
         assert found.response_time.mean == pytest.approx(169, rel=0.03)
 
 
+@pytest.mark.slow
 def test_arrivals_beyond_the_line_all_wait_as_pollaczek_and_khinchine_say():
     classes = {"a": one_task(Open(0.3)), "b": one_task(Open(0.01), 30)}
     wait = (0.3 * 2 * 1**2 + 0.01 * 2 * 30**2) / (2 * (1 - 0.6))

@@ -40,9 +40,7 @@ def assert_same_schedule(result, reference):
             assert got.memory.mean == exactly(reference.share(host, HOLDING, "memory"))
 
 
-@settings(max_examples=400)
-@given(dags())
-def test_net_and_waves_agree_with_a_task_by_task_simulation(dag):
+def assert_net_and_waves_follow_the_reference(dag):
     job, reference = job_of(dag.xml()), Simulation(dag)
     assert_same_schedule(tez2gspn.solve(job), reference)
     assert_same_schedule(tez2gspn.solve(tez2gspn.transform(job, unfold=True), runs=2), reference)
@@ -50,6 +48,19 @@ def test_net_and_waves_agree_with_a_task_by_task_simulation(dag):
     assert_same_schedule(fluid, reference)
     low, high = fluid.bounds
     assert low - 1e-9 <= reference.now <= high + 1e-9
+
+
+@settings(max_examples=40)
+@given(dags())
+def test_net_and_waves_agree_with_a_task_by_task_simulation(dag):
+    assert_net_and_waves_follow_the_reference(dag)
+
+
+@pytest.mark.slow
+@settings(max_examples=360)
+@given(dags())
+def test_they_do_on_many_more_dags(dag):
+    assert_net_and_waves_follow_the_reference(dag)
 
 
 @pytest.mark.parametrize("engine", ["sim", "fluid"])
