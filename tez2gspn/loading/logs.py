@@ -14,17 +14,12 @@ from tez2gspn.loading.members import Member
 from tez2gspn.loading.request import Request
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.support.errors import NOWHERE, Problems, Source, listed, option
 from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
 
 TOLERANCE = 0.15
 _ROUGH = Options(runs=16)
-
-
-def seconds_of(result: Result) -> float:
-    assert result.response_time
-    return result.response_time.mean
 
 
 def pooled(paths: Sequence[Path], request: Request) -> Member:

@@ -9,14 +9,14 @@ from typing import Any
 from tez2gspn.history import importing
 from tez2gspn.history.importing import Imported
 from tez2gspn.loading.arguments import File, as_path
-from tez2gspn.loading.logs import mismatches, seconds_of, vertex_ends, with_fit_error
+from tez2gspn.loading.logs import mismatches, vertex_ends, with_fit_error
 from tez2gspn.loading.request import Request, no_log
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions import Answer
 from tez2gspn.questions.records import plain
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError, listed, option
 from tez2gspn.support.files import Outputs, write_whole
 from tez2gspn.support.names import Names, identifier, printable

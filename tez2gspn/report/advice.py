@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.questions.advice.answer import Advice
 from tez2gspn.questions.advice.changes import Change
 from tez2gspn.questions.advice.findings import Finding
 from tez2gspn.questions.prediction import title_of
 from tez2gspn.report.document import Document, Section, Step, Table, Text
+from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import option
 

@@ -174,6 +174,12 @@ class Result(_Percentiles):
         return f"<table>{head}{''.join(cells)}</table>{notes}{warnings}"
 
 
+def seconds_of(result: Result) -> float:
+    """The mean response time of one job."""
+    assert result.response_time
+    return result.response_time.mean
+
+
 def _measures_in(value: object, name: Name) -> Iterator[tuple[Name, Measure]]:
     if isinstance(value, Measure):
         yield name, value

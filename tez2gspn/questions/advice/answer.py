@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from tez2gspn.loading import trust
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.loading.opening import open_job
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.setup import JobSetup
@@ -15,7 +14,7 @@ from tez2gspn.questions.advice.findings import Finding, findings
 from tez2gspn.questions.advice.search import search
 from tez2gspn.questions.advice.subject import Subject, Values
 from tez2gspn.questions.prediction import Prediction
-from tez2gspn.solvers.result import Measure, Result
+from tez2gspn.solvers.result import Measure, Result, seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed
 

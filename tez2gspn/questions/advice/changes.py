@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import reasons, tasks
 from tez2gspn.questions.advice.moves import Move, Properties
 from tez2gspn.questions.advice.subject import Subject, Values
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Result, seconds_of
 
 _PACKING = 1.25  # the most groups of splits that Tez is taken to make, for one that is asked for
 _LEAST_FIXED = 0.1  # seconds that Tez takes over a task that does nothing

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from tez2gspn.hadoop import laws, properties
 from tez2gspn.hadoop.frameworks import HIVE, MAPREDUCE
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.questions.advice import tasks
 from tez2gspn.questions.advice.moves import Lever, Move
 from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.solvers.result import seconds_of
 
 _Law = TypeVar("_Law", bound=laws.Count)
 _WAVES = 1 / 4, 1 / 2, 3 / 4, 1, 2, 3, 4

@@ -9,12 +9,12 @@ from tez2gspn.hadoop import properties
 from tez2gspn.hadoop.frameworks import HIVE
 from tez2gspn.history.observed import HEAVY_DATA, Observed
 from tez2gspn.history.run import node_name
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import counts, symptoms, tasks
 from tez2gspn.questions.advice.search import LEAST_SAVING
 from tez2gspn.questions.advice.subject import Subject, spelt
+from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support.errors import listed
 from tez2gspn.transforms.from_uml.skew import usual
 

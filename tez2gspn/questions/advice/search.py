@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice.changes import Change, badly_packed, change_of, made
 from tez2gspn.questions.advice.counts import count_levers
 from tez2gspn.questions.advice.drawn import drawn_levers
 from tez2gspn.questions.advice.moves import Lever, Move, cluster_levers
 from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support.errors import Tez2GspnError
 
 ErrorOf = Callable[[Change], float]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tez2gspn.hadoop.frameworks import FRAMEWORKS, TEZ, Framework
 from tez2gspn.history.observed import Observed
-from tez2gspn.loading.logs import mismatches, seconds_of
+from tez2gspn.loading.logs import mismatches
 from tez2gspn.loading.members import Member
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
@@ -14,7 +14,7 @@ from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options, silent
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
 Values = Mapping[str, float]

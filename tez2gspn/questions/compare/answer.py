@@ -11,13 +11,14 @@ from tez2gspn.history.importing import import_logs
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.readers.reading import source_of
 from tez2gspn.loading import arguments
-from tez2gspn.loading.logs import member_of, seconds_of
+from tez2gspn.loading.logs import member_of
 from tez2gspn.loading.members import Member, is_log
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer
 from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.questions.compare import pricing as kinds
 from tez2gspn.questions.compare.causes import Cause, causes_of
+from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed, option
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tez2gspn.history.run import node_name
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.questions.advice import symptoms
 from tez2gspn.questions.advice.subject import Subject, spelt
 from tez2gspn.questions.compare import pricing as kinds
 from tez2gspn.questions.compare.pricing import Priced
+from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed
 

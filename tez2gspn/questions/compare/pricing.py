@@ -14,11 +14,11 @@ import numpy as np
 from tez2gspn.hadoop import laws
 from tez2gspn.hadoop.frameworks import MAPREDUCE
 from tez2gspn.history.observed import Observed
-from tez2gspn.loading.logs import seconds_of
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import symptoms, tasks
 from tez2gspn.questions.advice.search import LEAST_SAVING
 from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.solvers.result import seconds_of
 
 REUSE, CONTAINERS, SLOW_START = "container reuse", "containers", "slow start"
 COUNTS, DATA, STARTING, SPEED = "task counts", "data", "starting and closing", "task speed"
