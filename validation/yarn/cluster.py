@@ -21,12 +21,12 @@ JVM = [
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
 ]
-# When the driver ends, so does the shell, and with it every process of its namespace.
-ISOLATED = [
-    *("setpriv", "--pdeathsig=KILL"),
+NAMESPACES = [
     *("unshare", "--map-root-user", "--net", "--uts", "--pid", "--mount-proc", "--kill-child"),
     *("sh", "-c", 'hostname localhost && ip link set lo up && "$@"; exit $?', "sh"),
 ]
+# When the driver ends, so does the shell, and with it every process of its namespace.
+ISOLATED = ["setpriv", "--pdeathsig=KILL", *NAMESPACES]
 
 
 @dataclass(frozen=True)

@@ -33,22 +33,22 @@ def events(records: list[dict], kind: str) -> list[dict]:
 
 
 def keep(records: list[dict], file: Path, scratch: Path) -> None:
-    lines = (json.dumps(_cleaned(record), separators=(",", ":")) for record in records)
+    lines = (json.dumps(cleaned(record), separators=(",", ":")) for record in records)
     text = "".join(f"{line}\x01\n" for line in lines).replace(str(scratch), "/data")
     text = re.sub(r"(?<=_User:)\w+", "user", text)  # in the id of a Hive query
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
-def _cleaned(record: dict) -> dict:
+def cleaned(record: dict, settings: re.Pattern = SETTINGS, private: tuple = PRIVATE) -> dict:
     record = dict(record)
     if "relatedEntities" in record:
         related = record["relatedEntities"]
-        record["relatedEntities"] = [e for e in related if e["entitytype"] not in PRIVATE]
+        record["relatedEntities"] = [e for e in related if e["entitytype"] not in private]
     if "otherinfo" in record:
-        other = {key: value for key, value in record["otherinfo"].items() if key not in PRIVATE}
+        other = {key: value for key, value in record["otherinfo"].items() if key not in private}
         if "config" in other:
-            other["config"] = {k: v for k, v in other["config"].items() if SETTINGS.match(k)}
+            other["config"] = {k: v for k, v in other["config"].items() if settings.match(k)}
         if other.get("diagnostics"):
             other["diagnostics"] = other["diagnostics"].splitlines()[0]
         record["otherinfo"] = other
