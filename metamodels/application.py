@@ -55,6 +55,10 @@ class Vertex:
         release_delay: The time until a release takes effect, as while splits are computed.
         failure_probability: The chance that an attempt fails.
         failure_time: How long an attempt works before it fails. By default, `time`.
+        cpu_share: The part of `time` that is spent computing, which stretches where its host has
+            too few `physical_cores`.
+        crowding: Further factors on `time` while 1, 2, 3 and so on tasks work on a node, as where
+            they share disks. The last holds for any more.
     """
 
     name: str
@@ -72,6 +76,8 @@ class Vertex:
     release_delay: Distribution = INSTANT
     failure_probability: float = 0.0
     failure_time: Distribution | None = None
+    cpu_share: float = 1.0
+    crowding: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a vertex's name")
@@ -89,6 +95,8 @@ class Vertex:
             cores=quantities.count(self.cores, "cores", at),
             memory=quantities.count(self.memory, "memory", at),
             weights=_weights(self.weights, at),
+            cpu_share=quantities.number(self.cpu_share, "cpu_share", at, most=1),
+            crowding=_crowding(self.crowding, at),
             release_delay=duration(self.release_delay, "release_delay", at),
             failure_probability=quantities.number(
                 self.failure_probability, "failure_probability", at, most=1
@@ -115,6 +123,12 @@ class Vertex:
         assert self.min_fraction is not None
         assert self.max_fraction is not None
         return self.min_fraction, self.max_fraction
+
+
+def _crowding(factors: tuple[float, ...], at: Source) -> tuple[float, ...]:
+    given = quantities.several(factors, Real, "crowding", at)  # type: ignore[type-abstract]
+    checked = tuple(quantities.number(f, "a factor of crowding", at, least=1) for f in given)
+    return checked if set(checked) - {1} else ()
 
 
 def _weights(weights: tuple[float, ...], at: Source) -> tuple[float, ...]:

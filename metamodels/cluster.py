@@ -51,7 +51,10 @@ class Host:
         nodes: The number of equal nodes that it is made of. A container must fit on one.
         heartbeat: The time between two heartbeats of a node, each of which grants one container.
         master_allowance: Keep the master's room free even where the master is not modelled.
-        pooled_nodes: Where it has no `nodes`, how many it stands for. Only a price needs that.
+        pooled_nodes: Where it has no `nodes`, how many it stands for. A price needs that, and so
+            does contention.
+        physical_cores: The cores that really compute, on one node. More tasks than that slow one
+            another. By default, tasks never do.
     """
 
     name: str
@@ -65,6 +68,7 @@ class Host:
     heartbeat: Distribution = field(default=INSTANT, kw_only=True)
     master_allowance: bool = field(default=False, kw_only=True)
     pooled_nodes: int = field(default=1, kw_only=True)
+    physical_cores: float | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a host's name", may_be_empty=True)
@@ -84,6 +88,9 @@ class Host:
             master_allowance=quantities.flag(self.master_allowance, "master_allowance", at),
             pooled_nodes=quantities.count(self.pooled_nodes, "pooled_nodes", at),
         )
+        if self.physical_cores is not None:
+            real = quantities.number(self.physical_cores, "physical_cores", at, least=1e-3)
+            quantities.settle(self, physical_cores=real)
 
     @staticmethod
     @lru_cache(maxsize=256)

@@ -113,6 +113,10 @@ VERTEX = Stereotype(
         Tag("releaseDelay", "time until a release takes effect", many=True),
         Tag("failureProbability", "chance that an attempt fails"),
         Tag("failureTime", "time for which an attempt works before it fails", many=True),
+        Tag("cpuShare", "part of a task's time that is spent computing"),
+        Tag(
+            "crowding", "factors on a task's time while 1, 2, 3 tasks work on a node: {1, 1.1, 1.2}"
+        ),
     ),
     refused=tuple(NEUTRAL),
     inert=(
@@ -157,6 +161,7 @@ CLUSTER = Stereotype(
         Tag("heartbeat", "time between two heartbeats of a node", many=True),
         Tag("masterAllowance", "true to keep room for the master where it is not modelled"),
         Tag("slots", "number of task containers, whatever the nodes hold; 0 for no such number"),
+        Tag("physicalCores", "cores of a node that really compute; more tasks slow one another"),
     ),
 )
 QUEUE = Stereotype(

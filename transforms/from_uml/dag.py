@@ -50,7 +50,18 @@ def read_vertex(
         release_delay=tags.duration(tagged, "releaseDelay"),
         failure_probability=failing,
         failure_time=tags.duration(tagged, "failureTime") if timed_failure else None,
+        cpu_share=float(
+            tags.first(tagged, "cpuShare", Fraction(1), lambda v: tags.reader.within(v, 1, SHARE))
+        ),
+        crowding=tags.first(tagged, "crowding", (), partial(_crowding, tags)),
     )
+
+
+def _crowding(tags: Tags, value: Value) -> tuple[float, ...]:
+    if min(factors := tags.reader.weights(value)) < 1:
+        fault = f"{value.tag} has the factor {min(factors):g}, but neighbours make no task quicker"
+        raise value.source.error(fault, "give hostDemand for a task alone, and factors from 1 up")
+    return factors
 
 
 def _failure_chance(tags: Tags, value: Value) -> Fraction:

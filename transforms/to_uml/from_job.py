@@ -134,6 +134,7 @@ def _host(job: Job, host: Host, variables: _Variables) -> Tags:
         memSize=variable("memory", host.memory),
         cntxtSwT=_time(host.launch),
         heartbeat=_time(host.heartbeat),
+        physicalCores=host.physical_cores and _number(host.physical_cores),
         masterAllowance=host.master_allowance and "true",
         utilization=_outputs(job, "utilization", host.name),
     )
@@ -149,6 +150,8 @@ def _vertex(job: Job, v: Vertex, tasks: str) -> Tags:
         minSrcFraction=low,
         maxSrcFraction=high,
         taskWeights=v.weights and "{" + ", ".join(map(_number, v.weights)) + "}",
+        cpuShare=v.cpu_share != 1 and _number(v.cpu_share),
+        crowding=v.crowding and "{" + ", ".join(map(_number, v.crowding)) + "}",
         maxConcurrency=v.max_concurrency,
         releaseDelay=_time(v.release_delay),
         failureProbability=v.failure_probability,
