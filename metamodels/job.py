@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from tez2gspn.metamodels import quantities
+from tez2gspn.metamodels import contention, quantities
 from tez2gspn.metamodels.application import Application, Edge, Movement, Terminal, Vertex
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
@@ -240,13 +240,24 @@ class Job:
     def irregularities(self) -> list[str]:
         """The tags by which it differs from a job with every time fixed at its mean."""
         application, vertices = self.application, self.application.vertices
+        slowed = [self.vertex[name] for name in self.worst_slowdowns]
         present = {
             "taskWeights": any(v.weights for v in vertices),
             "failureProbability": any(v.failure_probability for v in vertices),
             "runVariation": application.run_variation,
             "idleTimeout": application.reuse and application.idle_timeout,
+            "physicalCores": any(v.host.physical_cores for v in slowed),
+            "crowding": any(v.crowding for v in slowed),
         }
         return [tag for tag, is_present in present.items() if is_present]
+
+    @cached_property
+    def worst_slowdowns(self) -> Mapping[str, float]:
+        """A bound on the factor of each vertex that the job's own tasks can slow."""
+        exposed = [v for v in self.vertices if contention.applies_to(v)]
+        most = {host: contention.most_working(host, [self]) for host in {v.host for v in exposed}}
+        curves = {v.name: contention.curve(v, most[v.host]) for v in exposed}
+        return {name: max(f for _, f in points) for name, points in curves.items() if points}
 
     def _times(self) -> Iterator[Distribution]:
         application = self.application

@@ -42,11 +42,14 @@ class _Node:
 
 @dataclass(frozen=True, slots=True)
 class Place(_Node):
+    """The tokens of all the places that name one `load` add up to it, for a `Slowdown`."""
+
     id: str
     name: str
     tokens: int = 0
     position: tuple[float, float] = (0, 0)
     trace: Trace | None = None
+    load: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +77,19 @@ class DelayFactor:
 
 
 @dataclass(frozen=True, slots=True)
+class Slowdown:
+    """A factor on a transition's delays that follows the marking, also for delays that have begun.
+
+    `points` pair rising values of the `load` with the factor, which is linear between them and
+    level outside them. `typical` stands in where a tool cannot follow the marking.
+    """
+
+    load: str
+    points: tuple[tuple[int, float], ...]
+    typical: float
+
+
+@dataclass(frozen=True, slots=True)
 class Transition(_Node):
     """A transition, which is immediate where `delay` is None.
 
@@ -94,6 +110,7 @@ class Transition(_Node):
     trace: Trace | None = None
     delay_weights: DelayWeights | None = None
     delay_factor: DelayFactor | None = None
+    slowdown: Slowdown | None = None
 
     @property
     def changes(self) -> dict[str, int]:

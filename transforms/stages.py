@@ -76,7 +76,7 @@ class _Rows:
         delay = t.delay if count == 1 else Exponential(t.delay.mean / count)
         timed = replace(t, delay=delay, servers=INFINITE)
         takes = {self._unserved[p]: weight for p, weight in t.takes.items()} | server
-        instant = replace(t, delay=None, servers=1, priority=self._top)
+        instant = replace(t, delay=None, servers=1, priority=self._top, slowdown=None)
         return [
             self._step(replace(instant, takes=takes, puts={row[0]: 1}), "enter", -1),
             *(

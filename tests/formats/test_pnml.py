@@ -79,6 +79,6 @@ def test_a_file_of_format_version_1_still_gives_its_numbers():
 
 def test_a_later_format_version_is_refused(cli, save):
     text = (ROOT / "tests" / "released" / "version-1.pnml").read_text()
-    outcome = cli("solve", save(text.replace('version="1"', 'version="3"'), "net.pnml"))
+    outcome = cli("solve", save(text.replace('version="1"', 'version="4"'), "net.pnml"))
     assert outcome.status == 1
     assert "upgrade tez2gspn" in outcome.err

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 
 from drawing import apply, draw, fixed
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ class Host:
     launch: Fraction
     nodes: int | None = None
     heartbeat: Fraction = 0
+    physical_cores: Fraction | None = None
 
     def size(self, cores, memory):
         return cores, memory if self.memory else 0
@@ -30,6 +32,22 @@ class Host:
                 return False
         cores, memory = (sum(size[part] for size in sizes) for part in (0, 1))
         return cores <= nodes * self.cores and memory <= nodes * (self.memory or 0)
+
+
+@cache
+def stretch(tasks, cores, share):
+    """The time of a round of computing and waiting, by the product form of a closed network."""
+
+    def constant(n):
+        return sum(
+            Fraction(share) ** k
+            / math.prod(min(j, cores) for j in range(1, k + 1))
+            * (1 - share) ** (n - k)
+            / math.factorial(n - k)
+            for k in range(n + 1)
+        )
+
+    return tasks * constant(tasks) / constant(tasks - 1) if cores else 1
 
 
 @dataclass(eq=False)
@@ -48,6 +66,8 @@ class Vertex:
     delay: Fraction = 0
     failure: Fraction = 0
     failure_time: Fraction | None = None
+    cpu_share: Fraction = 1
+    crowding: tuple = ()
 
     @property
     def size(self):
@@ -57,6 +77,16 @@ class Vertex:
         fine = [weight for weight in self.weights for _ in range(self.tasks)]
         own = fine[k * len(self.weights) : (k + 1) * len(self.weights)]
         return Fraction(sum(own)) / sum(self.weights)
+
+    def slowdown(self, working):
+        """The factor on its time while so many tasks work on its host."""
+
+        def among(n):
+            crowded = self.crowding[min(n, len(self.crowding)) - 1] if self.crowding else 1
+            return crowded * stretch(n, self.host.physical_cores, self.cpu_share)
+
+        whole, part = divmod(max(Fraction(working, self.host.nodes or 1), 1), 1)
+        return (1 - part) * among(whole) + part * among(whole + 1)
 
     def sources(self, *kinds):
         return [source for source, kind, _ in self.inputs if kind in kinds]
@@ -101,6 +131,8 @@ class Dag:
                 "releaseDelay": fixed(v.delay),
                 "failureProbability": v.failure,
                 "failureTime": "" if v.failure_time is None else fixed(v.failure_time),
+                "cpuShare": "" if v.cpu_share == 1 else v.cpu_share,
+                "crowding": "{" + ", ".join(map(str, v.crowding)) + "}" if v.crowding else "",
             }
             for source, kind, fetch in v.inputs:
                 edges[source.name, v.name] = {"dataMovementType": kind, "hostDemand": fixed(fetch)}
@@ -120,7 +152,11 @@ class Dag:
             apply(
                 "Tez:YarnCluster",
                 f"h{n}",
-                {"nodes": h.nodes or "", "heartbeat": fixed(h.heartbeat)},
+                {
+                    "nodes": h.nodes or "",
+                    "heartbeat": fixed(h.heartbeat),
+                    "physicalCores": h.physical_cores or "",
+                },
             )
             for n, h in enumerate(self.hosts)
         )
@@ -177,6 +213,16 @@ def on_real_cluster(dag, rng, weights=True, new_hosts=True):
     return dag
 
 
+def with_contention(dag, rng, new_hosts=True):
+    """The same DAG with tasks that slow one another."""
+    for host in dag.hosts if new_hosts else ():
+        host.physical_cores = rng.choice([None, 1, 1, 2, Fraction(3, 2), Fraction(1, 2)])
+    for v in dag.vertices:
+        v.cpu_share = Fraction(rng.choice([0, 1, 2, 3, 4, 4, 4]), 4)
+        v.crowding = tuple(Fraction(rng.randint(4, 8), 4) for _ in range(rng.choice([0, 0, 1, 3])))
+    return dag
+
+
 def dags(**sizes):
     return st.randoms(use_true_random=True).map(lambda rng: random_dag(rng, **sizes))
 
@@ -187,6 +233,7 @@ class Task:
     number: int
     state: str = "pending"
     due: Fraction | None = None
+    slowed: Fraction = 1  # the factor that `due` allows for
 
 
 @dataclass(eq=False)
@@ -275,6 +322,7 @@ class Application:
             onward = {"delayed": "held back", "preparing": "idle", "failing": "released"}
             task.state, task.due = onward[task.state], None
         elif task.state == "idle" and self.ready(task):
+            task.slowed = 1
             if v.failure and rng.random() < v.failure:
                 time = v.time if v.failure_time is None else v.failure_time
                 task.state, task.due = "failing", self.after(time)
@@ -377,7 +425,18 @@ class World:
     def pause(self, host):
         self.resumes[host] = self.now + self.sample(Fraction(host.heartbeat) / (host.nodes or 1))
 
+    def slow_down(self):
+        """Stretch what is left of each working task, by how many work on its host now."""
+        tasks = [t for a in self.applications for t in a.tasks if t.state in ("working", "failing")]
+        working = Counter(task.vertex.host.name for task in tasks)
+        for task in tasks:
+            factor = task.vertex.slowdown(working[task.vertex.host.name])
+            if factor != task.slowed:
+                task.due = self.now + (task.due - self.now) * factor / task.slowed
+                task.slowed = factor
+
     def dues(self):
+        self.slow_down()
         dues = [due for application in self.applications for due in application.dues()]
         return dues + [due for due in self.resumes.values() if due > self.now]
 

@@ -33,8 +33,10 @@ class Capabilities:
 
 
 def fitted(net: Net, tool: Capabilities) -> tuple[Net, tuple[str, ...]]:
-    """An equivalent net that the tool can solve, whose ids are names that it accepts."""
+    """A net that the tool can solve, whose ids are names that it accepts.
 
+    It is equivalent, but for what the warnings say.
+    """
     for t in net.transitions:
         if t.delay_weights or t.delay_factor:
             what = "task weights" if t.delay_weights else "run variation"
@@ -48,15 +50,21 @@ def fitted(net: Net, tool: Capabilities) -> tuple[Net, tuple[str, ...]]:
             return stages.erlang_stages(t)
         return 1 if _server_fault(t, tool) else None
 
+    warnings = []
+    if slowed := [t.name for t in net.transitions if t.slowdown]:
+        fault = (
+            f"for {tool.name}, {listed(slowed, 4)} got the contention of a full wave at any load"
+        )
+        warnings.append(net.source.says(fault, f"use {option('to', 'pnml')} to keep it exact"))
     plain = [
-        replace(t, servers=1) if _one_server_will_do(net, t, tool) else t for t in net.transitions
+        replace(t, servers=1) if _one_server_will_do(net, t, tool) else t
+        for t in map(_at_typical_load, net.transitions)
     ]
     net = replace(net, transitions=tuple(plain))
     fit = stages.in_stages(net, stages_for)
     before = {t.id: t for t in net.transitions}
     changed = [t.name for t in fit.transitions if t.id in before and t.takes != before[t.id].takes]
     _refuse_what_is_left(fit, tool)
-    warnings = []
     if changed:
         fault = f"for {tool.name}, {listed(changed, 4)} became equivalent stages, with more nodes"
         warnings.append(net.source.says(fault))
@@ -64,6 +72,12 @@ def fitted(net: Net, tool: Capabilities) -> tuple[Net, tuple[str, ...]]:
         fault = f"fixed times can end together, and {tool.name} may break such ties its own way"
         warnings.append(net.source.says(fault))
     return renamed(fit, tool.reserved), tuple(warnings)
+
+
+def _at_typical_load(t: Transition) -> Transition:
+    if not (t.delay and t.slowdown):
+        return t
+    return replace(t, delay=distributions.scaled(t.delay, t.slowdown.typical), slowdown=None)
 
 
 def _server_fault(t: Transition, tool: Capabilities) -> str | None:

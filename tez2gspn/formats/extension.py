@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import get_args
 
 from tez2gspn.formats import dice, numbers
@@ -15,22 +16,25 @@ from tez2gspn.metamodels.net import (
     DelayWeights,
     Net,
     Place,
+    Slowdown,
     Trace,
     Transition,
 )
 from tez2gspn.support import limits
-from tez2gspn.support.errors import quoted
+from tez2gspn.support.errors import Source, quoted
 from tez2gspn.support.names import printable
 from tez2gspn.support.reading import Element
 
-VERSION = "2"
+VERSION = "3"
+_SINCE_VERSION_3 = ("load", "slowdown")
 _TOOL = "tez2gspn"
 _AFRESH = "correct it, or write the net again from its model"
 _LAWS = {kind.__name__.lower(): kind for kind in get_args(distributions.Distribution)}
 
 
 def _block(parent: Element) -> Element:
-    return add(parent, "toolspecific", tool=_TOOL, version=VERSION)
+    """A block has the lowest version that holds it, so that older releases read what they can."""
+    return add(parent, "toolspecific", tool=_TOOL, version="2")
 
 
 def _write_net(xml: Element, net: Net) -> None:
@@ -47,6 +51,8 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
     if trace := node.trace:
         facts = {"element": trace.element, "elementId": trace.element_id, "group": trace.group}
         add(block, "trace", pattern=trace.pattern, **facts)
+    if isinstance(node, Place) and node.load:
+        add(block, "load", name=node.load)
     if isinstance(node, Transition) and node.delay:
         if not dice.has_word_for(node.delay):
             values = {k: numbers.text(v) for k, v in distributions.parameters(node.delay).items()}
@@ -57,6 +63,11 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
             add(block, "weighted", by=node.delay_weights.id)
         if factor := node.delay_factor:
             add(block, "factor", cv=numbers.text(factor.cv), drawnBy=factor.drawn_by)
+        if slowdown := node.slowdown:
+            points = " ".join(f"{load} {numbers.text(value)}" for load, value in slowdown.points)
+            add(block, "slowdown", points, by=slowdown.load, typical=numbers.text(slowdown.typical))
+    if any(entry.tag in _SINCE_VERSION_3 for entry in block):
+        block.set("version", "3")
     if len(block) == 0:
         xml.remove(block)
 
@@ -69,7 +80,7 @@ def _entries(xml: Element, name: str, assembly: Assembly) -> list[Element]:
     for block in children(xml, "toolspecific"):
         if block.get("tool") != _TOOL:
             continue
-        if block.get("version") not in ("1", VERSION):
+        if block.get("version") not in ("1", "2", VERSION):
             version = quoted(block.get("version", ""))
             fault = (
                 f"its tez2gspn block has version {version}, and this release reads up to {VERSION}"
@@ -99,6 +110,8 @@ def read_node(
         facts = (e.get(key, "") for key in ("pattern", "element", "elementId", "group"))
         node = replace(node, trace=Trace(*facts))
     if isinstance(node, Place):
+        for e in _entries(xml, "load", assembly):
+            node = replace(node, load=e.get("name"))
         return node
     for e in _entries(xml, "servers", assembly):
         node = replace(node, servers=assembly.count(e.get("count"), "servers", source, least=1))
@@ -116,11 +129,29 @@ def read_node(
     for e in _entries(xml, "factor", assembly):
         cv = float(assembly.positive(e.get("cv"), "cv", source))
         node = replace(node, delay_factor=DelayFactor(cv, e.get("drawnBy", "")))
+    for e in _entries(xml, "slowdown", assembly):
+        if not node.delay:
+            raise source.error("it has a slowdown, but no delay", _AFRESH)
+        node = replace(node, slowdown=_slowdown(e, source, assembly))
     return node
 
 
+def _slowdown(e: Element, source: Source, assembly: Assembly) -> Slowdown:
+    words = (e.text or "").split()
+    loads = [assembly.count(word, "load", source) for word in words[::2]]
+    factors = [float(assembly.positive(word, "slowdown", source)) for word in words[1::2]]
+    if not loads or len(loads) != len(factors) or any(a >= b for a, b in pairwise(loads)):
+        raise source.error("its slowdown is not pairs of a rising load and a factor", _AFRESH)
+    typical = float(assembly.positive(e.get("typical"), "typical slowdown", source))
+    return Slowdown(e.get("by", ""), tuple(zip(loads, factors, strict=True)), typical)
+
+
 def read_measures(xml: Element, assembly: Assembly) -> Measures | None:
+    loads = {place.load for place in assembly.places.values() if place.load}
     for t in assembly.transitions.values():
+        if t.slowdown and t.slowdown.load not in loads:
+            fault = f"{t.name} is slowed by a load that no place of the net counts towards"
+            raise assembly.at(xml).error(fault, _AFRESH)
         if t.delay_factor and t.delay_factor.drawn_by not in assembly.transitions:
             fault = f"the factor of {t.name} is drawn by no transition of the net"
             raise assembly.at(xml).error(fault, _AFRESH)

@@ -66,7 +66,7 @@ _PLACE = {
     **_dice(),
     **_NOTES,
     "toolspecific PIPE": _shape("tool version markingDefinition"),
-    "toolspecific tez2gspn": _block({"trace": None}),
+    "toolspecific tez2gspn": _block({"trace": None, "load": None}),
 }
 _MODE = _shape(
     "name timing servers priority weight",
@@ -84,7 +84,7 @@ _TRANSITION = {
     "toolspecific": _shape("rateDefinition"),
     "toolspecific LINE": _block({"mode": _MODE}),
     "toolspecific tez2gspn": _block(
-        dict.fromkeys(["trace", "delay", "servers", "weighted", "factor"])
+        dict.fromkeys(["trace", "delay", "servers", "weighted", "factor", "slowdown"])
     ),
 }
 _ARC = {

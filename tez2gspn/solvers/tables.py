@@ -3,6 +3,7 @@
 Immediate transitions come first, by falling priority, so a lower index fires sooner. Input and
 inhibitor arcs have one form, `sign * tokens >= level`, and equal arcs share one *condition*. An
 *action* is what a firing does beside moving tokens: it ends a span, begins one, or draws a factor.
+Each load is counted as if it were one more place, after those of the net.
 """
 
 import math
@@ -17,7 +18,7 @@ import numpy as np
 
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.measures import Measures
-from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Transition
+from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Slowdown, Transition
 from tez2gspn.solvers import dependencies
 from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.result import Measure
@@ -52,7 +53,7 @@ TRANSITION = record(
     preempts="u1",  # it may disable a timer that has a memory
     preemptible="u1",  # it has such timers
     most_repeats="i8",  # the firings in a row that may be made at once
-    weights="i8", factor="i8", priority="i8", servers="i8",
+    weights="i8", factor="i8", curve="i8", priority="i8", servers="i8",
     a="f8", b="f8", c="f8",  # the distribution's parameters; `a` is an immediate one's weight
     key="u8",
 
@@ -72,6 +73,12 @@ WEIGHTS = record(
     step="i8", left="i8",
 )  # fmt: skip
 FACTOR = record(a="f8", b="f8", c="f8", value="f8")
+POINT = record(load="i8", factor="f8")
+CURVE = record(
+    load="i8", points_from="i8", points_to="i8",
+
+    reading="f8", factor="f8", heap="i8", size="i8", is_ticking="u1",  # of its clock
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,7 @@ class Tables:
     immediates: int
     longest_burst: int
     places: Records
+    loads: Records
     transitions: Records
     arcs: Records
     conditions: Records
@@ -94,6 +102,8 @@ class Tables:
     weights: Records
     steps: Records
     factors: Records
+    curves: Records
+    points: Records
 
     @property
     def races(self) -> bool:
@@ -144,6 +154,11 @@ def tabulate(net: Net) -> Tables:
     weights = _numbered([t.delay_weights for t in order], first=0)
     factors = _numbered([t.delay_factor for t in order], first=1)
     actions = _actions(order, net.measures, factors)
+    slowdowns = _numbered([t.slowdown for t in order], first=0)
+    loads = _numbered([slowdown.load for slowdown in slowdowns], first=len(net.places))
+    load_of = {index[p.id]: loads[p.load] for p in net.places if p.load in loads}
+    changes = [own | _by_load(own, load_of) for own in changes] if loads else changes
+    initial_loads = _by_load({n: net.places[n].tokens for n in load_of}, load_of)
 
     rows = np.zeros(len(order), TRANSITION)
     rows["arcs_from"], rows["arcs_to"] = _extents(arcs)
@@ -156,6 +171,7 @@ def tabulate(net: Net) -> Tables:
     rows["preemptible"][list(chain(*preempted))] = True
     rows["weights"] = [weights[t.delay_weights] if t.delay_weights else NONE for t in order]
     rows["factor"] = [factors[t.delay_factor] if t.delay_factor else 0 for t in order]
+    rows["curve"] = [slowdowns[t.slowdown] if t.slowdown else NONE for t in order]
     rows["priority"] = [t.priority for t in order]
     rows["most_repeats"][: len(immediate)] = dependencies.most_repeats(
         rows[: len(immediate)], arcs, changes
@@ -187,6 +203,7 @@ def tabulate(net: Net) -> Tables:
         immediates=len(immediate),
         longest_burst=2_000_000 + 64 * sum(min(count, PARALLELISM) for count in counts),
         places=np.array([(0, p.tokens) for p in net.places], PLACE),
+        loads=np.array([(0, initial_loads.get(n, 0)) for n in loads.values()], PLACE),
         transitions=rows,
         arcs=np.array(list(arc_rows), ARC),
         conditions=np.array(conditions, CONDITION),
@@ -198,6 +215,8 @@ def tabulate(net: Net) -> Tables:
         weights=_weights(list(weights)),
         steps=np.array(steps, np.float64),
         factors=np.array([(0, 0, 0, 1), *((*_gamma(f.cv**-2, 1), 1) for f in factors)], FACTOR),
+        curves=_curves(list(slowdowns), loads),
+        points=np.array([point for slowdown in slowdowns for point in slowdown.points], POINT),
     )
 
 
@@ -241,6 +260,21 @@ def _weights(weights: list[DelayWeights]) -> Records:
     rows = np.zeros(len(weights), WEIGHTS)
     rows["steps_from"], rows["steps_to"] = _extents(w.steps for w in weights)
     rows["period"] = [w.period for w in weights]
+    return rows
+
+
+def _by_load(tokens: Mapping[int, int], load_of: Mapping[int, int]) -> dict[int, int]:
+    sums: dict[int, int] = defaultdict(int)
+    for place, count in tokens.items():
+        if place in load_of:
+            sums[load_of[place]] += count
+    return {load: count for load, count in sums.items() if count}
+
+
+def _curves(slowdowns: list[Slowdown], loads: Mapping[str, int]) -> Records:
+    rows = np.zeros(len(slowdowns), CURVE)
+    rows["load"] = [loads[slowdown.load] for slowdown in slowdowns]
+    rows["points_from"], rows["points_to"] = _extents(slowdown.points for slowdown in slowdowns)
     return rows
 
 

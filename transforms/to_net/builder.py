@@ -20,6 +20,7 @@ from tez2gspn.metamodels.net import (
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Source
 from tez2gspn.support.names import Names, identifier
+from tez2gspn.transforms.to_net.contention import Contention
 from tez2gspn.transforms.to_net.layout import arrange
 from tez2gspn.transforms.to_net.priorities import Priority
 
@@ -68,6 +69,7 @@ class NetBuilder:
         self.shown: dict[str, tuple[str, Trace]] = {}
         self.tokens: dict[str, int] = {}
         self.drafts: list[Draft] = []
+        self.contention = Contention()
 
     def box(self, label: str, column: int, *, prefixed: bool = True) -> "Box":
         """A frame in the drawing. Its nodes get ids such as `Map_1.queued`."""
@@ -87,8 +89,13 @@ class NetBuilder:
         at = arrange(((box.column, box.nodes) for box in self.boxes), successors)
         used = sorted({t.urgency for t in self.drafts if not t.delay}, reverse=True)
         priority = {urgency: number for number, urgency in enumerate(used, 1)}
+        slowdowns = self.contention.slowdowns()
+        loads = self.contention.loads(slowdowns.values())
+        slowed = {
+            t.id: slowdowns[p] for t in self.drafts if t.delay for p in t.takes if p in slowdowns
+        }
         places = (
-            Place(id_, self.shown[id_][0], tokens, at[id_], self.shown[id_][1])
+            Place(id_, self.shown[id_][0], tokens, at[id_], self.shown[id_][1], loads.get(id_))
             for id_, tokens in self.tokens.items()
         )
         transitions = (
@@ -106,6 +113,7 @@ class NetBuilder:
                 trace=self.shown[t.id][1],
                 delay_weights=t.delay_weights,
                 delay_factor=t.delay_factor,
+                slowdown=slowed.get(t.id),
             )
             for t in self.drafts
         )

@@ -111,6 +111,13 @@ def build_dag(
                 opened.put(all_tasks[v.name])
         built[v.name] = BuiltVertex(tasks, fork_outputs(job, tasks), early)
 
+    working = {
+        place: tasks.vertex
+        for tasks in producers.values()
+        for lane in tasks.lanes
+        for place in lane.working
+    }
+    end_box.net.contention.add(job, working)
     for node in job.initial_nodes:
         initial_node(box(node.name, 0), node, started, summed(all_tasks[r] for r in node.vertices))
     reached = summed(

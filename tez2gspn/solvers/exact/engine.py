@@ -40,7 +40,8 @@ def solve_exactly(net: Net, options: Options) -> Result:
         means, firings = graph.sums(long_run.solution)
         tokens = means[: len(net.places)]
         rate_of = dict(zip((t.id for t in tables.order), firings.tolist(), strict=True))
-        result = _declared(net, tokens, means[len(expanded.places) :], rate_of)
+        open_spans = means[len(tables.places) + len(tables.loads) :]
+        result = _declared(net, tokens, open_spans, rate_of)
         if options.every_node:
             places = dict(zip((p.name for p in net.places), measures_of(tokens), strict=True))
             rates = {t.name: Measure(rate_of[t.id]) for t in net.transitions}

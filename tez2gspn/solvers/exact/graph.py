@@ -3,8 +3,8 @@
 A vanishing marking with one way on is stepped through and never stored. One with a choice is kept
 as a state that takes no time, so that loops among them need no treatment of their own.
 
-After its places, a marking has for each span the number that are open. It is stored as the entries
-that differ from the initial marking, in varints.
+After its places and loads, a marking has for each span the number that are open. It is stored as
+the entries that differ from the initial marking, in varints.
 """
 
 from time import perf_counter
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tez2gspn.solvers.curves import factor_at
 from tez2gspn.solvers.exact.budget import Budget
 from tez2gspn.solvers.exact.markov import Chain
 from tez2gspn.solvers.native.kernels import Kernel, Record, Records, inline
@@ -37,6 +38,8 @@ class Workspace(NamedTuple):
     arcs: Records
     changes: Records
     actions: Records
+    curves: Records
+    points: Records
     initial: Records
     marking: Records  # of the state being expanded
     successor: Records
@@ -82,6 +85,9 @@ def advance(s: Workspace, solution: Records, batch: int) -> int:
             if busy == 0:
                 continue
             rate = busy / t.a if first == NONE else t.a
+            if t.curve != NONE:
+                curve = s.curves[t.curve]
+                rate /= factor_at(curve, s.points, s.marking[curve.load])
             flow = solution[state] * rate if summing else 0.0
             _copy(s.marking, s.successor)
             status = _fire(s, index, flow)
@@ -245,9 +251,10 @@ def _state_of_successor(s: Workspace) -> int:
 class Graph:
     def __init__(self, tables: Tables, options: Options) -> None:
         self._tables, self._options = tables, options
-        initial = np.concatenate([tables.places["initial"], tables.spans["open"]])
+        tokens = np.concatenate([tables.places["initial"], tables.loads["initial"]])
+        initial = np.concatenate([tokens, tables.spans["open"]])
         self._cursor = np.zeros((), CURSOR)
-        self._cursor["places"], self._cursor["immediates"] = len(tables.places), tables.immediates
+        self._cursor["places"], self._cursor["immediates"] = len(tokens), tables.immediates
         self._cursor["longest_burst"] = tables.longest_burst
         room = 2**12
         self._s = Workspace(
@@ -255,6 +262,8 @@ class Graph:
             tables.arcs,
             tables.changes,
             tables.actions,
+            tables.curves,
+            tables.points,
             initial,
             marking=initial.copy(),
             successor=initial.copy(),
@@ -287,7 +296,7 @@ class Graph:
         )
 
     def sums(self, solution: Floats) -> tuple[Floats, Floats]:
-        """The mean of each place and each span's counter, and each transition's throughput."""
+        """The mean of each place, load and span's counter, and each transition's throughput."""
         self._cursor["expanded"] = 0
         self._walk(solution)
         return self._s.tokens, self._s.firings

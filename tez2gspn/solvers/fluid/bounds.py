@@ -1,6 +1,7 @@
 """Bounds on the time of one job with fixed task times, in the manner of ARIA (Verma et al. 2011).
 
-`docs/engines.md` has the argument for each.
+`docs/engines.md` has the argument for each. The low one takes no task to be slowed by others, and
+the high one takes each to be slowed as much as it can be.
 """
 
 import math
@@ -84,7 +85,7 @@ def high(job: Job) -> float:
     chain: dict[str, float] = {}
     blocked = 0.0
     for v in job.vertices:
-        held = max(preparations(job, v)) + v.time.mean
+        held = max(preparations(job, v)) + v.time.mean * job.worst_slowdowns.get(v.name, 1)
         weight = max((share(*demand) for demand in demands(job, v)), default=0.0)
         blocked += v.tasks * (held * weight + v.host.pause.mean)
         before = max((chain[e.producer] for e in job.inputs[v.name]), default=0.0)

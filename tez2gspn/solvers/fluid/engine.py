@@ -21,6 +21,8 @@ from tez2gspn.solvers.result import (
 )
 from tez2gspn.support.errors import listed, option
 
+_APPROXIMATED = ("idleTimeout", "physicalCores", "crowding")
+
 
 def solve_fluid(job: Job) -> Result:
     started = perf_counter()
@@ -59,11 +61,14 @@ def solve_fluid(job: Job) -> Result:
 
 
 def _left_out(job: Job) -> Iterator[str]:
-    if tags := [tag for tag in job.irregularities if tag != "idleTimeout"]:
+    if tags := [tag for tag in job.irregularities if tag not in _APPROXIMATED]:
         fault = f"the fluid engine leaves out {listed(tags)}"
         yield job.source.says(fault, f"use {option('engine', 'sim')} to count them in")
     if "idleTimeout" in job.irregularities:
         yield job.source.says("the fluid engine keeps each spare for just the mean idleTimeout")
+    if slowed := job.worst_slowdowns:
+        fault = f"the fluid engine slows {listed(slowed, 4)} as in a full wave, whatever the load"
+        yield job.source.says(fault, f"use {option('engine', 'sim')} to follow the contention")
 
 
 def _seconds(stage: Stage) -> tuple[float, float, float, float]:

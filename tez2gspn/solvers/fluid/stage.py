@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from tez2gspn.metamodels.application import Movement, Vertex
 from tez2gspn.metamodels.cluster import Container, Host
+from tez2gspn.metamodels.contention import in_full_wave
 from tez2gspn.metamodels.job import Job
 from tez2gspn.solvers.fluid.ranges import Ranges
 
@@ -159,7 +160,7 @@ def stages_of(job: Job) -> list[Stage]:
             in_spare=job.application.reuse_time.mean + fetching,
             delay=v.release_delay.mean,
             concurrency=v.max_concurrency or UNLIMITED,
-            work=v.time.mean,
+            work=v.time.mean * (in_full_wave(job, v) if v.name in job.worst_slowdowns else 1),
             unfinished_inputs=len(job.inputs_by(v, Movement.SCATTER_GATHER, Movement.BROADCAST)),
             remaining=v.tasks,
             steps=[(0.0, v.tasks)],

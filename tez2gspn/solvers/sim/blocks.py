@@ -58,7 +58,7 @@ class Simulator:
         run["restarts"] = tables.spans["primary"].sum() == 1
         run["ordered"] = (weights != NONE).sum() > len(tables.weights) and not tables.races
         self._width = state.AREAS + len(tables.places) + len(tables.order) + 2 * len(self._names)
-        run["width"] = self._width
+        run["width"], run["places"] = self._width, len(tables.places)
         if not run_blocks.is_ready:
             nothing = np.zeros(0, state.BLOCK)
             run_blocks.prepare(

@@ -7,7 +7,7 @@ import numpy as np
 
 from tez2gspn.solvers.native.kernels import Kernel, Record, Records, inline, noinline
 from tez2gspn.solvers.options import SAME_INSTANT
-from tez2gspn.solvers.sim import calendar, state
+from tez2gspn.solvers.sim import calendar, clocks, state
 from tez2gspn.solvers.sim.immediates import (
     choose_by_weight,
     first_enabled,
@@ -50,6 +50,7 @@ def _reset(s: State, block: Record) -> None:
     run.on_agenda = run.stale = run.begun = run.open = run.unused = run.steps = run.next_count = 0
     run.now, run.epoch, run.free, run.warming = 0.0, 0.0, NONE, block.warm_up > 0
     calendar.clear(s)
+    clocks.clear(s)
     for index in range(len(s.tokens)):
         s.tokens[index] = s.places[index].initial
     for index in range(len(s.conditions)):
@@ -130,14 +131,21 @@ def _fire_timed(s: State, block: Record) -> int:
     if not reschedule(s):
         return state.TIMERS_FULL
     calendar.tidy(s)
-    if s.tree[1].due == calendar.NEVER:
+    due = s.tree[1].due
+    if run.ticking:
+        slowed = clocks.next_due(s)
+        due = slowed if slowed < due else due
+    if due == calendar.NEVER:
         run.since = 0.0  # a life counts from its beginning
         return state.DEAD
     if run.steps >= run.next_count:
         status = _count_steps(s, block)
         if status != RUNNING:
             return status
-    run.now = s.tree[1].due if s.tree[1].due > run.now else run.now
+    due = due if due > run.now else run.now
+    if run.ticking:
+        clocks.advance(s, due)
+    run.now = due
     may_tie = _first_is_fixed(s)
     if may_tie and run.races:
         calendar.shuffle_due(s, run.now * SAME_INSTANT)

@@ -91,9 +91,9 @@ def integrate(s: State) -> None:
 def sum_up(s: State, rows: Records, row: int) -> None:
     rows[row + state.DURATION] = s.run.epoch + s.run.now - s.run.since
     integrate(s)
-    firings = row + state.AREAS + len(s.places)
+    firings = row + state.AREAS + s.run.places
     totals = firings + len(s.transitions)
-    for index in range(len(s.places)):
+    for index in range(s.run.places):
         rows[row + state.AREAS + index] = s.places[index].area
     for index in range(len(s.transitions)):
         rows[firings + index] = s.transitions[index].fired

@@ -61,7 +61,7 @@ class RareEvents:
 
 
 def _waiting_rewards(workload: NetWorkload, reached: set[str]) -> set[Name]:
-    """The times that tokens spend in reached places, where they wait for something else."""
+    """The times that tokens spend in reached places, where they wait or are slowed."""
     transitions = workload.net.transitions
     timed = {place for t in transitions if t.delay for place in t.takes}
     vanishing = {
@@ -71,11 +71,12 @@ def _waiting_rewards(workload: NetWorkload, reached: set[str]) -> set[Name]:
         for place in t.takes
     }
     waiting = reached - timed - vanishing
+    waiting |= {place for t in transitions if t.slowdown and t.id in reached for place in t.takes}
     return {r.name for r in workload.measures.rewards if r.per and waiting.intersection(r.terms)}
 
 
 def _reached(random: set[str], workload: NetWorkload) -> set[str]:
-    """The nodes to which arcs lead from these transitions."""
+    """The nodes to which arcs and loads lead from these transitions."""
     net, measures = workload.net, workload.measures
     # A job that runs alone begins afresh, and never waits for a place with room for all its tasks.
     alone = [] if workload.overlap else [span for span in measures.spans if span.primary]
@@ -89,6 +90,12 @@ def _reached(random: set[str], workload: NetWorkload) -> set[str]:
         onward[t.id] += t.changes
         for place in (*scarce.intersection(t.takes), *t.inhibitors):
             onward[place].append(t.id)
+    for counted in net.places:
+        if counted.load:
+            onward[counted.id].append(f"load {counted.load}")
+    for t in net.transitions:
+        if t.slowdown:
+            onward[f"load {t.slowdown.load}"].append(t.id)
     reached, stack = set(), list(random)
     while stack:
         if (node := stack.pop()) not in reached:

@@ -16,7 +16,7 @@ TIMERS_FULL, OPEN_FULL, TIMES_FULL = range(7, 10)
 # name the total time of its spans and then their number.
 DURATION, DIED, AREAS = range(3)
 
-TIMER = record(transition="i8", member="i8")
+TIMER = record(transition="i8", member="i8", slot="i8", ends="f8")  # the last two are on a clock
 NODE = record(due="f8", timer="i8")
 FIRING = record(time="f8", transition="i8", count="i8")
 OPEN = record(epoch="f8", began="f8", next="i8")
@@ -24,12 +24,12 @@ NAME = record(share="f8", total="f8", count="i8", quota="i8")
 TIME = record(time="f8", name="i8")
 BLOCK = record(number="u8", warm_up="i8", length="i8")  # in primary spans, or else timed firings
 RUN = record(
-    seed="u8", width="i8", immediates="i8", longest_burst="i8", races="u1",
+    seed="u8", width="i8", places="i8", immediates="i8", longest_burst="i8", races="u1",
     primaries="i8",  # the names of primary spans come first
     restarts="u1",  # there is one primary span, and its beginning restarts the clock
     ordered="u1",  # transitions share weights, so the order in which their timers start matters
     # What follows changes as the simulation goes.
-    on_agenda="i8", idle="i8", vacant="i8", stale="i8", last="i8", logged="i8",
+    on_agenda="i8", idle="i8", vacant="i8", stale="i8", last="i8", logged="i8", ticking="i8",
     now="f8", steps="i8", next_count="i8",
     epoch="f8", since="f8", begun="i8", open="i8", unused="i8", free="i8",
     kept="i8", warming="u1",
@@ -38,7 +38,7 @@ RUN = record(
 
 
 class State(NamedTuple):
-    places: Records
+    places: Records  # and after them the loads
     tokens: Records
     transitions: Records
     arcs: Records
@@ -51,6 +51,10 @@ class State(NamedTuple):
     weights: Records
     steps: Records
     factors: Records
+    points: Records
+    clocks: Records  # one for each curve
+    queued: Records  # for each clock, a heap of its timers
+    ticking: Records  # the clocks that have timers
     names: Records
     waiters: Records  # for each condition, a heap of the immediate transitions that wait on it
     agenda: Records  # a heap of the immediate transitions that may be enabled
@@ -82,9 +86,11 @@ def allocate(tables: Tables, names: Records, room: Lengths, stop: Records, run: 
     count, transitions = len(tables.transitions), tables.transitions.copy()
     listed = np.minimum(transitions["servers"], room.timers) * transitions["preemptible"]
     transitions["members"] = listed.cumsum() - listed
+    places, clocks = np.concatenate([tables.places, tables.loads]), tables.curves.copy()
+    clocks["heap"] = room.timers * np.arange(len(clocks))
     return State(
-        places=tables.places.copy(),
-        tokens=np.empty(len(tables.places), np.int64),
+        places=places,
+        tokens=np.empty(len(places), np.int64),
         transitions=transitions,
         arcs=tables.arcs,
         conditions=tables.conditions.copy(),
@@ -96,6 +102,10 @@ def allocate(tables: Tables, names: Records, room: Lengths, stop: Records, run: 
         weights=tables.weights.copy(),
         steps=tables.steps,
         factors=tables.factors.copy(),
+        points=tables.points,
+        clocks=clocks,
+        queued=np.empty(room.timers * len(clocks), np.int64),
+        ticking=np.empty(len(clocks), np.int64),
         names=names.copy(),
         waiters=np.empty(len(tables.arcs), np.int64),
         agenda=np.empty(count, np.int64),

@@ -1,4 +1,4 @@
-"""The clocks of the timed transitions.
+"""The timers of the timed transitions.
 
 An exponential transition has one timer, at its rate times its busy servers, and draws it again
 when that number changes. Any other has a timer for each busy server, which it keeps for as long
@@ -8,7 +8,7 @@ Each transition draws one delay `ahead`, so that the next event need not wait fo
 """
 
 from tez2gspn.solvers.native.kernels import Record, inline
-from tez2gspn.solvers.sim import calendar, heaps
+from tez2gspn.solvers.sim import calendar, clocks, heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import delay, exponential, uniform
 from tez2gspn.solvers.tables import EXPONENTIAL, NONE
@@ -37,6 +37,7 @@ def reschedule(s: State) -> bool:
         while t.running > busy:  # a server that is chosen at random loses its work
             timer = s.members[t.members + int(uniform(t) * t.running)]
             _leave(s, t, timer)
+            _withdraw(s, t, timer)
             calendar.stop(s, timer)
     return True
 
@@ -44,7 +45,9 @@ def reschedule(s: State) -> bool:
 @inline
 def _redraw(s: State, index: int, busy: int) -> bool:
     t = s.transitions[index]
-    if not t.running:
+    if t.running:
+        _withdraw(s, t, t.timer)
+    else:
         t.timer = calendar.claim(s, index)
         if t.timer == NONE:
             return False
@@ -53,7 +56,7 @@ def _redraw(s: State, index: int, busy: int) -> bool:
         drawn = -1.0
         while drawn < 0:
             drawn, t.ahead = t.ahead, exponential(t)
-        calendar.set_due(s, t.timer, s.run.now + drawn * t.a * s.factors[t.factor].value / busy)
+        _set(s, t, t.timer, drawn * t.a * s.factors[t.factor].value / busy)
     else:
         calendar.stop(s, t.timer)
     return True
@@ -70,11 +73,25 @@ def _start(s: State, index: int) -> bool:
     time *= s.factors[t.factor].value
     if t.weights != NONE:
         time *= _next_weight(s, s.weights[t.weights])
-    calendar.set_due(s, timer, s.run.now + time)
+    _set(s, t, timer, time)
     if t.preemptible:
         s.members[t.members + t.running], s.timers[timer].member = timer, t.running
     t.running += 1
     return True
+
+
+@inline
+def _set(s: State, t: Record, timer: int, time: float) -> None:
+    if t.curve == NONE:
+        calendar.set_due(s, timer, s.run.now + time)
+    else:
+        clocks.start(s, t.curve, timer, time)
+
+
+@inline
+def _withdraw(s: State, t: Record, timer: int) -> None:
+    if t.curve != NONE:
+        clocks.withdraw(s, t.curve, timer)
 
 
 @inline
