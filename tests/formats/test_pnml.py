@@ -82,3 +82,34 @@ def test_a_later_format_version_is_refused(cli, save):
     outcome = cli("solve", save(text.replace('version="1"', 'version="4"'), "net.pnml"))
     assert outcome.status == 1
     assert "upgrade tez2gspn" in outcome.err
+
+
+CONTENTION = ROOT / "tests" / "released" / "version-3-contention.pnml"
+
+
+def test_a_file_of_format_version_3_still_gives_its_numbers():
+    """On two cores, two tasks of 2 s and two of 10 s run at half speed until the short ones end."""
+    result = tez2gspn.solve(tez2gspn.read(CONTENTION))
+    ends = {name: found.end.mean for name, found in result.vertices.items()}
+    assert (ends, result.warnings) == (pytest.approx({"short": 4, "long": 12}), ())
+
+
+def test_only_a_net_that_needs_version_3_is_written_in_it(tmp_path):
+    for net, is_needed in ((tez2gspn.read(CONTENTION), True), (awkward_net(), False)):
+        tez2gspn.write(net, tmp_path / "net.pnml")
+        assert (b'version="3"' in (tmp_path / "net.pnml").read_bytes()) == is_needed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("4 2</slowdown>", "4</slowdown>", "not pairs of a rising load and a factor"),
+        ("4 2</slowdown>", "2 2</slowdown>", "not pairs of a rising load and a factor"),
+        ("4 2</slowdown>", "4 0</slowdown>", "its slowdown is 0"),
+        ('typical="1"', "", "typical slowdown"),
+        ('by="cluster"', 'by="other"', "a load that no place of the net counts towards"),
+    ],
+)
+def test_a_wrong_slowdown_is_refused(save, old, new, fault):
+    with pytest.raises(tez2gspn.Tez2GspnError, match=fault):
+        tez2gspn.read(save(CONTENTION.read_text().replace(old, new), "net.pnml"))
