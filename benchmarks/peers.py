@@ -123,9 +123,7 @@ def storm(net):
     with tempfile.TemporaryDirectory() as folder:
         tez2gspn.write(net, path := Path(folder, "net.pnpro"), "pnpro")
         jani, _ = stormpy.gspn.build_jani_model(stormpy.gspn.load_gspn_file(str(path)))
-    t_end = next(t for t in net.transitions if t.id == net.measures.end)
-    ended = " & ".join(f"{place.replace('.', '_')}={count}" for place, count in t_end.takes.items())
-    query = stormpy.parse_properties(f"Tmin=? [F {ended}]", jani)
+    query = stormpy.parse_properties("Tmin=? [F job_done=1]", jani)
     model = stormpy.build_model(jani, query)
     answer = stormpy.model_checking(model, query[0], only_initial_states=True)
     return model.nr_states, answer[model.initial_states[0]].value

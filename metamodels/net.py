@@ -11,6 +11,9 @@ from tez2gspn.support.errors import NOWHERE, Source
 INFINITE: Final = 0
 """As `servers`: one server for each set of tokens that enables the transition."""
 
+JOB_DONE: Final = "job_done"
+"""In the net of one job, the place that first gets a token when the job has ended."""
+
 Arcs = Mapping[str, int]
 """Arc weights by place id."""
 

@@ -41,11 +41,24 @@ def test_storm_gives_our_exact_time_of_one_job(tmp_path, case):
     else:
         job = tez2gspn.load(CASES / f"{case}.uml", cv=1)
     net = tez2gspn.transform(job)
-    finals = {p.id for p in net.places if p.trace.pattern == "P6"}
-    t_end = next(t for t in net.transitions if t.id == "t_end")
-    ended = " & ".join(f"{p.replace('.', '_')}={n}" for p, n in t_end.takes.items() if p in finals)
     expected = tez2gspn.solve(job, "exact").response_time.mean
-    assert storm(net, tmp_path, f"Tmin=? [F {ended}]") == pytest.approx([expected], rel=1e-5)
+    assert storm(net, tmp_path, "Tmin=? [F job_done=1]") == pytest.approx([expected], rel=1e-5)
+
+
+@pytest.mark.parametrize(("first", "closing"), [("A", 0), ("A", 3), ("job", 0)])
+def test_the_printed_query_waits_for_both_sinks_and_the_closing(cli, tmp_path, first, closing):
+    sinks = [Vertex(first, 1, 2), Vertex("B", 1, 10)]
+    job = Job("two", sinks, hosts=[Host("c", 2)], close_time=closing)
+    tez2gspn.save(job, "two.uml")
+    query = cli("convert", "two.uml", "--to", "pnpro", "--json").record["query"]
+    assert query in cli("convert", "two.uml", "--to", "pnpro").out
+    later = 2 + 10 - 1 / (1 / 2 + 1 / 10)
+    assert storm(tez2gspn.load("two.uml"), tmp_path, query) == pytest.approx([later + closing])
+
+
+def test_no_query_is_printed_where_the_first_end_is_not_the_response_time(cli):
+    asked = "convert", SAMPLES / "wordcount.uml", "-o", "net.pnpro", "--json"
+    assert "query" not in cli(*asked, "--users", 2, "--think", 5).record
 
 
 def test_storm_solves_the_rewritten_net_as_we_do(tmp_path):

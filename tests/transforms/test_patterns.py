@@ -170,7 +170,7 @@ def test_nor_does_that_of_any_job_or_mix_depend_on_tasks_cores_or_nodes(seed):
 def test_nothing_is_built_that_the_model_does_not_use():
     text = draw({"A": vertex(4, 1), "B": vertex(2, 1, **BARRIER)}, {("A", "B"): SG})
     places = {p.id.split(".")[-1] for p in tez2gspn.transform(job_of(text)).places}
-    assert places == {"p_ini", "p_R", "queued", "working", "done", "A", "reached"}
+    assert places == {"p_ini", "p_R", "queued", "working", "done", "A", "reached", "job_done"}
 
 
 def test_each_node_is_traced_to_its_pattern_and_element_and_has_a_spot_of_its_own():

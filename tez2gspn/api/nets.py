@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tez2gspn.formats import greatspn, registry
+from tez2gspn.formats.pnpro import storm_query as storm_query
 from tez2gspn.formats.registry import FORMATS as FORMATS
 from tez2gspn.formats.registry import is_net as is_net
 from tez2gspn.loading import arguments

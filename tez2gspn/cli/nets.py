@@ -50,12 +50,16 @@ def convert(
         net = nets.problem_of(subject, request.unfold).net
         files, warnings = conversions.write(entry, net)
         console.warn(warnings)
+        query = nets.storm_query(net) if conversions.to == "pnpro" else None
         if as_json:
             wrote = {"net": {"file": str(files[0]), **net_size(net)}, "files": [*map(str, files)]}
+            wrote |= {"query": query} if query else {}
             warnings = *subject.warnings, *warnings
             console.emit({"model": entry.label, **wrote, "warnings": warnings})
         else:
             console.say(f"{entry.label}: wrote {', '.join(map(str, files))}")
+            if query:
+                console.say(f"Storm's query for the response time: {query}")
         if conversions.to == "pnml" and entry is batch.entries[-1]:
             console.note(_WHICH_FORMAT)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.net import INFINITE, Net, Transition
+from tez2gspn.metamodels.net import INFINITE, JOB_DONE, Net, Transition
 from tez2gspn.support.errors import listed, option
 from tez2gspn.support.files import SIGNATURE
 from tez2gspn.support.names import Names, identifier
@@ -152,7 +152,9 @@ def _refuse_what_is_left(net: Net, tool: Capabilities) -> None:
 def renamed(net: Net, reserved: Iterable[str] = ()) -> Net:
     """Ids from the names, and priorities numbered from 1."""
     names = Names(reserved)
-    new = {node.id: names.unique(identifier(node.name, 120)) for node in net.nodes}
+    # Queries name this place, so it goes before the `done` of a vertex that is called "job".
+    nodes = sorted(net.nodes, key=lambda node: node.name != JOB_DONE)
+    new = {node.id: names.unique(identifier(node.name, 120)) for node in nodes}
     used = sorted({t.priority for t in net.transitions if not t.delay})
     level = {priority: number for number, priority in enumerate(used, 1)}
     transitions = tuple(

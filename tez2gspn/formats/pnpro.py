@@ -10,7 +10,7 @@ from lxml import etree
 from tez2gspn.formats import export, iso, numbers, vocabulary
 from tez2gspn.formats.assembly import COLOURS, GUARDS, Assembly, children
 from tez2gspn.metamodels import distributions
-from tez2gspn.metamodels.net import INFINITE, Net, Place, Transition
+from tez2gspn.metamodels.net import INFINITE, JOB_DONE, Net, Place, Transition
 from tez2gspn.support.errors import listed, quoted
 from tez2gspn.support.names import identifier
 from tez2gspn.support.reading import Element, local_name
@@ -34,6 +34,13 @@ CAPABILITIES = export.Capabilities(
     weighted_inputs_to_many_servers=False,  # Storm does not round the enabling degree down
     reserved=tuple(_KEYWORDS.split()),
 )
+
+
+def storm_query(net: Net) -> str | None:
+    """What asks Storm for the response time, where the net has one job and no workload."""
+    is_one_job = any(place.name == JOB_DONE for place in net.places)
+    has_workload = net.measures and net.measures.waits
+    return f"Tmin=? [F {JOB_DONE}=1]" if net.measures and is_one_job and not has_workload else None
 
 
 def write(net: Net) -> bytes:

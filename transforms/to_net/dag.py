@@ -17,6 +17,7 @@ from tez2gspn.transforms.to_net.patterns.p3_vertex import vertex
 from tez2gspn.transforms.to_net.patterns.p4_p5_concatenation import (
     fork_outputs,
     join_inputs,
+    mark_ended,
     mark_ready,
 )
 from tez2gspn.transforms.to_net.patterns.p8_p9_broadcast_scatter_gather import (
@@ -71,6 +72,7 @@ def build_dag(
     cap: Cap,
     pools: Mapping[str, Pool],
     unfolded: set[str],
+    is_alone: bool = False,
 ) -> BuiltDag:
     """`box` makes a box from a label and a column. `started` fires when start-up is over."""
     spares = {}
@@ -126,7 +128,8 @@ def build_dag(
         )
         for node in job.final_nodes
     )
-    t_end, ending = end_of_job(end_box, job, reached, summed(leftovers))
+    leftovers += (mark_ended(job, b.tasks, b.finish) for b in built.values() if not b.finish.puts)
+    t_end, ending = end_of_job(end_box, job, reached, summed(leftovers), is_alone)
     for name, found in spares.items():
         p12.end_of_spares(pools[name].box, job, found, pools[name].supply, ending)
     return BuiltDag(built, t_end, ending)

@@ -47,7 +47,7 @@ def _job_to_net(job: Job, unfold: bool) -> Net:
         t_ini.take(beats[0].permit).put(beats[0].spent)
 
     end = net.box("end", end_column(job), prefixed=False)
-    dag = build_dag(net.box, end, job, started, cap, pools, unfolded)
+    dag = build_dag(net.box, end, job, started, cap, pools, unfolded, is_alone=True)
     dag.t_end.put(one(p_ini))
     for h, beat in zip(job.hosts, beats, strict=True):
         end_of_pause(pools[h.name].box, h, beat, dag.ending)

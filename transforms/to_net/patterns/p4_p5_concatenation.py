@@ -41,5 +41,16 @@ def fork_outputs(job: Job, tasks: Tasks) -> Draft:
     return sub.immediate("finish").take({tasks.done: v.tasks})
 
 
+def mark_ended(job: Job, tasks: Tasks, finish: Draft) -> Arcs:
+    """A vertex with only one-to-one consumers tells the job's end, so an invariant covers `done`.
+
+    |A.finish| --> (A.ended) --> |t_end|
+    """
+    v = tasks.vertex
+    ended = one(tasks.box.subnet(_number(len(job.outgoing[v.name])), v.source).place("ended"))
+    finish.put(ended)
+    return ended
+
+
 def _number(edges: int) -> str:
     return "P5" if edges > 1 else "P4"
