@@ -56,16 +56,25 @@ class CountLaw:
 
 @dataclass(frozen=True)
 class VertexOrigin:
-    """With `heavy_key`, its longest task also had the most input, so more data makes it longer."""
+    """With `heavy_key`, its longest task also had the most input, so more data makes it longer.
+
+    With `free_count`, the log shows that settings decide its count, and not the plan.
+    """
 
     tasks: str = _variable("The tasks of {}", _COUNT, "tasks")
     fixed: str = _variable("The seconds that a task of {} takes whatever its input", _AMOUNT)
     work: str = _variable("The seconds of all the tasks of {} together", _AMOUNT, "data")
+    data: str = _variable("The input of {}, as a multiple of the logged run's", _POSITIVE, "data")
+    splits: str = _variable("The splits that the files of {} make, before grouping", _COUNT)
+    wanted: str = _variable("The tasks that Hive or Tez first asks for in {}", _COUNT)
+    fixed_least: str = _variable("The least fixed cost of {} that the log allows", _AMOUNT)
+    fixed_most: str = _variable("The most fixed cost of {} that the log allows", _AMOUNT)
     bytes: str = _variable("The input of {}, in bytes", _AMOUNT)
     fixed_known: str = _variable("1 if the fixed cost of {} was fitted, and not guessed", _SWITCH)
     count: CountLaw | None = None
     reads_table: bool = False
     heavy_key: bool = False
+    free_count: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,9 @@ class Origin:
 
     nodes: str = _variable("The nodes of the cluster", _COUNT)
     node_memory: str = _variable("The MB that each node offers to YARN", _POSITIVE)
-    node_cores: str = _variable("The cores of a node", _POSITIVE)
+    node_cores: str = _variable(
+        "The real cores of a node, or 0 if not known", _AMOUNT, "containers"
+    )
     container_memory: str = _variable("The MB that a task asks for", _POSITIVE)
     container_size: str = _variable("The same, rounded up as YARN does", _POSITIVE)
     share: str = _variable("The part of the slots that the job gets", _PART)
@@ -111,6 +122,8 @@ class Origin:
     early_share: str = _variable("The most of the slots that early reducers take", _SHARE)
     early_slots: str = _variable("The slots that early reducers hold on average", _AMOUNT)
     memory_used: str = _variable("The most MB that a logged task used", _AMOUNT)
+    sort_buffer: str = _variable("The MB of a task's sort buffer", _AMOUNT)
+    hive_version: str = _variable("4 if the log is of Hive 4 or later", _COUNT)
     partial: str = _variable("1 if the logged run was cut short or failed", _SWITCH)
     fit_error: str = _variable("The share by which the model missed its own run", _ANY)
 

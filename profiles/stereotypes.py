@@ -213,6 +213,7 @@ VERTEX_ORIGIN = Stereotype(
         Tag("count", "the law that its number of tasks follows"),
         Tag("readsTable", "true if its tasks read splits of files"),
         Tag("heavyKey", "true if its longest task also had the most input"),
+        Tag("freeCount", "true if settings are known to decide its count, and not the plan"),
         *_role_tags(VertexOrigin),
     ),
 )

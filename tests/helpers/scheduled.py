@@ -23,8 +23,11 @@ def splits(count, seconds, megabytes=0):
     return tasks(count, seconds, megabytes, "INPUT_SPLIT_LENGTH_BYTES")
 
 
-def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False):
-    """A chain with barriers, as a log and its time. `slow` has a factor for some nodes."""
+def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False, edit=None):
+    """A chain with barriers, as a log and its time.
+
+    `slow` has a factor for some nodes, and `edit` may change the list of records in place.
+    """
     free = [(1.0, container) for container in range(nodes * each)]
     times, records, released = {}, [], 1.0
     for v, (name, some) in enumerate(vertices.items()):
@@ -58,7 +61,30 @@ def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False):
     edges = [(*ends, "SCATTER_GATHER") for ends in pairwise(vertices)]
     *rest, last = logbook.run(times, edges, settings | (config or {}), plan=plan)
     frame = [record for record in rest if record["entitytype"] != "TEZ_TASK_ATTEMPT_ID"]
-    return logbook.simple_history(frame, records, [last]), released
+    records = [*frame, *records, last]
+    if edit:
+        edit(records)
+    return logbook.simple_history(records), released
+
+
+def plan_of(records):
+    return next(r["otherinfo"]["dagPlan"] for r in records if "dagPlan" in r["otherinfo"])
+
+
+def with_sql(text, caller="hive_0_User:ann"):
+    return lambda records: plan_of(records).update(
+        dagContext={"description": text, "callerId": caller}
+    )
+
+
+def with_counters(vertex, **counters):
+    """Hive's own, which end with the vertex's name."""
+    named = [{"counterName": f"{name}_Map_1", "counterValue": n} for name, n in counters.items()]
+    groups = {"counterGroups": [{"counterGroupName": "HIVE", "counters": named}]}
+    id_ = f"vertex_1_0001_1_{vertex:02}"
+    return lambda records: records.append(
+        logbook.entity(id_, "VERTEX_ID", None, 0, counters=groups)
+    )
 
 
 def _processor(name, hive):

@@ -9,7 +9,6 @@ from logbook import run, simple_history
 from support import ROOT, SAMPLES
 
 import tez2gspn as tez
-from tez2gspn.hadoop import laws
 from tez2gspn.history.importing import import_logs
 from tez2gspn.transforms.from_uml.model import read_model
 from tez2gspn.transforms.from_uml.to_job import Overrides, to_job
@@ -181,12 +180,3 @@ def test_rates_are_varied_and_shown_in_their_unit(cli):
     assert rates == pytest.approx([18, 19, 20])
     assert " 19/h " in cli(*asked).out
     assert "'3min' is not a rate" in cli(asked[1], "--arrival-rate", "3min").err
-
-
-@pytest.mark.parametrize("tasks", [2, 5, 12, 40])
-def test_a_law_gives_the_count_that_its_inverse_was_asked_for(tasks):
-    values = {"data": 1, "tasks": 3, "bytes_per_reducer": 1e8, "max_reducers": 1009}
-    reducers = laws.HiveReducers(2.5e8)
-    assert reducers.value(values) == 3
-    assert reducers.value(values | reducers.inverse(tasks, values)) == tasks
-    assert laws.read_count(str(reducers)) == reducers

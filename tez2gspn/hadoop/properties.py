@@ -39,6 +39,7 @@ REDUCE_LIMIT = _number("mapreduce.job.running.reduce.limit")
 RAMP_UP = _number("yarn.app.mapreduce.am.job.reduce.rampup.limit", 0.5)
 
 # Sizes of containers
+HEAP_SHARE = 0.8  # of a container, unless its options name a heap
 TASK_MEMORY = _number("tez.task.resource.memory.mb", 1024, "container_memory")
 MASTER_MEMORY = _number("tez.am.resource.memory.mb", 1024)
 HIVE_MEMORY = _number("hive.tez.container.size", role="container_memory")
@@ -50,6 +51,8 @@ MR_MASTER_MEMORY = _number("yarn.app.mapreduce.am.resource.mb", 1536)
 REUSE = _switch("tez.am.container.reuse.enabled", True, "reuse")
 IDLE_MIN = _number("tez.am.container.idle.release-timeout-min.millis", 5000)
 IDLE_MAX = _number("tez.am.container.idle.release-timeout-max.millis", 10000)
+HELD_CONTAINERS = _number("tez.am.session.min.held-containers")
+UBER = _switch("mapreduce.job.ubertask.enable")
 
 # Counts of map tasks
 SPLIT_WAVES = _number("tez.grouping.split-waves", 1.7, "split_waves")
@@ -62,11 +65,16 @@ BLOCK_SIZE = _number("dfs.blocksize", 2**27)
 
 # Counts of reducers
 REDUCES = _number("mapreduce.job.reduces")
+OLD_REDUCES = "mapred.reduce.tasks"  # the same, by the name that Hive's whitelist lets pass
 BYTES_PER_REDUCER = _number("hive.exec.reducers.bytes.per.reducer", 256e6, "bytes_per_reducer")
 MAX_REDUCERS = _number("hive.exec.reducers.max", 1009, "max_reducers")
 AUTO_PARALLELISM = _switch("hive.tez.auto.reducer.parallelism", False)
 MAX_PARTITION_FACTOR = _number("hive.tez.max.partition.factor", 2)
 MIN_PARTITION_FACTOR = _number("hive.tez.min.partition.factor", 0.25)
+
+# The plan
+VECTORIZATION = _switch("hive.vectorized.execution.enabled")
+MAP_JOIN_SIZE = _number("hive.auto.convert.join.noconditionaltask.size", 1e7)
 
 # The cluster
 NODE_MEMORY = _number("yarn.nodemanager.resource.memory-mb", role="node_memory")
@@ -90,7 +98,6 @@ for _name in (
     "mapreduce.map.cpu.vcores",
     "mapreduce.reduce.cpu.vcores",
     "yarn.app.mapreduce.am.resource.cpu-vcores",
-    "tez.am.session.min.held-containers",
     "hive.prewarm.numcontainers",
     "tez.grouping.rack-split-reduction",
     "hive.tez.auto.reducer.parallelism.min.threshold",
@@ -118,6 +125,13 @@ for _name in (
     "tez.shuffle-vertex-manager.enable.auto-parallel",
 ):
     _switch(_name)
+
+
+def of_a_query(name: str, is_hive_4: bool) -> bool:
+    """Whether a query's own SET acts. Tez reads its other settings when a master starts."""
+    if name in (SLOW_START_MIN, SLOW_START_MAX, CONCURRENCY, SPECULATION):
+        return is_hive_4
+    return name.startswith(("hive.", "mapred", "tez.grouping.", "tez.runtime.", "dfs."))
 
 
 def spelt(name: str, value: float) -> str:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tez2gspn.history import endings
 from tez2gspn.history.run import Floats, Outcome, Run
-from tez2gspn.support.errors import Problems, listed, option
+from tez2gspn.support.errors import Problems, Tez2GspnError, listed, option
 
 LEFT_OUT = {
     Outcome.KILLED: "killed",
@@ -29,7 +30,10 @@ def check_readable(run: Run) -> None:
 
 def check_whole(run: Run, ends: dict[str, Floats], partial: bool, problems: Problems) -> None:
     """`ends` has the end of each vertex's tasks, or nan."""
+    found = endings.of_ending(run)
     if all(np.isnan(end).all() for end in ends.values()):
+        if run.status != "SUCCEEDED" and found:
+            raise run.source.error(f"{_how_it_ended(run)}, and {found.fault}", found.remedy)
         remedy = "log with tez.history.logging.log.level=ALL, and give every part"
         raise run.source.error("the log has no task attempt that succeeded", remedy)
     counted = {vertex.name for vertex in run.vertices.values() if vertex.parallelism}
@@ -38,18 +42,27 @@ def check_whole(run: Run, ends: dict[str, Floats], partial: bool, problems: Prob
         for name, end in ends.items()
         if np.isnan(end).any() or not (len(end) or name in counted)
     ]
-    faults = {"SUCCEEDED": "the log is incomplete", "": "the log is truncated before the DAG's end"}
-    fault = faults.get(run.status, f"the DAG ended as {run.status}")
+    fault = _how_it_ended(run)
     if gaps:
         fault += f", and tasks of {listed(gaps, 6)} have no end in it"
         if not partial:
             remedy = f"use a whole log, or {option('partial', True)} to model the tasks that ended"
-            raise run.source.error(fault, remedy)
+            why = [run.source.says(found.fault, found.remedy)] if found else []
+            raise Tez2GspnError(*why, run.source.says(fault, remedy))
         problems.warn(
             run.source, fault, "the model has only what ended, and may predict too little"
         )
     elif run.status != "SUCCEEDED":
         problems.warn(run.source, fault)
+
+
+def _how_it_ended(run: Run) -> str:
+    what = "job" if run.framework == "mapreduce" else "DAG"
+    faults = {
+        "SUCCEEDED": "the log is incomplete",
+        "": f"the log is truncated before the {what}'s end",
+    }
+    return faults.get(run.status, f"the {what} ended as {run.status}")
 
 
 def warn_of_what_is_left_out(run: Run, ends: dict[str, Floats], problems: Problems) -> None:

@@ -6,16 +6,17 @@ from itertools import compress
 
 import numpy as np
 
-from tez2gspn.hadoop import properties
 from tez2gspn.hadoop.frameworks import TEZ
-from tez2gspn.history.fitting import containers, release
+from tez2gspn.history.fitting import containers, growth, release, work
 from tez2gspn.history.fitting.cluster import Cluster
+from tez2gspn.history.fitting.contention import Contention
 from tez2gspn.history.fitting.counts import Counts
 from tez2gspn.history.fitting.draft import Draft, fixed, known, number
 from tez2gspn.history.fitting.failures import Failures
+from tez2gspn.history.fitting.fixed import FixedCosts
 from tez2gspn.history.fitting.holds import Hold, holds
 from tez2gspn.history.fitting.overheads import Overheads
-from tez2gspn.history.fitting.work import Work, comparable
+from tez2gspn.history.fitting.samples import Sample, comparable
 from tez2gspn.history.observed import HEAVY_DATA, Observed, is_cross_product
 from tez2gspn.support.errors import listed
 from tez2gspn.support.names import Names, identifier
@@ -30,14 +31,31 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
 
     `others` are runs of any job, which may show more of that cluster.
     """
-    first, draft, names = runs[0], Draft(), Names()
-    prefixes = {name: names.unique(identifier(name)) for name in first.vertices}
+    first, names = runs[0], Names()
+    draft = Draft({name: names.unique(identifier(name)) for name in first.vertices})
     cluster, origin = Cluster(runs, others, draft), f"Imported from {_ids(runs)}."
-    runs, costs = _comparable(runs, draft)
+    costs = [containers.costs(run) for run in runs]
+    loads = [
+        Contention(run, own, cluster.nodes if run is first else max(run.run.nodes, 1))
+        for run, own in zip(runs, costs, strict=True)
+    ]
+    cluster.declare_cores(loads[0].cores)
+    sharing = {name: loads[0].sharing(name) for name in first.vertices}
+    by_run = [
+        [Sample(load.alone(name, sharing[name]), run.vertices[name]) for name in first.vertices]
+        for run, load in zip(runs, loads, strict=True)
+    ]
+    kept = _comparable(runs, by_run, draft)
+    runs, costs = list(compress(runs, kept)), list(compress(costs, kept))
+    samples = dict(
+        zip(first.vertices, map(list, zip(*compress(by_run, kept), strict=True)), strict=True)
+    )
+
     held = holds(runs)
-    draft.declare("data", 1)
+    growth.declare_data(first, draft)
     overheads = Overheads(runs, costs, draft)
-    counts, work = Counts(first, cluster.slots, prefixes, draft), Work(runs, costs, draft)
+    counts = Counts(first, cluster.slots, draft)
+    fixed_costs = FixedCosts(first, samples, cluster.slots, draft)
     failures = Failures(runs, overheads.relaunch, draft)
     slow_starts = release.slow_starts(runs, held, draft)
     waits = {(hold.behind, name): "BROADCAST" for name, hold in held.items() if hold.behind}
@@ -50,18 +68,19 @@ def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sket
             draft.of_vertex(name, heavy_key=True)
         vertices[name] = {
             "parallelism": tasks,
-            **work.vertex(name, prefixes[name], tasks),
+            **work.times(name, samples[name], fixed_costs.declare(name), draft),
+            **sharing[name].tags(),
             **cluster.vertex(name),
             **slow_starts.get(name, {}),
             **({"releaseDelay": fixed(held[name].delay)} if name in held else {}),
             **_cap(first, name, cluster, draft),
-            **failures.vertex(name, f"${prefixes[name]}_work/{tasks}"),
+            **failures.vertex(name, f"${draft.vertices[name].work}/{tasks}"),
         }
     scenario = {**cluster.scenario(), **overheads.scenario()}
-    scenario["runVariation"] = number(work.run_variation())
+    scenario["runVariation"] = number(work.run_variation(samples))
     _declare_facts(runs, draft)
 
-    notes = [*draft.notes, *counts.notes(), *_notes_on_edges(first, held)]
+    notes = [*draft.notes, fixed_costs.note(), *counts.notes(), *_notes_on_edges(first, held)]
     sketch = Sketch(
         first.run.id,
         " ".join([origin, "Work is in seconds, and memory in MB.", *notes]),
@@ -82,17 +101,14 @@ def _ids(runs: Iterable[Observed]) -> str:
     return listed(run.run.id for run in runs)
 
 
-def _comparable(
-    runs: Sequence[Observed], draft: Draft
-) -> tuple[Sequence[Observed], list[containers.Costs]]:
-    costs = [containers.costs(run) for run in runs]
-    kept = comparable(runs, costs) if len(runs) > 1 else [True]
+def _comparable(runs: Sequence[Observed], samples: list[list[Sample]], draft: Draft) -> list[bool]:
+    kept = comparable(runs, samples)
     if apart := [run for run, is_kept in zip(runs, kept, strict=True) if not is_kept]:
         draft.notes.append(
             f"The times of {_ids(apart)} are left out: the set-up was not the first run's, and "
             "the same tasks took far longer or shorter."
         )
-    return list(compress(runs, kept)), list(compress(costs, kept))
+    return kept
 
 
 def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
@@ -111,8 +127,10 @@ def _declare_facts(runs: Sequence[Observed], draft: Draft) -> None:
         draft.declare(framework.name, 1)  # a released name; the origin is what counts
     if not runs[0].is_whole:
         draft.declare("partial", 1)
-    if cores := first.configuration.whole(properties.NODE_CORES):
-        draft.declare("node_cores", cores)
+    if first.is_hive_4:
+        draft.declare("hive_version", 4)
+    if buffer := first.settings.get(framework.sort_buffer):
+        draft.declare("sort_buffer", buffer)
     vertices = [vertex for run in runs for vertex in run.run.vertices.values()]
     used = (known(v.attempts.counters.physical_memory_bytes).max(initial=0) for v in vertices)
     if most := max(used):

@@ -104,6 +104,11 @@ def import_apart(
         return [(path, _pooled(warned, everyone)) for path, warned in found]
 
 
+def import_run(run: Run) -> Imported:
+    problems = Problems()
+    return _pooled([(_observed(run, False, problems), problems)])
+
+
 def _one_job(
     logged: list[Run],
     dags: Sequence[str],

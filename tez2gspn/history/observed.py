@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tez2gspn.history import checks
 from tez2gspn.history.run import Floats, Ints, Outcome, Run, Vertex
+from tez2gspn.history.slow_start import with_slow_start
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems
 from tez2gspn.transforms.from_uml.skew import usual
@@ -62,8 +63,8 @@ class Started(NamedTuple):
 class Observed:
     """`vertices` has producers first, and `edges` gives each edge's kind.
 
-    `slots` is the most task containers that were in use at once, and `was_full` tells whether a
-    task ever had to wait for one of them.
+    `slots` is the most task containers that were in use at once, and `longest_wait` is the most
+    seconds that a task had to wait for one of them.
     """
 
     run: Run
@@ -71,7 +72,11 @@ class Observed:
     edges: dict[tuple[str, str], str]
     attempts: Started
     slots: int
-    was_full: bool
+    longest_wait: float
+
+    @property
+    def was_full(self) -> bool:
+        return self.longest_wait > 0
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -114,6 +119,10 @@ class Observed:
         ended = not any(np.isnan(tasks.end).any() for tasks in self.vertices.values())
         return ended and self.run.status == "SUCCEEDED"
 
+    def sources(self, name: str, kind: str) -> list[str]:
+        """The producers that an edge of this kind leads from."""
+        return [p for (p, consumer), k in self.edges.items() if (consumer, k) == (name, kind)]
+
     def nodes_of(self, name: str) -> Ints:
         """The node of each task, or 0."""
         return np.append(self.attempts.node, 0)[self.vertices[name].attempt]
@@ -141,6 +150,7 @@ class Observed:
 def observe(run: Run, partial: bool, problems: Problems) -> Observed:
     """`partial` accepts a run in which some tasks have no end."""
     checks.check_readable(run)
+    run = with_slow_start(run)
     sources = defaultdict(list)
     for (producer, consumer), edge in run.edges.items():
         sources[consumer].append((producer, edge.kind))
@@ -161,9 +171,8 @@ def observe(run: Run, partial: bool, problems: Problems) -> Observed:
     attempts = attempts._replace(cold=_first_in_a_new_container(attempts))
     taken = np.fmin(np.where(attempts.cold, attempts.granted, np.nan), attempts.start)
     slots = max(peak(taken, attempts.end, attempts.memory) // int(attempts.memory.max()), 1)
-    asked = np.fmax(attempts.asked, -np.inf)
-    was_full = bool((freed(attempts.start, attempts.end, slots) > asked).any())
-    return Observed(run, vertices, edges, attempts, slots, was_full)
+    waits = freed(attempts.start, attempts.end, slots) - np.fmax(attempts.asked, 0)
+    return Observed(run, vertices, edges, attempts, slots, max(float(waits.max()), 0))
 
 
 def peak(starts: Floats, ends: Floats, sizes: Ints) -> int:

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
 
 from tez2gspn.hadoop.configuration import Configuration
+from tez2gspn.hadoop.diagnostics import Cause
 from tez2gspn.hadoop.frameworks import FRAMEWORKS, HIVE
 from tez2gspn.support.errors import Source
 
@@ -38,13 +39,14 @@ class Outcome(IntEnum):
 
 
 class Counters(NamedTuple):
-    """A column for each counter, by attempt. CPU and garbage collection are in seconds.
+    """A column for each counter, by attempt. Times are in seconds.
 
     All are nan for an attempt that logged none. Otherwise one that it did not log is 0.
     """
 
     split_bytes: Floats  # the length of its split, which only Tez 0.9 and later log
     read_bytes: Floats  # from any file system but the local disk
+    object_bytes: Floats  # those of them that came from an object store, such as S3
     shuffle_bytes: Floats  # over edges, as they were moved
     plain_shuffle_bytes: Floats  # the same, decompressed; Tez only
     input_records: Floats  # from files and unordered edges
@@ -57,6 +59,7 @@ class Counters(NamedTuple):
     extra_spill_bytes: Floats
     cpu: Floats
     garbage_collection: Floats
+    merge_phase: Floats  # from its start until its input was fetched and merged; Tez only
     physical_memory_bytes: Floats
     heap_bytes: Floats  # committed, not used
 
@@ -116,6 +119,9 @@ class Vertex:
     parallelism: tuple[tuple[float, int], ...]  # (when, tasks): the first count, then each change
     raw_splits: float  # Hive's RAW_INPUT_SPLITS
     grouped_splits: float
+    files: float  # Hive's INPUT_FILES
+    rows: float  # Hive's RECORDS_IN, where an attempt's input records may be batches of rows
+    causes: tuple[Cause, ...]  # of each failed attempt
     tasks: Tasks
     attempts: Attempts
 
@@ -137,6 +143,14 @@ class Master:
     started: float
 
 
+class Sql(NamedTuple):
+    """What is kept of a query's text."""
+
+    digest: str  # with its literals masked, so that it is the same on another day
+    is_ordered: bool  # whether it ends with ORDER BY, which Hive gives to one task
+    has_lone_stage: bool  # whether anything within it may demand one task too
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One run of a Tez DAG or of a MapReduce job, whose vertices are `Map` and `Reduce`.
@@ -153,18 +167,24 @@ class Run:
     program: str  # a digest of a DAG's name; empty for Hive, which names a DAG by its SQL
     queue: str  # a digest of its name, or empty
     settings: dict[str, float]  # only those of `hadoop.properties`; true is 1, and false is 0
+    has_own_settings: bool  # whether those are the query's, and not only its session's
+    is_hive_4: bool  # or later
+    sql: Sql | None
     application_submitted: float
     masters: tuple[Master, ...]
     containers: Containers
+    asked: float  # the time in Hive's id of the query, as if in UTC; only for its first stage
     submitted: float
     start: float
     end: float
     status: str  # such as SUCCEEDED or FAILED; empty if the log stops before the end
+    cause: Cause  # of its failure
     vertices: dict[str, Vertex]  # in the plan's order; empty if the log lacks the plan
     edges: dict[tuple[str, str], Edge]  # by producer and consumer
     unions: tuple[tuple[str, ...], ...]
     ranks_by_id: bool  # whether vertices of equal depth are served in the plan's order
     nodes: int  # how many ran an attempt
+    held: int  # the containers that its session held when it began, where Tez counted them
 
     @property
     def seconds(self) -> float:

@@ -9,35 +9,38 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from tez2gspn.hadoop.properties import HEAP_SHARE
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix, jobs_of
 from tez2gspn.metamodels.origin import Origin
 from tez2gspn.metamodels.workload import Closed, Open
 from tez2gspn.support.errors import listed
 
-# Each kind of question, with the sets of `accuracy.json` that measure it.
+
+class _Kind(NamedTuple):
+    """A kind of question, and the sets of `accuracy.json` that measure it."""
+
+    words: str
+    sets: tuple[str, ...]
+    is_real: bool = True  # and not measured on tasks that only sleep
+
+
 _KINDS = {
-    "same": ("another run of the same job", "hive_others"),
-    "slots": ("other slot counts, with tasks that sleep", "sessions", "local_slots"),
-    "reuse": ("turning reuse on or off", "hive_reuse"),
-    "tasks": (
-        "another task count, where one run only bounds a task's fixed cost",
-        "jhist_from_one",
+    "same": _Kind("another run of the same job", ("hive_others",)),
+    "slots": _Kind("another number of nodes", ("tpch_nodes",)),
+    "containers": _Kind("more or fewer containers on the same cores", ("tpch_containers",)),
+    "reuse": _Kind("turning reuse on or off", ("hive_reuse",)),
+    "tasks": _Kind("another task count", ("tpch_tasks",)),
+    "reducers": _Kind("another task count in MapReduce", ("jhist_from_one", "short_reducers")),
+    "data": _Kind("more or less data", ("tpch_data",)),
+    "slow start": _Kind(
+        "another slow start in MapReduce", ("long_slow_starts", "short_slow_starts")
     ),
-    "known tasks": ("another task count", "jhist_from_two", "task_counts"),
-    "data": ("twice or half the data, in only two tests", "word_count_both_ways"),
-    "failures": ("another failure rate, with tasks that sleep", "failure_rates"),
-    "slow start": ("another slow start, on MapReduce", "jhist_slow_starts"),
-    "mix": (
-        "single jobs that share a cluster, with tasks that sleep",
-        "together",
-        "users_replayed",
-    ),
-    "users": (
-        "users who share a cluster, in only two runs with tasks that sleep",
-        "users_thinking",
-    ),
+    "failures": _Kind("another failure rate", ("failure_rates",), is_real=False),
+    "mix": _Kind("single jobs that share a cluster", ("together", "users_replayed"), is_real=False),
+    "users": _Kind("users who share a cluster", ("users_thinking",), is_real=False),
 }
 FIGURES = Path(__file__).with_name("accuracy.json")  # written by validation/accuracy.py
 
@@ -79,16 +82,22 @@ def assess(job: Job, in_mix: bool = False) -> Trust | None:
         kinds.append("users" if isinstance(job.workload, Closed | Open) else "mix")
     measured = tuple(kinds or ["same"]) if origin.data else ()
     notes = [error_note(measured)]
-    if origin.container_size in changed and origin.slots in changed - origin.given:
+    if "containers" in kinds and not any(host.physical_cores for host in job.hosts):
         notes.append(
-            "Another number of containers shares each node's cores and disks, which makes real "
-            "tasks slower or faster. The model keeps their times."
+            "The model does not know a node's cores, so it keeps the tasks' times. More containers "
+            "on a node may really gain nothing, and fewer may lose nothing."
         )
+    if origin.slots in changed & origin.given and any(host.physical_cores for host in job.hosts):
+        notes.append(f"More {origin.slots} are taken to come on more nodes of the same kind.")
     if counts:
         moves = (f"{name} from {int(logged[v]):,} to {int(now[v]):,}" for name, v in counts.items())
         notes.append(f"Task counts that differ from the logged run's: {listed(moves)}.")
     doubts = [*_overruled(origin), *_misfits(origin, now), *_too_far(origin, now)]
-    doubts += _from_the_import(origin)
+    doubts += [
+        *_from_the_import(origin),
+        *_capped(origin, now, in_mix),
+        *_unmeasured(origin, kinds),
+    ]
     if in_mix:
         doubts += _in_a_mix(origin, now)
     shown = changed & {*origin.given, origin.slots, *counts.values()}
@@ -119,14 +128,16 @@ def _figures() -> dict[str, dict[str, float]]:
 
 def _worst(kind: str, figure: str) -> float:
     """The largest mean `error` of a kind's sets, or the largest `factor` that they changed by."""
-    return max(_figures()[name][figure] for name in _KINDS[kind][1:])
+    return max(_figures()[name][figure] for name in _KINDS[kind].sets)
 
 
 def _quoted(kind: str) -> str:
-    words, *sets = _KINDS[kind]
+    words, sets, is_real = _KINDS[kind]
     errors = sorted(_figures()[name]["error"] for name in sets)
-    ends = dict.fromkeys(f"{100 * error:.1f}" for error in (errors[0], errors[-1]))
-    return f"{' to '.join(ends)} % for {words}"
+    ends = dict.fromkeys(f"{100 * error:.0f}" for error in (errors[0], errors[-1]))
+    return f"{' to '.join(ends)} % for {words}" + (
+        "" if is_real else ", in test jobs that only sleep"
+    )
 
 
 def _kinds(origin: Origin, changed: set[str]) -> Iterator[str]:
@@ -135,12 +146,37 @@ def _kinds(origin: Origin, changed: set[str]) -> Iterator[str]:
 
     asked = changed & origin.given
     kinds = kinds_of(asked | changed & {origin.slots})
-    yield from (k for k in ("slots", "reuse", "data", "slow start", "failures") if k in kinds)
+    if origin.slots in changed - origin.given and asked & {
+        origin.node_memory,
+        origin.container_memory,
+    }:
+        kinds = (kinds if origin.nodes in asked else kinds - {"slots"}) | {"containers"}
+    yield from (kind for kind in _KINDS if kind in kinds - {"tasks"})
     # A count that only followed the data or the slots is part of that question.
     by_a_setting = "tasks" in kinds_of(asked - {own.tasks for own in origin.vertices.values()})
     moved = changed if by_a_setting else asked
-    if recounted := [own for own in origin.vertices.values() if own.tasks in moved]:
-        yield "known tasks" if all(own.fixed_known for own in recounted) else "tasks"
+    if any(own.tasks in moved for own in origin.vertices.values()):
+        yield _of_counts(origin)
+
+
+def _of_counts(origin: Origin) -> str:
+    return "reducers" if origin.framework == "mapreduce" else "tasks"
+
+
+def _unmeasured(origin: Origin, kinds: Iterable[str]) -> _Doubts:
+    for kind in kinds:
+        words, _, is_real = _KINDS[kind]
+        if kind == "slow start" and origin.framework != "mapreduce":
+            words, is_real = "another slow start in Tez", False
+        if not is_real:
+            yield f"the error for {words} has not been measured on real data", "it may be larger"
+
+
+def _capped(origin: Origin, now: _Values, in_mix: bool) -> _Doubts:
+    if (share := now.get(origin.share, 1)) < 1 and (in_mix or origin.share not in origin.given):
+        fault = f"the job keeps to {float(100 * share):.0f} % of the slots, as in its log"
+        what = "to leave that to the queues" if in_mix else "if nothing caps it"
+        yield fault, f"set {origin.share} to 1 {what}"
 
 
 def _overruled(origin: Origin) -> _Doubts:
@@ -161,9 +197,6 @@ def _from_the_import(origin: Origin) -> _Doubts:
 
 
 def _in_a_mix(origin: Origin, now: _Values) -> _Doubts:
-    if (share := now.get(origin.share, 1)) < 1:
-        fault = f"the job keeps to {float(100 * share):.0f} % of the slots, as in its log"
-        yield fault, f"set {origin.share} to 1 to leave that to the queues"
     if now.get(origin.warm) and now.get(origin.reuse) and origin.warm not in origin.given:
         fault = "each job finds its containers started already, as in the logged session"
         yield fault, f"set {origin.warm} to 0 if each is an application of its own"
@@ -173,8 +206,9 @@ def _misfits(origin: Origin, now: _Values) -> _Doubts:
     logged = origin.logged
     size = float(now.get(origin.container_memory, 0))
     used = float(logged.get(origin.memory_used, 0))
+    heap = size * (1 if origin.framework == "mapreduce" else HEAP_SHARE)  # all that Tez counts
     if 0 < size < logged.get(origin.container_memory, 0):
-        if size < used:
+        if heap < used:
             fault = (
                 f"the logged tasks used up to {used:,.0f} MB, and a container has {size:,.0f} MB"
             )
@@ -196,7 +230,9 @@ def _too_far(origin: Origin, now: _Values) -> _Doubts:
     asked = {origin.slots: ("slots", "slots"), origin.data: ("data", "data")}
     for own in origin.vertices.values():
         if own.tasks in origin.given:
-            asked[own.tasks] = own.tasks, "tasks"
+            asked[own.tasks] = own.tasks, _of_counts(origin)
+        if own.data in origin.given - {origin.data}:
+            asked[own.data] = own.data, "data"
     for variable, (what, kind) in asked.items():
         if origin.logged.get(variable) and variable in now:
             ratio, most = float(now[variable] / origin.logged[variable]), _worst(kind, "factor")

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tez2gspn.loading.extremes import extremes
 from tez2gspn.loading.members import name_of
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.trust import Trust, of_classes
@@ -17,11 +18,12 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.questions import costs
 from tez2gspn.solvers import engines
 from tez2gspn.solvers.engines import Problem
-from tez2gspn.solvers.options import Deadline, Options
-from tez2gspn.solvers.result import JobResult, Measure, Result
+from tez2gspn.solvers.options import Deadline, Options, silent
+from tez2gspn.solvers.result import JobResult, Measure, Result, seconds_of
 from tez2gspn.support.errors import NOWHERE, Tez2GspnError, listed, option, suggest
 
 _MOST_CLASSES = 4
+_NARROW = 0.03
 
 
 def notes_on(subject: Job | Mix, engine: str) -> list[str]:
@@ -85,6 +87,7 @@ class Prediction:
         net_file: None where no net was written.
         price: What one node costs for an hour.
         deadlines: Those of the `Options` that it was solved with. They come before a job's own.
+        range: The mean response time at both ends of what a log allows for a task's fixed cost.
     """
 
     path: Path | str
@@ -94,6 +97,7 @@ class Prediction:
     net_file: Path | None = None
     price: float | None = None
     deadlines: tuple[Deadline, ...] = ()
+    range: tuple[float, float] | None = None
 
     @cached_property
     def trust(self) -> Mapping[str, Trust]:
@@ -204,8 +208,20 @@ def predict(problem: Problem, label: str, request: Request) -> Prediction:
         if isinstance(subject, Net):
             return Prediction(label, result, net=subject, deadlines=deadlines)
         result = completed(result, subject, options, price)
+        ends = _range(problem, result, options)
     net = None if result.engine == "fluid" else problem.net
-    return Prediction(label, result, subject, net, None, price, deadlines)
+    return Prediction(label, result, subject, net, None, price, deadlines, ends)
+
+
+def _range(problem: Problem, result: Result, options: Options) -> tuple[float, float] | None:
+    """Both ends get the same few random numbers as the job itself, so only their ratios count."""
+    job = problem.subject
+    if not (isinstance(job, Job) and not job.workload and (ends := extremes(job))):
+        return None
+    few = replace(options, runs=max((result.runs or 0) // 8, 8), deadlines=(), progress=silent)
+    usual, *times = (seconds_of(engines.solve(Problem(one), "sim", few)) for one in (job, *ends))
+    low, high = (seconds_of(result) * time / usual for time in times)
+    return (low, high) if high > (1 + _NARROW) * low else None
 
 
 def completed(result: Result, subject: Job | Mix, options: Options, price: float | None) -> Result:

@@ -30,6 +30,8 @@ def record(run: Prediction) -> dict[str, Any]:
     entries |= _measures(run, "", always)
     if result.jobs:
         entries["jobs"] = {name: _of_class(run, name) for name in result.jobs}
+    if run.range:
+        entries["range"] = {"low": run.range[0], "high": run.range[1]}
     if result.bounds:
         entries["bounds"] = {"low": result.bounds[0], "high": result.bounds[1]}
     if net:

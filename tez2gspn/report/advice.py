@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from tez2gspn.questions.advice.answer import Advice
+from tez2gspn.questions.advice.case import Finding
 from tez2gspn.questions.advice.changes import Change
-from tez2gspn.questions.advice.findings import Finding
+from tez2gspn.questions.advice.symptoms import ending
 from tez2gspn.questions.prediction import title_of
 from tez2gspn.report.document import Document, Section, Step, Table, Text
 from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import option
+from tez2gspn.support.figures import spelt
 
 _DOUBT = 1.03  # a worse case that is nearer than this is not worth a sentence
 
@@ -21,17 +23,23 @@ def document(advice: Advice, charts: Sequence[Section] = ()) -> Document:
         for number, c in enumerate(advice.changes, 1)
     )
     findings = [
-        Step(_heading(advice, f), [f"{f.text} {f.remedy}"], _commands(advice, f))
+        Step(
+            _heading(advice, f), [" ".join([f.text, f.remedy, *f.conditions])], _commands(advice, f)
+        )
         for f in advice.findings
     ]
     rejected = [Step("Tried, and not advised", _rejections(advice))] if advice.rejected else []
     notes = " ".join(_notes(advice))
     given = ", ".join(f"{name} = {value.text}" for name, value in subject.settings.items())
+    sections = [
+        Section([_summary(advice), *changes] if advice.changes else [], "What to change"),
+        Section(findings, "What costs time"),
+    ]
+    leads = advice.findings and advice.answer.startswith(advice.findings[0].name)
     return Document(
         advice.answer,
         [
-            Section([_summary(advice), *changes] if advice.changes else [], "What to change"),
-            Section(findings, "What else costs time" if advice.changes else "What costs time"),
+            *(reversed(sections) if leads else sections),
             *charts,
             Section(rejected),
             Section([Text(notes, "aside")] if notes else [], "How far to trust this"),
@@ -73,9 +81,9 @@ def _summary(advice: Advice) -> Table:
 
 def _sentences(advice: Advice, change: Change) -> str:
     doubt = ""
-    if change.at_worst > _DOUBT * change.seconds:
-        doubt = f"With a quarter more, it takes {advice.time(change.at_worst)}."
-    return " ".join(filter(None, [change.reason, change.caveat, doubt]))
+    if change.at_most > _DOUBT * change.seconds:
+        doubt = f"At worst it takes {advice.time(change.at_most)}."
+    return " ".join(filter(None, [change.reason, change.caveat, doubt, *change.conditions]))
 
 
 def _commands(advice: Advice, change: Change | Finding) -> list[str]:
@@ -90,6 +98,8 @@ def _commands(advice: Advice, change: Change | Finding) -> list[str]:
 def _heading(advice: Advice, finding: Finding) -> str:
     unit = figures.time_unit(seconds_of(advice.baseline))
     name = finding.name
+    if finding.kind in ending.KINDS:
+        return name
     if finding.seconds is None:
         return f"{name}, at a cost that the log does not show"
     return f"{name}, which costs about {unit.plain(round(finding.seconds, 3), 2)}"
@@ -114,6 +124,8 @@ def _notes(advice: Advice) -> list[str]:
     logged = f"run took {took}"
     if len(advice.subject.runs) > 1:
         logged = f"runs that are like the first took {took} on average"
+    if (advice.waited or 0) >= 1:
+        logged += f" after a wait of {spelt(advice.waited or 0)}"
     return [f"The logged {logged}, and the other times are predicted.", *advice.notes]
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from tez2gspn.hadoop import properties
-from tez2gspn.questions.advice.subject import spelt
 from tez2gspn.questions.compare.answer import Comparison, VertexRun
 from tez2gspn.questions.compare.causes import both
 from tez2gspn.report.document import Document, Section, Table
 from tez2gspn.support import figures
+from tez2gspn.support.figures import spelt
 
 
 def document(compared: Comparison, charts: Sequence[Section] = ()) -> Document:

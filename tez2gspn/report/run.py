@@ -50,6 +50,10 @@ def _headline(run: Prediction) -> _Part:
     if result.queueing_time:
         share = PERCENT.plain(result.queueing_time.mean / response.mean, 2)
         rows.append(("  of it queueing", f"{unit.measure(result.queueing_time)} ({share})"))
+    if run.range:
+        low, high = (unit.plain(end) for end in run.range)
+        why = "since one run does not show how much of a task's time is overhead"
+        rows.append(("  it may be", f"{low} to {high}, {why}"))
     if result.bounds:
         low, high = (unit.plain(bound, 4) for bound in result.bounds)
         rows.append(("Bounds on one job", f"{low} to {high}, for fixed task times only"))

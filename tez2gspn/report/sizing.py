@@ -2,12 +2,13 @@
 
 import math
 
+from tez2gspn.hadoop.frameworks import FRAMEWORKS
 from tez2gspn.questions.prediction import path_of
 from tez2gspn.questions.sizing.answer import Sizing
 from tez2gspn.questions.sizing.trials import Trial
 from tez2gspn.questions.study import results_of
 from tez2gspn.report import wording
-from tez2gspn.report.document import Document, Section, Table, Text
+from tez2gspn.report.document import Document, Section, Step, Table, Text
 from tez2gspn.support.errors import listed
 from tez2gspn.support.figures import PERCENT, counted, number
 
@@ -25,7 +26,21 @@ def document(sized: Sizing) -> Document:
         lines.append(Text(f"There is no deadline for {listed(free)}."))
     lines += [*(Text(note, "note") for note in sized.notes()), Text(method(sized), "aside")]
     answer = f"{sized.run.path}: {sized.headline}"
-    return Document(answer, [Section([table(sized)]), Section(lines)], warnings=sized.warnings)
+    return Document(
+        answer,
+        [Section([table(sized)]), Section(tuning(sized)), Section(lines)],
+        warnings=sized.warnings,
+    )
+
+
+def tuning(sized: Sizing) -> list[Step]:
+    if not sized.tuned:
+        return []
+    change, job = sized.tuned.change, sized.tuned.change.job
+    assert job.origin
+    lines = [FRAMEWORKS[job.origin.framework].statement.format(*s) for s in change.settings.items()]
+    text = " ".join(filter(None, [f"{change.action}.", change.caveat, *change.conditions]))
+    return [Step(sized.with_tuning, [text], lines)]
 
 
 def cost_heading(sized: Sizing) -> str:

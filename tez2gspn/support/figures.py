@@ -86,3 +86,12 @@ def rate_unit(per_second: float) -> Unit:
     if per_second >= 1:
         return Unit("jobs/s")
     return Unit("jobs/min", 1 / 60) if per_second >= 1 / 60 else Unit("jobs/h", 1 / 3600)
+
+
+def spelt(seconds: float) -> str:
+    """A time within a sentence."""
+    return f"{seconds:,.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."

@@ -44,6 +44,7 @@ def _of_vertex(tagged: Tagged, declared: Settings, problems: Problems) -> Vertex
         count=count,
         reads_table=_text(tagged, "readsTable").lower() == "true",
         heavy_key=_text(tagged, "heavyKey").lower() == "true",
+        free_count=_text(tagged, "freeCount").lower() == "true",
     )
 
 
@@ -138,6 +139,7 @@ def _recovered_vertex(
     unused = {role: f"{prefix}_{role}" for role in ("bytes", "fixed_known")}  # by any formula
     found = {role: each for role, each in unused.items() if each in declared} | dict(found)
     roles: dict[str, Any] = {role: found.get(role, "") for role in roles_of(VertexOrigin)}
+    roles["data"] = ""  # what was found is the whole job's
     count = _recovered_count(declared[found["tasks"]].text) if "tasks" in found else None
     reads_table = name.startswith(MAP)
     if framework == "tez":

@@ -6,7 +6,7 @@ Weights alone are stretched to the count, which would let more tasks divide one 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from statistics import fmean, median
+from statistics import fmean, median_low
 
 from tez2gspn.hadoop.laws import Work
 from tez2gspn.metamodels.application import Vertex
@@ -17,8 +17,8 @@ _HEAVY = 2  # times the usual task; cold starts and locality stay below that
 
 
 def usual(times: Sequence[float]) -> float:
-    """The median task, apart from the longest, so that one of two can stand out."""
-    return median(sorted(times)[: max(len(times) - 1, 1)])
+    """The lower median, so that one task of two can stand out."""
+    return median_low(times)
 
 
 def excesses(times: Sequence[float]) -> list[float]:
@@ -44,8 +44,19 @@ def with_heavy_tasks(vertex: Vertex, origin: Origin, values: Mapping[str, Fracti
     elif vertex.tasks > count * max(growth, 1) + 0.5:  # more data has more such tasks
         heavy = sorted(heavy * max(round(growth), 1))
     else:
-        return vertex
-    return _spread(vertex, heavy, now.value(vertex.tasks)) if heavy else vertex
+        heavy = []
+    if heavy:
+        return _spread(vertex, heavy, now.value(vertex.tasks))
+    is_regrouped = (
+        own.reads_table and {own.tasks, origin.split_min, origin.split_max} & origin.given
+    )
+    return _without_remainders(vertex) if is_regrouped and own.data else vertex
+
+
+def _without_remainders(vertex: Vertex) -> Vertex:
+    """A group of the splits that were left over is no pattern for other groups."""
+    least = usual(vertex.weights) / _HEAVY
+    return replace(vertex, weights=tuple(weight for weight in vertex.weights if weight >= least))
 
 
 def _work(own: VertexOrigin, values: Mapping[str, Fraction], tasks: int) -> Work:

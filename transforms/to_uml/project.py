@@ -122,7 +122,7 @@ def _variables(origin: Origin | VertexOrigin) -> dict[str, str]:
 
 
 def _vertex_origin(own: VertexOrigin) -> Tags:
-    facts = {"readsTable": own.reads_table, "heavyKey": own.heavy_key}
+    facts = {"readsTable": own.reads_table, "heavyKey": own.heavy_key, "freeCount": own.free_count}
     true = {tag: "true" for tag, is_so in facts.items() if is_so}
     return {"count": str(own.count), **true, **_variables(own)}
 

@@ -1,6 +1,8 @@
 """Every set whose mean error is published, by the name that the page and the reports use."""
 
-from sets import hive, local, mapreduce, sharing, yarn
+from functools import partial
+
+from sets import cs838, hive, local, mapreduce, sharing, tpch, yarn
 
 IN_THE_REPOSITORY = {
     "sessions": yarn.sessions,
@@ -14,6 +16,7 @@ IN_THE_REPOSITORY = {
     "users_thinking": sharing.users_thinking,
     "users_replayed": sharing.users_replayed,
     "local_slots": local.other_slots,
+    **{f"tpch_{kind}": partial(tpch.points, tpch.TUNED_ON, kind) for kind in tpch.KINDS},
     "paper_fluid": lambda: mapreduce.paper("fluid"),
     "paper_sim": lambda: mapreduce.paper("sim", cv=0.25),
 }
@@ -27,4 +30,8 @@ FROM_ELSEWHERE = {
     "jhist_slow_starts": ("mapreduce-logs", mapreduce.slow_starts),
     "jhist_from_two": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).from_two),
     "jhist_from_one": ("mapreduce-logs", lambda folder: mapreduce.jhist(folder).from_one),
+    "long_reducers": (cs838.FOLDER, partial(cs838.points, "reducers", short=False)),
+    "long_slow_starts": (cs838.FOLDER, partial(cs838.points, "slow start", short=False)),
+    "short_reducers": (cs838.FOLDER, partial(cs838.points, "reducers", short=True)),
+    "short_slow_starts": (cs838.FOLDER, partial(cs838.points, "slow start", short=True)),
 }

@@ -49,7 +49,7 @@ def test_a_task_that_waited_for_its_cap_does_not_show_a_full_cluster(model):
     job = model(
         run({"A": [(0, 1, 3), (0, 4, 6)]}, config={"tez.am.vertex.max-task-concurrency": 1})
     )
-    assert "No task waited for a slot" in job.notes
+    assert "No task waited long for a slot" in job.notes
 
 
 def test_a_failure_costs_what_its_attempt_worked_after_its_input_came(model):

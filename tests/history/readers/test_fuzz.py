@@ -157,7 +157,7 @@ def test_no_damage_gives_a_traceback_or_lets_a_secret_out(save, kind):
         except Tez2GspnError as error:
             said = error.args
         for job in models:
-            to_job(job.model(), {}, Overrides())
+            to_job(job.model("log"), {}, Overrides())
         assert SECRET not in f"{said} {[job.sketch for job in models]}", seed
         noticed += any(re.search("damaged|truncated|skipped|passed over", text) for text in said)
     assert noticed

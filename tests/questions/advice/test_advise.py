@@ -1,7 +1,6 @@
 """Advice on real runs with known flaws, on made-up runs, and on drawn models."""
 
 import json
-import math
 
 import pytest
 from drawing import BARRIER, OO, SG, draw, fixed, vertex
@@ -26,10 +25,7 @@ def test_the_first_advice_for_q50_is_more_tasks_in_reducer_2(log):
     first = tez2gspn.advise(shared(f"hive-logs/{log}.txt.gz"), runs=96).changes[0]
     assert first.tasks == {"Reducer 2": (3, 16)}
     assert "Reducer 2" in first.reason
-    # Hive's own rule gives 16 for any estimate that gave it 3.
-    each = int(first.settings["hive.exec.reducers.bytes.per.reducer"])
-    most = int(first.settings["hive.exec.reducers.max"])
-    assert {min(most, math.ceil(size / each)) for size in (512_000_001, 768_000_000)} == {16}
+    assert first.settings == {"mapred.reduce.tasks": "16"}
 
 
 @pytest.mark.parametrize("job", ["0194", "0218"])
@@ -90,7 +86,7 @@ def test_a_model_gets_the_advice_of_its_log_and_its_variables_give_the_promised_
         cli("advise", one, "--json", "--runs", 48).record for one in (log, "model.uml")
     )
     assert of_log["changes"] == of_model["changes"]
-    times = [change["response_time"]["mean"] for change in of_model["changes"]]
+    times = [c["response_time"]["mean"] for c in of_model["changes"] if c["kind"] != "nodes"]
     assert times == sorted(times)
     for change in *of_model["changes"], of_model["together"]:
         result = tez2gspn.solve(tez2gspn.load("model.uml", change["set"]), runs=48)
@@ -104,12 +100,10 @@ def test_a_hive_setting_acts_on_every_reducer(save):
         "Reducer 3": tasks(40, 1, 249),
     }
     change = change_of(advice_on(save, job, hive=True), "reducers")
-    each = int(change.settings["hive.exec.reducers.bytes.per.reducer"])
-    most = int(change.settings["hive.exec.reducers.max"])
-    by_hive = {"Reducer 2": 500e6, "Reducer 3": 9_960e6}
-    by_hive = {name: min(most, math.ceil(size / each)) for name, size in by_hive.items()}
-    assert {name: change.job.vertex[name].tasks for name in by_hive} == by_hive
-    assert by_hive["Reducer 2"] >= 8
+    count = int(change.settings["mapred.reduce.tasks"])
+    assert change.tasks == {"Reducer 2": (2, count), "Reducer 3": (40, count)}
+    assert "Reducer 3 as" in change.action
+    assert count >= 8
 
 
 def test_a_count_that_was_forced_is_changed_by_the_same_setting(save):
@@ -117,7 +111,7 @@ def test_a_count_that_was_forced_is_changed_by_the_same_setting(save):
     job["Reducer 4"] = tasks(1, 1)
     advice = advice_on(save, job, hive=True, config={"mapreduce.job.reduces": "2"})
     change = change_of(advice, "reducers")
-    assert change.settings == {"mapreduce.job.reduces": "8"}
+    assert change.settings == {"mapred.reduce.tasks": "8"}
     assert change.tasks == {"Reducer 2": (2, 8), "Reducer 3": (2, 8)}
 
 
@@ -207,7 +201,7 @@ def test_hive_gets_set_lines_and_no_secret_is_shown(cli, save, tmp_path):
     )
     page = (tmp_path / "a.html").read_text()
     for text in outcome.out, page:
-        assert "SET hive.exec.reducers.max=8;" in text
+        assert "SET mapred.reduce.tasks=8;" in text
         assert "planted-secret" not in text
     assert f'<p class="answer">{outcome.out.splitlines()[0]}</p>' in page
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.html", "q.txt"]

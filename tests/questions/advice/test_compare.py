@@ -98,3 +98,53 @@ def test_bad_input(cli, save, arguments, message):
     outcome = cli("compare", "old.txt", *arguments)
     assert outcome.status == 1
     assert message in outcome.err
+
+
+def compared(save, old, new, hive=False, edits=(None, None)):
+    logs = (
+        logged(job, hive=hive, edit=edit)[0] for job, edit in zip((old, new), edits, strict=True)
+    )
+    return tez2gspn.compare(*map(save, logs, ("old.txt", "new.txt")), runs=48)
+
+
+def test_the_headline_gives_a_vertex_only_its_own_part(save):
+    slower = {"Map 1": splits(32, 20, 100), "Reducer 2": tasks(8, 45, 50)}
+    assert "adds 65 s, 40 s of it in Map 1" in compared(save, JOB, slower).answer
+
+
+@pytest.mark.parametrize(("cpu", "words"), [(19, "mostly computing"), (9, "mostly waiting")])
+def test_slower_tasks_computed_more_or_waited_more(save, cpu, words):
+    old, new = (
+        {"Map": [Task(s, {"CPU_MILLISECONDS": c * 1000})] * 32} for s, c in ((10, 9), (20, cpu))
+    )
+    assert words in compared(save, old, new).causes[0].text
+
+
+def test_a_longer_wait_leads_the_answer(save):
+    def edit(records):
+        next(r for r in records if "dagPlan" in r["otherinfo"])["events"][0]["ts"] -= 600_000
+
+    comparison = compared(save, JOB, JOB, edits=(None, edit))
+    assert comparison.answer.startswith("The new run waited 601 s")
+    assert [comparison.record()[side]["waited"] for side in ("old", "new")] == [1, 601]
+    assert comparison.difference == 0
+
+
+def test_a_slow_commit_is_named(save):
+    def edit(records):
+        records[-1]["otherinfo"]["endTime"] += 100_000
+
+    assert "committing the output" in compared(save, JOB, JOB, edits=(None, edit)).answer
+
+
+def test_two_plans_of_one_query_are_compared_as_far_as_they_match(save):
+    """Hive has numbered the reducers anew, and added one."""
+    new = {
+        "Map 1": splits(64, 10, 100),
+        "Reducer 5": JOB["Reducer 2"],
+        "Reducer 2": tasks(8, 25, 50),
+    }
+    comparison = compared(save, JOB, new, hive=True)
+    causes = {cause.kind: cause.seconds for cause in comparison.causes}
+    assert (causes["data"], causes["plan"]) == pytest.approx((40, 25), rel=0.15)
+    assert comparison.vertices["Reducer 2"][1].task_seconds == 20

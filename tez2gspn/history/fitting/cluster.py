@@ -8,6 +8,7 @@ from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.draft import Draft
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Run
+from tez2gspn.support import limits
 from tez2gspn.support.errors import listed
 from tez2gspn.transforms.to_uml.project import Tags
 
@@ -24,12 +25,24 @@ class Cluster:
         seen = [first, *(other for other in (*runs, *others) if _on_one_cluster(run, other.run))]
         self.nodes = max(1, *(observed.run.nodes for observed in seen))
         self._memory = self._node_memory(list({id(one): one for one in seen}.values()))
+        # The session's idle containers may be on nodes that ran none of this run's tasks.
+        spare = min(run.held, limits.TOKENS) - _room(first, self.nodes, self._memory)
+        if spare > 0:
+            self.nodes += math.ceil(spare / (self._memory // self._container))
         room = _room(first, self.nodes, self._memory)
-        self.slots = first.slots if first.was_full else room
+        self.slots = min(max(first.slots, run.held), room) if _was_held_back(first) else room
         self._note(runs, room)
         # A share caps the job and leaves the host whole, so that a mix can put others beside it.
         self._is_capped = self.slots < room and len(set(self._asked.values())) == 1
         self._slots = self._declare(Fraction(self.slots, room))
+
+    def declare_cores(self, cores: int) -> None:
+        self._draft.declare("node_cores", cores)
+        if not cores:
+            self._draft.notes.append(
+                "The log does not show a node's cores, so more containers on a node may gain "
+                "nothing. Set node_cores to make them slow one another."
+            )
 
     def host(self) -> Tags:
         """The `slots` tag is 0, for no limit, unless `$slots` differs from what the rest gives."""
@@ -39,6 +52,7 @@ class Cluster:
             "nodes": "$nodes",
             "resMult": f"max(1, floor($node_memory/{self._step}))",
             "memSize": "(expr=$node_memory, unit=MB)",
+            "physicalCores": "$node_cores",
             "masterAllowance": "true",
             "slots": f"if($slots-{self._slots if self._is_capped else fitting}, $slots, 0)",
         }
@@ -107,16 +121,22 @@ class Cluster:
             note("The log names no nodes, so the cluster is taken to be one node.")
         if self.slots < room:
             note(
-                f"Tasks waited although only {self.slots} of the nodes' {room} slots were in use. "
+                f"Tasks waited although only {self.slots} of the nodes' {room} slots were in use, "
+                "as in a capped queue or under the query's own cap on its tasks. "
                 "The job is assumed to get that share of any cluster, unless you set share to 1."
             )
-        elif not first.was_full:
+        elif not _was_held_back(first):
             note(
-                f"No task waited for a slot, so there may have been more than {self.slots}: "
+                f"No task waited long for a slot, so there may have been more than {self.slots}: "
                 "the model has only the nodes that the logs name."
             )
         if others := sorted({run.slots for run in runs} - {first.slots}):
             note(f"The model has the first run's slots; other runs had {listed(map(str, others))}.")
+
+
+def _was_held_back(run: Observed) -> bool:
+    """A shorter wait may only mean that a task took a free container before YARN granted one."""
+    return run.longest_wait >= run.run.configuration.heartbeat
 
 
 def _on_one_cluster(run: Run, other: Run) -> bool:

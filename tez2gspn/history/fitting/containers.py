@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from tez2gspn.history.fitting.draft import known, mean, median
 from tez2gspn.history.observed import Observed, freed
 from tez2gspn.history.run import Floats, Run
+from tez2gspn.history.waiting import PATIENCE
 
-_PATIENCE = 10  # heartbeats; YARN grants in a few if it has room, so more is a wait for another job
-_MASTER_JVM = 5.0  # seconds that a master's container takes to start on an idle cluster
+USUAL_LAUNCH = 2.5  # seconds on an idle cluster, for a log that does not show it
 _ROUND_TRIP = 2  # heartbeats: the master's that asks, and the node's that grants
 _WARM_UP = {True: 0.75, False: 0.25}  # Hive loads far more classes than a plain processor
 _WARM_UP_LIMIT = 4  # times a JVM's start: both load classes, so they grow together
@@ -43,14 +43,20 @@ def costs(run: Observed) -> Costs:
     first = a.cold & opening
     later = a.cold & ~first
 
-    heartbeat = min(_pace(run, first), beat)
+    if np.isinf(pace := _pace(run, first)):
+        pace = _pace(run, _at_once(run, since))
+    heartbeat = min(pace, beat)
     ramp = np.zeros(len(since))
     ramp[np.flatnonzero(first)[np.argsort(a.granted[first])]] = np.arange(first.sum())
+    # Later containers that were asked for at one moment, with room for them, come by turns too.
+    burst = np.flatnonzero(later & (since == a.asked))
+    burst = burst[np.lexsort((a.granted[burst], a.asked[burst]))]
+    ramp[burst] = np.arange(len(burst)) - np.searchsorted(a.asked[burst], a.asked[burst])
     ramp *= heartbeat / max(run.run.nodes, 1)
     waits, boots = a.granted - since - ramp, a.start - a.granted
     gaps = a.start - since - ramp
     queued = float(known(waits[a.cold]).max(initial=0))
-    if queued > _PATIENCE * beat:
+    if queued > PATIENCE * beat:
         gaps -= np.fmax(waits - _ROUND_TRIP * beat, 0) * a.cold
     else:
         queued = 0.0
@@ -70,13 +76,6 @@ def costs(run: Observed) -> Costs:
     # Where the model starts no container, the few that were started keep their own times.
     warm_up = (usual * a.cold + extra * first) * (warm < 1)
     return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued)
-
-
-def wait_for_admission(run: Run) -> float:
-    """The seconds that the application waited behind others for YARN to start its master."""
-    took = run.masters[0].launched - run.application_submitted if run.masters else 0
-    waited = took - _MASTER_JVM
-    return waited if waited > _PATIENCE * run.configuration.heartbeat else 0.0
 
 
 def _master_launch(run: Run) -> float:
@@ -105,8 +104,15 @@ def _most_containers(run: Observed) -> int:
     return run.slots * int(memory.max()) // int(np.median(memory))
 
 
+def _at_once(run: Observed, since: Floats) -> NDArray[np.bool_]:
+    """The largest set of new containers that were asked for at one moment, and had room."""
+    a = run.attempts
+    moments, counts = np.unique(a.asked[a.cold & (since == a.asked)], return_counts=True)
+    return np.logical_and(a.cold, np.isin(since, moments[counts.argsort()[-1:]]))
+
+
 def _pace(run: Observed, first: NDArray[np.bool_]) -> float:
-    """The time between two grants on one node, in the first wave; endless if none had two."""
+    """The time between two grants on one node, in one wave; endless if none had two."""
     a = run.attempts
     node, granted = a.node[first], a.granted[first]
     order = np.lexsort((granted, node))

@@ -1,35 +1,43 @@
 """How many tasks a vertex has, as Tez's split grouping and Hive's reducer estimate would choose."""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
 
 from tez2gspn.hadoop import laws, properties
-from tez2gspn.history.fitting.draft import Draft, mean
+from tez2gspn.history.fitting.draft import Draft, mean, median
 from tez2gspn.history.observed import Observed
 from tez2gspn.support.errors import listed
 
+_LOCALITY = 1.5  # the factor by which grouping by host and rack may move a count
+_OVERRIDDEN = (
+    "The logged settings do not explain the tasks of {}: the query set its own, which Tez does not "
+    "log, or Tez went by other sizes than the files', as for ORC. The model goes by the count."
+)
+
 
 class Counts:
-    def __init__(self, run: Observed, slots: int, prefixes: dict[str, str], draft: Draft) -> None:
-        self._observed, self._run, self._slots = run, run.run, slots
-        self._prefixes, self._draft = prefixes, draft
+    def __init__(self, run: Observed, slots: int, draft: Draft) -> None:
+        self._observed, self._run, self._slots, self._draft = run, run.run, slots, draft
+        self._configuration = run.run.configuration
         self._consumers = {consumer for _, consumer in run.edges}
         self._owners = _shared_counts(run)
         self._notes: dict[str, list[str]] = defaultdict(list)
 
     def variable(self, name: str) -> str:
         owner, draft = self._owners[name], self._draft
-        variable = f"{self._prefixes[owner]}_tasks"
-        if variable not in draft.variables:
+        if not draft.vertices[owner].tasks:
             law = self._law(owner)
-            draft.declare(variable, law.vsl(draft.of_vertex(owner, count=law)))
-        is_map = self._run.framework == "mapreduce" and name not in self._consumers
-        draft.of_vertex(
-            name,
-            tasks=variable,
-            count=draft.vertices[owner].count,
-            reads_table=is_map or self._run.vertices[name].has_initializer,
-        )
-        return f"${variable}"
+            for role in law.steps(draft.vertices[owner]):
+                draft.name(owner, role)
+            own = draft.of_vertex(owner, count=law)
+            for role, text in law.steps(own).items():
+                draft.declare_for(owner, role, text)
+            draft.declare_for(owner, "tasks", law.vsl(own))
+        own = draft.vertices[owner]
+        return f"${draft.of_vertex(name, tasks=own.tasks, count=own.count).tasks}"
 
     def notes(self) -> list[str]:
         notes = [text.format(listed(names, 6)) for text, names in self._notes.items()]
@@ -47,56 +55,122 @@ class Counts:
     def _law(self, name: str) -> laws.Count:
         run, count = self._run, self._observed.counts[name]
         size = round(mean(self._observed.vertices[name].input_bytes) * count)
+        if size:
+            self._draft.declare_for(name, "bytes", f"{size}*${self._draft.vertices[name].data}")
+        if self._draft.vertices[name].reads_table and oversized(self._observed, name):
+            return laws.Planned(count)
         if run.framework == "mapreduce":
-            if name in self._consumers:
-                return laws.Fixed(count)
-            if size:
-                self._declare_bytes(name, size)
-            return laws.Proportional(count)
+            return laws.Fixed(count) if name in self._consumers else laws.Proportional(count)
         if run.vertices[name].has_initializer:
             return self._splits(name, count, size)
         if name in self._consumers and run.is_hive:
-            return self._reducers(count, size)
+            return self._reducers(name, count, size)
         if self._planned(name) > count:  # auto-parallelism only ever lowers a count
             return laws.Proportional(count, self._planned(name))
         return laws.Fixed(count)
 
-    def _declare_bytes(self, name: str, size: int) -> None:
-        own = self._draft.of_vertex(name, bytes=f"{self._prefixes[name]}_bytes")
-        self._draft.declare(own.bytes, f"{size}*$data")
-
     def _splits(self, name: str, count: int, size: int) -> laws.Count:
-        configuration = self._run.configuration
-        if configuration.whole(properties.SPLIT_COUNT):
-            return laws.Fixed(count)
+        configuration, raw = self._configuration, self._run.vertices[name].raw_splits
         waves = round(configuration.positive(properties.SPLIT_WAVES), 3)
         least, most = map(configuration.whole, (properties.SPLIT_MIN, properties.SPLIT_MAX))
         sizes = {"split_max": most, "split_waves": waves, "split_min": least}
-        wanted = laws.Grouping().value({"bytes": size, "slots": self._slots, **sizes})
-        if not size or count >= 2 * wanted + (wanted == 1):  # packing adds fewer groups than that
+        values = {"bytes": size, "slots": self._slots, "data": 1, **sizes}
+        if configuration.whole(properties.SPLIT_COUNT):
+            return laws.Fixed(count)
+        law: laws.Count | None = None
+        if size and raw >= count:
+            law = self._packing(name, count, values)
+        elif size and count < 2 * (wanted := laws.Grouping().value(values)) + (wanted == 1):
+            # With fewer than were wanted, there were too few splits to group.
+            law = laws.Grouping(count) if count < wanted else laws.Grouping(0, wanted, count)
+        if not law:
             why = "split grouping does not explain them" if size else "the log has no input sizes"
             self._notes[f"The tasks of {{}} follow the data but not the slots: {why}."].append(name)
             return laws.Proportional(count)
-        self._declare_bytes(name, size)
         for variable, value in sizes.items():
             self._draft.declare(variable, value)
-        raw = self._run.vertices[name].raw_splits
-        if count < wanted and not raw > count:  # there were too few splits to group
-            return laws.Grouping(count)
-        return laws.Grouping(int(raw) if raw >= count else 0, wanted, count)
+        return law
 
-    def _reducers(self, count: int, size: int) -> laws.Count:
-        configuration = self._run.configuration
+    def _packing(self, name: str, count: int, values: laws.Values) -> laws.Packing:
+        vertex, size = self._run.vertices[name], values["bytes"]
+        raw, files = int(vertex.raw_splits), int(np.nan_to_num(vertex.files, nan=1))
+        read, remote = (self._observed.counter(name, c) for c in ("read_bytes", "object_bytes"))
+        law = laws.Packing(raw, is_remote=int(np.nansum(remote) > np.nansum(read) / 2))
+        text = replace(law, files=files, block=self._configuration.whole(properties.BLOCK_SIZE))
+        # Each file may end with a short split.
+        if files < raw and -1 <= raw - text.values(values)["splits"] <= files:
+            law = text
+        if not 1 / _LOCALITY <= count / law.value(values) <= _LOCALITY:
+            self._notes[_OVERRIDDEN].append(name)
+            wanted = _wanted_for(count, raw, law.values(values)["wanted"])
+            bound = values["split_max" if count > law.value(values) else "split_min"]
+            law = laws.Packing(raw, scale=float(f"{(wanted - 0.5) * bound / size:.6g}"))
+        if (made := law.value(values)) != count:
+            law = replace(law, ratio=round(count / made, 7))
+        return law if law.value(values) == count else laws.Packing(count, scale=1e9)
+
+    def _reducers(self, name: str, count: int, size: int) -> laws.Count:
+        configuration, planned = self._configuration, max(self._planned(name), count)
         each = configuration.whole(properties.BYTES_PER_REDUCER)
-        # A lone reducer may be fixed by the plan, as for ORDER BY. A large input shows that it is.
-        if configuration.whole(properties.REDUCES) or (count == 1 and not 0 < size <= each):
+        forced = configuration.whole(properties.REDUCES)
+        is_auto = planned > count or bool(configuration.value(properties.AUTO_PARALLELISM))
+        is_free = planned > 1 or self._is_free(name, is_auto, forced)
+        if is_free is False:
+            return laws.Planned(count)
+        self._draft.of_vertex(name, free_count=bool(is_free))
+        if (forced and planned == count) or (planned == 1 and not 0 < size <= each):
             return laws.Fixed(count)
-        self._draft.declare(
-            "max_reducers", max(configuration.whole(properties.MAX_REDUCERS), count)
-        )
+        most = max(configuration.whole(properties.MAX_REDUCERS), planned)
+        self._draft.declare("max_reducers", most)
         self._draft.declare("bytes_per_reducer", each)
-        fits = (count - 1) * each < size <= count * each
-        return laws.HiveReducers(size if fits else (count - 0.5) * each)
+
+        def estimate(tasks: int) -> float:
+            return size if (tasks - 1) * each < size <= tasks * each else (tasks - 0.5) * each
+
+        if is_auto:
+            low = configuration.positive(properties.MIN_PARTITION_FACTOR)
+            high = configuration.positive(properties.MAX_PARTITION_FACTOR)
+            values = {"max_reducers": most, "bytes_per_reducer": each, "data": 1}
+            # Tez merges early, by what it expects of the sources that have not ended.
+            for real in size, (count - 0.5) * each:
+                law = laws.AutoReducers(estimate(math.ceil(planned / high)), real, low, high)
+                if law.value(values) == count:
+                    return law
+        return laws.HiveReducers(estimate(count))
+
+    def _is_free(self, name: str, is_auto: bool, forced: int) -> bool | None:
+        """Whether settings could give a lone reducer more tasks; None if the log does not show."""
+        run, sql = self._run, self._run.sql
+        is_last = all(producer != name for producer, _ in run.edges)
+        if forced > 1 or (is_auto and self._configuration.positive(properties.MAX_REDUCERS) > 1):
+            return False  # any other would have begun with more
+        if sql and sql.is_ordered and is_last:
+            return False
+        groups, records, unsorted = (
+            np.nansum(self._observed.counter(name, which))
+            for which in ("reduce_input_groups", "reduce_input_records", "input_records")
+        )
+        if groups == 1 < records or unsorted > records == 0:  # no key, as in a total of all rows
+            return False
+        return True if sql and not sql.has_lone_stage and groups > 1 else None
+
+
+def oversized(run: Observed, name: str) -> bool:
+    """Whether its usual task read one split that was far larger than any setting asks for."""
+    configuration, vertex = run.run.configuration, run.run.vertices[name]
+    limits = [properties.BLOCK_SIZE, properties.FILE_SPLIT_MIN, properties.FILE_SPLIT_MAX]
+    most = 4 * max(map(configuration.whole, limits))
+    if run.run.framework == "tez":
+        most = max(most, 2 * configuration.whole(properties.SPLIT_MAX))
+    return (
+        median(run.vertices[name].input_bytes) > most and not vertex.raw_splits > run.counts[name]
+    )
+
+
+def _wanted_for(count: int, splits: int, near: int) -> int:
+    """The groups that Tez must have wanted to make about `count`, nearest to a guess."""
+    candidates = range(max(count // 2, 1), count + 1)
+    return min(candidates, key=lambda w: (abs(laws.packed(splits, w) - count), abs(w - near)))
 
 
 def _shared_counts(run: Observed) -> dict[str, str]:

@@ -12,6 +12,9 @@ from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 
 @dataclass
 class Draft:
+    """`prefixes` has what the names of each vertex's variables begin with."""
+
+    prefixes: dict[str, str]
     variables: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     vertices: dict[str, VertexOrigin] = field(default_factory=dict)
@@ -20,6 +23,14 @@ class Draft:
         """The variable, as an expression names it. It keeps the first value that it is given."""
         self.variables.setdefault(name, value if isinstance(value, str) else number(value))
         return f"${name}"
+
+    def name(self, vertex: str, role: str) -> str:
+        """The vertex's own variable for this role."""
+        self.of_vertex(vertex, **{role: (name := f"{self.prefixes[vertex]}_{role}")})
+        return name
+
+    def declare_for(self, vertex: str, role: str, value: float | str) -> str:
+        return self.declare(self.name(vertex, role), value)
 
     def of_vertex(self, name: str, **facts: Any) -> VertexOrigin:
         """Add to what is known of a vertex's origin."""

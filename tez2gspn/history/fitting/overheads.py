@@ -6,15 +6,15 @@ from itertools import compress
 import numpy as np
 
 from tez2gspn.hadoop import properties
-from tez2gspn.history.fitting.containers import Costs, wait_for_admission
+from tez2gspn.history import waiting
+from tez2gspn.history.fitting.containers import USUAL_LAUNCH, Costs
 from tez2gspn.history.fitting.draft import Draft, fixed, mean, median, number
 from tez2gspn.history.jobs import are_alike
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Floats, Run
 from tez2gspn.transforms.to_uml.project import Tags
 
-# For what a log does not show: about what Tez takes on an idle cluster, in seconds.
-_LAUNCH, _HANDOVER = 2.5, 0.05
+_HANDOVER = 0.05  # seconds, for a log that does not show it
 _ENOUGH = 3  # launches; fewer may be one slow JVM, or a stand-in
 
 
@@ -27,7 +27,7 @@ class Overheads:
         self._draft, self._warm = draft, runs[0].warm
         self._launches = _pooled([c.launches for c in costs], alike)
         handovers = _pooled([c.handovers for c in costs], alike)
-        self.launch = mean(self._launches, _LAUNCH * bool(self._warm))
+        self.launch = mean(self._launches, USUAL_LAUNCH * bool(self._warm))
         self._handover = median(handovers, min(_HANDOVER, self.launch))
         draft.declare("reuse", int(_reuses(runs[0])))
         if self._warm:
@@ -92,7 +92,7 @@ class Overheads:
 
     def _unadmitted(self, run: Run) -> float:
         """Notes the wait for YARN to admit the master, and gives its seconds."""
-        waited = wait_for_admission(run)
+        waited = waiting.for_admission(run)
         note = (
             f"The application waited about {waited:.0f} s for YARN to start its master. "
             "The model leaves that wait out."

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tez2gspn.hadoop.diagnostics import Cause
 from tez2gspn.history.readers import columns, timeline
 from tez2gspn.history.readers.notes import (
     ApplicationNotes,
@@ -32,8 +33,11 @@ def assemble(files: Sequence[Notes], problems: Problems) -> list[Run]:
     for _, run in noted:
         vertices[run.application] += run.vertices.values()
     containers = {key: columns.containers(applications[key], vertices[key]) for key in vertices}
+    queries = {key: own for notes in files for key, own in notes.queries.items()}
     runs = []
     for id_, run in noted:
+        if run.plan and run.plan.query in queries:
+            run.plan = run.plan._replace(settings=queries[run.plan.query])
         try:
             runs.append(_run(id_, run, applications[run.application], *containers[run.application]))
         except Tez2GspnError as error:
@@ -89,19 +93,25 @@ def _run(
         is_hive=is_hive,
         program="" if is_hive else plan.name,
         queue=run.queue,
-        settings=application.settings,
+        settings={**application.settings, **(plan.settings or {})},
+        has_own_settings=bool(plan.settings or (run.framework != "tez" and application.settings)),
+        is_hive_4=plan.is_hive_4,
+        sql=plan.sql if is_hive else None,
         application_submitted=_seconds(application.submitted),
         masters=_masters(application, vertices.values()),
         containers=containers,
+        asked=plan.asked,
         submitted=_seconds(run.submitted),
         start=_seconds(run.start),
         end=_seconds(run.end),
         status=run.status,
+        cause=run.cause or Cause.UNKNOWN,
         vertices=vertices,
         edges=edges,
         unions=plan.unions,
         ranks_by_id=plan.ranks_by_id,
         nodes=len(nodes),
+        held=run.held,
     )
 
 
@@ -124,6 +134,9 @@ def _vertex(
         parallelism=tuple(parallelism),
         raw_splits=notes.raw_splits or math.nan,
         grouped_splits=notes.grouped_splits or math.nan,
+        files=notes.files or math.nan,
+        rows=notes.rows or math.nan,
+        causes=tuple(notes.causes.values()),
         tasks=tasks,
         attempts=attempts,
     )

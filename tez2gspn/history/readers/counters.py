@@ -5,15 +5,12 @@ from typing import Any
 
 from tez2gspn.history.run import Counters
 
+_FILE_SYSTEMS = "HDFS", "VIEWFS", "WEBHDFS", "MAPRFS", "OFS", "O3FS", "ALLUXIO"
+_OBJECT_STORES = "S3", "S3A", "S3N", "GS", "ABFS", "ABFSS", "WASB", "WASBS", "ADL", "OSS", "COSN"
 _NAMES = {
     "split_bytes": ["INPUT_SPLIT_LENGTH_BYTES"],
-    "read_bytes": [
-        f"{scheme}_BYTES_READ"
-        for scheme in (
-            *("HDFS", "VIEWFS", "WEBHDFS", "MAPRFS", "OFS", "O3FS", "ALLUXIO", "OSS", "COSN"),
-            *("S3", "S3A", "S3N", "GS", "ABFS", "ABFSS", "WASB", "WASBS", "ADL"),
-        )
-    ],
+    "read_bytes": [f"{scheme}_BYTES_READ" for scheme in (*_FILE_SYSTEMS, *_OBJECT_STORES)],
+    "object_bytes": [f"{scheme}_BYTES_READ" for scheme in _OBJECT_STORES],
     "shuffle_bytes": ["SHUFFLE_BYTES", "REDUCE_SHUFFLE_BYTES"],
     "plain_shuffle_bytes": ["SHUFFLE_BYTES_DECOMPRESSED"],
     "input_records": ["INPUT_RECORDS_PROCESSED", "MAP_INPUT_RECORDS"],
@@ -26,13 +23,18 @@ _NAMES = {
     "extra_spill_bytes": ["ADDITIONAL_SPILLS_BYTES_WRITTEN"],
     "cpu": ["CPU_MILLISECONDS"],
     "garbage_collection": ["GC_TIME_MILLIS"],
+    "merge_phase": ["MERGE_PHASE_TIME"],
     "physical_memory_bytes": ["PHYSICAL_MEMORY_BYTES"],
     "heap_bytes": ["COMMITTED_HEAP_BYTES"],
 }
-_COLUMNS = {name: at for at, column in enumerate(Counters._fields) for name in _NAMES[column]}
+_COLUMNS = {
+    name: [at for at, column in enumerate(Counters._fields) if name in _NAMES[column]]
+    for names in _NAMES.values()
+    for name in names
+}
 # Other groups repeat these names: Tez can add one for each input and output.
 _GROUPS = ".TaskCounter", ".FileSystemCounter", ".Task$Counter", "FileSystemCounters"
-IN_MILLISECONDS = "cpu", "garbage_collection"
+IN_MILLISECONDS = "cpu", "garbage_collection", "merge_phase"
 
 
 def totals(groups: Iterable[Mapping[str, Any]], keys: tuple[str, str, str, str]) -> list[float]:
@@ -42,6 +44,6 @@ def totals(groups: Iterable[Mapping[str, Any]], keys: tuple[str, str, str, str])
     for group in groups:
         if group[group_name].endswith(_GROUPS):
             for counter in group[counters]:
-                if (column := _COLUMNS.get(counter[name])) is not None:
+                for column in _COLUMNS.get(counter[name], ()):
                     row[column] += counter[value]
     return row

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
+from tez2gspn.hadoop.diagnostics import cause_of
 from tez2gspn.history.readers import counters
 from tez2gspn.history.readers.notes import (
     MISSHAPEN,
@@ -187,6 +188,7 @@ def _note(kind: str, event: Event, notes: Notes) -> None:
             vertex.scheduler = "Uber" if event.get("uberized") else ""
     elif kind in _ENDS:
         run.end, run.status = time(event["finishTime"]), _ENDS[kind]
+        run.cause = cause_of(event.get("diagnostics"))
 
 
 def _attempt(
@@ -202,6 +204,8 @@ def _attempt(
     if outcome == Outcome.KILLED:
         why = event.get("error") or ""
         outcome = next((cause for words, cause in _CAUSES.items() if words in why), outcome)
+    elif outcome == Outcome.FAILED:
+        vertex.causes[task, attempt] = cause_of(event.get("error"))
     vertex.ends += end_row(task, attempt, outcome, 0, time(event["finishTime"]), 0, 0, 0)
     if "shuffleFinishTime" in event:
         phases = time(event["shuffleFinishTime"]), time(event["sortFinishTime"])

@@ -14,8 +14,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
+from tez2gspn.hadoop.diagnostics import Cause
 from tez2gspn.hadoop.properties import KNOWN
-from tez2gspn.history.run import Counters, Edge, Framework
+from tez2gspn.history.run import Counters, Edge, Framework, Sql
 from tez2gspn.support.errors import Source, Tez2GspnError
 from tez2gspn.support.names import printable
 
@@ -60,6 +61,11 @@ class Plan(NamedTuple):
     unions: tuple[tuple[str, ...], ...] = ()
     ranks_by_id: bool = True
     name: str = ""  # a digest
+    query: str = ""  # a digest of Hive's id for it
+    asked: float = math.nan
+    is_hive_4: bool = False
+    sql: Sql | None = None
+    settings: Mapping[str, float] | None = None  # the query's own
 
 
 @dataclass(slots=True)
@@ -72,6 +78,9 @@ class VertexNotes:
     end: float = 0
     raw_splits: float = 0
     grouped_splits: float = 0
+    files: float = 0
+    rows: float = 0
+    causes: dict[tuple[int, int], Cause] = field(default_factory=dict)  # by task and attempt
     counts: dict[float, int] = field(default_factory=dict)  # its tasks, by when they were set
     edge_managers: dict[str, str] = field(default_factory=dict)  # by producer
     tasks: bytearray = field(default_factory=bytearray)
@@ -93,6 +102,8 @@ class RunNotes:
     start: float = 0
     end: float = 0
     status: str = ""
+    cause: Cause | None = None
+    held: int = 0
     files: dict[str, None] = field(default_factory=dict)
     vertices: dict[int, VertexNotes] = field(default_factory=lambda: defaultdict(VertexNotes))
 
@@ -119,6 +130,7 @@ class Notes:
         self.master = int(named[1]) if named else 1
         self.applications: dict[str, ApplicationNotes] = defaultdict(ApplicationNotes)
         self.runs: dict[str, RunNotes] = {}
+        self.queries: dict[str, dict[str, float]] = {}  # the settings of Hive's queries
 
     def run(self, id_: str, application: str, framework: Framework) -> RunNotes:
         if id_ not in self.runs:

@@ -1,7 +1,13 @@
 """Tez's `dagPlan`: the vertices, edges and unions of a DAG."""
 
+import json
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
+from tez2gspn.history.readers import sql
 from tez2gspn.history.readers.notes import (
     Plan,
     PlannedVertex,
@@ -12,6 +18,7 @@ from tez2gspn.history.readers.notes import (
     vertex_name,
     word,
 )
+from tez2gspn.history.readers.query_data import own_settings, query_key
 from tez2gspn.history.run import Edge
 
 
@@ -36,4 +43,38 @@ def read(plan: dict[str, Any]) -> Plan:
     )
     # Plans of version 1 are from before Tez broke ties of depth by the vertex's id.
     ranks_by_id = number(plan.get("version")) != 1
-    return Plan(vertices, edges, unions, ranks_by_id, recurring([str(plan.get("dagName", ""))]))
+    name, context = recurring([str(plan.get("dagName", ""))]), plan.get("dagContext") or {}
+    caller = str(context.get("callerId", ""))
+    is_hive_4 = "_User:" in caller
+    text = context.get("description") or _inner(plan.get("dagInfo")).get("description") or ""
+    inputs = (one for v in plan["vertices"] for one in v.get("additionalInputs") or ())
+    configs = (_inner(one.get("userPayloadAsText")).get("config") for one in inputs)
+    config = next((one for one in configs if isinstance(one, dict)), None)
+    return Plan(
+        vertices,
+        edges,
+        unions,
+        ranks_by_id,
+        name,
+        query_key(caller),
+        _asked(caller, str(plan.get("dagName", ""))),
+        is_hive_4,
+        sql.read(str(text)),
+        own_settings(config, is_hive_4) if config else None,
+    )
+
+
+def _asked(caller: str, name: str) -> float:
+    """A later stage of a query has also waited for the stages before it."""
+    if (found := re.search(r"_(\d{14})_", caller)) and not re.search(r"Stage-(?!1\))", name):
+        with suppress(ValueError):
+            return datetime.strptime(found[1], "%Y%m%d%H%M%S").replace(tzinfo=UTC).timestamp()
+    return math.nan
+
+
+def _inner(text: Any) -> dict[str, Any]:
+    """A JSON object that the plan holds as a text. A plan is whole without it."""
+    with suppress(ValueError, TypeError, RecursionError):
+        if isinstance(found := json.loads(text, strict=False), dict):
+            return found
+    return {}

@@ -11,9 +11,10 @@ from typing import IO, Any
 
 import orjson
 
-from tez2gspn.history.readers import tez
+from tez2gspn.history.readers import query_data, tez
 from tez2gspn.history.readers.notes import MISSHAPEN, NoLogError, Notes, skipped
 from tez2gspn.history.readers.unpacking import LogFile
+from tez2gspn.history.readers.wire import INTEGER, TEXT, varint
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
@@ -21,9 +22,7 @@ NAME = "protobuf"
 
 _EVENT_TYPE, _EVENT_TIME, _APP, _APP_ATTEMPT, _EVENT_DATA = 1, 2, 4, 5, 10
 _DEEPEST_ID_FIRST = 9, 8, 7, 6, _APP_ATTEMPT, _APP
-# A field's tag is its number, then three bits for its type.
-_INTEGER, _TEXT = 0, 2
-_PAIR, _TEXT_FOR_A_TIME = _EVENT_DATA << 3 | _TEXT, _EVENT_TIME << 3 | _TEXT
+_PAIR, _TEXT_FOR_A_TIME = _EVENT_DATA << 3 | TEXT, _EVENT_TIME << 3 | TEXT
 _JSON_VALUES = {
     *("config", "dagPlan", "vertexNameIdMapping", "servicePlugin", "updatedEdgeManagers"),
     *("counters", "lastDataEvents"),
@@ -44,16 +43,16 @@ def beside(log: Path, application: str) -> Iterator[Path]:
 
 
 def read(file: LogFile, notes: Notes, problems: Problems) -> None:
-    tez.note_all(_records(file, problems), notes, problems)
+    tez.note_all(_records(file, notes, problems), notes, problems)
 
 
-def _records(file: LogFile, problems: Problems) -> Iterator[tez.Record]:
+def _records(file: LogFile, notes: Notes, problems: Problems) -> Iterator[tez.Record]:
     source, damaged, value = Source(file.name), 0, b""
     is_compressed, marker = _header(file.stream, source)
     try:
         for value in _values(file.stream, marker):
             try:
-                record = _record(_inflated(value, file) if is_compressed else value)
+                record = _record(_inflated(value, file) if is_compressed else value, notes)
             except (zlib.error, *MISSHAPEN):
                 damaged += 1
             else:
@@ -123,13 +122,14 @@ def _inflated(value: bytes, file: LogFile) -> bytes:
     return data
 
 
-def _record(value: bytes) -> tez.Record | None:
+def _record(value: bytes, notes: Notes) -> tez.Record | None:
     """The event as simple history has it, or None for a manifest's entry or a query of Hive's."""
-    size, start = _varint(value, 0)
+    size, start = varint(value, 0)
     if start + size != len(value):
         raise ValueError
     event, info = _fields(value, start)
     if _EVENT_TIME not in event:
+        query_data.note(value[start:], notes)
         return None
     for key in info.keys() & _JSON_VALUES:
         info[key] = orjson.loads(info[key])
@@ -151,34 +151,24 @@ def _fields(message: bytes, at: int) -> tuple[dict[int, Any], dict[str, Any]]:
     info: dict[str, Any] = {}
     size = len(message)
     while at < size:
-        tag, at = (byte, at + 1) if (byte := message[at]) < 0x80 else _varint(message, at)
-        number, start = (byte, at + 1) if (byte := message[at]) < 0x80 else _varint(message, at)
+        tag, at = (byte, at + 1) if (byte := message[at]) < 0x80 else varint(message, at)
+        number, start = (byte, at + 1) if (byte := message[at]) < 0x80 else varint(message, at)
         at = start + number
         if tag == _PAIR:
             if (length := message[start + 1]) >= 0x80:
                 continue  # no key that is read is so long
             value = end = start + 2 + length  # the key's end, and the value's tag if it has one
             if end < at:
-                value = end + 2 if message[end + 1] < 0x80 else _varint(message, end + 1)[1]
+                value = end + 2 if message[end + 1] < 0x80 else varint(message, end + 1)[1]
             info[message[start + 2 : end].decode()] = message[value:at].decode(errors="replace")
         elif tag == _TEXT_FOR_A_TIME:
             return {}, {}
-        elif tag & 7 == _TEXT:
+        elif tag & 7 == TEXT:
             event[tag >> 3] = message[start:at]
-        elif tag & 7 == _INTEGER:
+        elif tag & 7 == INTEGER:
             event[tag >> 3], at = number, start
         else:
             raise ValueError
     if at != size:
         raise ValueError
     return event, info
-
-
-def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """The number at this position, and the position after it."""
-    value = 0
-    for length, byte in enumerate(data[at : at + 10]):
-        value |= (byte & 0x7F) << 7 * length
-        if byte < 0x80:
-            return value, at + length + 1
-    raise ValueError

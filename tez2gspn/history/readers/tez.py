@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+from tez2gspn.hadoop.diagnostics import cause_of
 from tez2gspn.history.readers import counters, plans
 from tez2gspn.history.readers.notes import (
     MISSHAPEN,
@@ -48,6 +49,7 @@ _CAUSES = {
     "TERMINATED_INEFFECTIVE_SPECULATION": Outcome.SPECULATION,
     "OUTPUT_LOST": Outcome.OUTPUT_LOST,
 }
+_OF_HIVE = "RAW_INPUT_SPLITS", "GROUPED_INPUT_SPLITS", "INPUT_FILES", "RECORDS_IN"
 _NONE: Record = {}
 
 
@@ -145,6 +147,10 @@ class _Entities:
             return
         if outcome != Outcome.SUCCEEDED:
             outcome = _CAUSES.get(get("taskAttemptErrorEnum", ""), outcome)
+        if outcome == Outcome.FAILED:
+            vertex.causes[task, attempt] = cause_of(
+                (get("diagnostics"), get("taskAttemptErrorEnum"))
+            )
         heard = 0.0
         if "lastDataEvents" in info:
             events = info["lastDataEvents"].get("lastDataEvents") or ()
@@ -189,6 +195,8 @@ def _dag(run: RunNotes, record: Record, info: Record, when: Callable[..., float]
     run.start = run.start or when("DAG_STARTED", "startTime")
     if when("DAG_FINISHED") and "status" in info:
         run.end, run.status = when("DAG_FINISHED", "endTime"), word(info["status"])
+        run.cause = cause_of(info.get("diagnostics"))
+    run.held = run.held or int(_totals(info, "INITIAL_HELD_CONTAINERS")[0])
     for name, vertex_id in (info.get("vertexNameIdMapping") or {}).items():
         run.vertices[int(vertex_id.rpartition("_")[2])].name = vertex_name(name)
     queue = info.get("queueName") or (record.get("primaryfilters") or {}).get("queueName")
@@ -212,14 +220,15 @@ def _vertex(vertex: VertexNotes, record: Record, info: Record, when: Callable[..
         for producer, edge in (said.get("updatedEdgeManagers") or {}).items():
             if manager := class_name(edge.get("edgeManagerClass")):
                 vertex.edge_managers[vertex_name(producer)] = manager
-    splits = {"RAW_INPUT_SPLITS": 0.0, "GROUPED_INPUT_SPLITS": 0.0}
-    for group in (info.get("counters") or {}).get("counterGroups") or ():
-        for counter in group["counters"]:
-            for name in splits:
-                if counter["counterName"].startswith(name):
-                    splits[name] += counter["counterValue"]
-    if any(splits.values()):
-        vertex.raw_splits, vertex.grouped_splits = splits.values()
+    if any(totals := _totals(info, *_OF_HIVE)):
+        vertex.raw_splits, vertex.grouped_splits, vertex.files, vertex.rows = totals
+
+
+def _totals(info: Record, *prefixes: str) -> list[float]:
+    """Of the counters whose names begin so. Hive ends its own with the vertex's name."""
+    groups = (info.get("counters") or {}).get("counterGroups") or ()
+    named = [(c["counterName"], c["counterValue"]) for group in groups for c in group["counters"]]
+    return [sum(value for name, value in named if name.startswith(p)) for p in prefixes]
 
 
 def _respelt(record: Record) -> Record:

@@ -1,18 +1,22 @@
 """Advice, from its request to its answer."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
 from typing import Any
 
+from tez2gspn.history import waiting
 from tez2gspn.loading import trust
 from tez2gspn.loading.opening import open_job
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.setup import JobSetup
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions import Answer, costs, records
+from tez2gspn.questions.advice.case import LEAST_SECONDS, MUCH, Finding
 from tez2gspn.questions.advice.changes import Change
-from tez2gspn.questions.advice.findings import Finding, findings
+from tez2gspn.questions.advice.findings import findings
 from tez2gspn.questions.advice.search import search
-from tez2gspn.questions.advice.subject import Subject, Values
+from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.questions.advice.symptoms import ending, waits
 from tez2gspn.questions.prediction import Prediction
 from tez2gspn.solvers.result import Measure, Result, seconds_of
 from tez2gspn.support import figures
@@ -47,15 +51,34 @@ class Advice(Answer):
     @property
     def answer(self) -> str:
         before = seconds_of(self.baseline)
-        unit, best = figures.time_unit(before), next(iter(self.changes), None)
-        worst = next((finding for finding in self.findings if finding.seconds), None)
-        if worst and worst.seconds and worst.seconds > (before - best.seconds if best else 0):
+        unit, least = figures.time_unit(before), LEAST_SECONDS if self.subject.origin else 0
+        best = next((c for c in self.changes if before - c.seconds > least), None)
+        worst = next(iter(self.findings), None)
+        if worst and worst.kind in ending.KINDS:
+            return f"{worst.name}. {worst.text}"
+        if worst and worst.seconds and worst.seconds > max(self._rival(best), least):
+            cost, whole = unit.plain(worst.seconds, 2), self.measured or before
+            if worst.kind in waits.BEFORE_THE_RUN:
+                whole += (self.waited or 0) + worst.seconds * (worst.kind == waits.SESSION)
+                return f"{worst.name} took about {cost} of the user's {unit.plain(whole)}."
             where = f" in {listed(worst.vertices, 2)}" if worst.vertices else ""
-            cost, whole = unit.plain(worst.seconds, 2), unit.plain(self.measured or before)
-            return f"{worst.name}{where} costs about {cost} of the job's {whole}."
+            return f"{worst.name}{where} costs about {cost} of the job's {unit.plain(whole)}."
         if not best:
-            return f"No change is worth making: the job takes about {self.time(before)}."
+            none = "saves much more than a second" if self.changes else "is worth making"
+            return f"No change {none}: the job takes about {self.time(before)}."
         return f"{best.action}: {self.time(before)} becomes about {self.time(best.seconds)}."
+
+    def _rival(self, best: Change | None) -> float:
+        """What a trouble must cost to lead the answer. More nodes mend none, so they count less."""
+        before = seconds_of(self.baseline)
+        saving = before - best.seconds if best else 0
+        return min(saving, MUCH * before) if best and best.kind == "nodes" else saving
+
+    @property
+    def waited(self) -> float | None:
+        """The logged seconds from submission until `measured` begins."""
+        logs = self.subject.member.logs
+        return round(fmean(waiting.waited(run.run) for run in logs.alike), 3) if logs else None
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each change, as `pandas.DataFrame` takes them. Times are seconds."""
@@ -76,6 +99,7 @@ class Advice(Answer):
                 "model": str(self.run.path),
                 "baseline": records.record(self.run) | self.costs(None) | {"notes": self.notes},
                 "measured": self.measured,
+                "waited": self.waited,
                 "changes": [self._record(change) for change in self.changes],
                 "together": self._record(self.together) if self.together else None,
                 "rejected": [self._record(c) | {"objection": c.objection} for c in self.rejected],
@@ -93,10 +117,11 @@ class Advice(Answer):
 
     def _record(self, change: Change) -> dict[str, Any]:
         words = "kind", "flaw", "action", "reason", "caveat", "set", "settings"
-        return {key: getattr(change, key) for key in words} | {
+        return {key: getattr(change, key) for key in (*words, "uncertain", "conditions")} | {
             "response_time": change.result.response_time,
             "saving": seconds_of(self.baseline) - change.seconds,
             "at_worst": change.at_worst,
+            "at_most": change.at_most,
             "tasks": {name: {"old": old, "new": new} for name, (old, new) in change.tasks.items()},
             **self.costs(change),
         }
@@ -126,14 +151,14 @@ def advise(request: Request) -> Advice:
     with request.watching() as options:
         subject = Subject(member, request.settings, request.overrides, options, request.unfold)
         options.progress("simulating", None)
-        found = search(subject, lambda c: t.error if (t := _trust(c.set, c.job)) else 0)
+        found = search(subject, lambda c: t.error if (t := trust.assess(c.job)) else 0)
         troubles = findings(subject)
-    warnings = [*subject.warnings, *_doubts({}, subject.job)]
+    warnings = [*subject.warnings, *_doubts(subject.job)]
     for change in found.changes:
-        warnings += [*change.result.warnings, *_doubts(change.set, change.job)]
+        warnings += [*change.result.warnings, *_doubts(change.job)]
     # The error that is quoted is that of the kind of change that is advised.
     best = found.together or next(iter(found.changes), None)
-    quoted = _trust(best.set, best.job) if best else _trust({}, subject.job)
+    quoted = trust.assess(best.job if best else subject.job)
     run = Prediction(member.path, subject.result, subject.job, price=request.price)
     notes = [note for note in run.notes if not any(note in t.notes for t in run.trust.values())]
     return Advice(
@@ -149,13 +174,5 @@ def advise(request: Request) -> Advice:
     )
 
 
-def _trust(values: Values, job: Job) -> trust.Trust | None:
-    """A change sets a vertex's work only to be cautious, which is no question about data."""
-    if not (origin := job.origin):
-        return None
-    works = {own.work for own in origin.vertices.values()} & values.keys()
-    return trust.assess(replace(job, origin=replace(origin, given=origin.given - works)))
-
-
-def _doubts(values: Values, job: Job) -> tuple[str, ...]:
-    return found.warnings if (found := _trust(values, job)) else ()
+def _doubts(job: Job) -> tuple[str, ...]:
+    return found.warnings if (found := trust.assess(job)) else ()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tez2gspn.loading.extremes import extremes
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import reasons, tasks
 from tez2gspn.questions.advice.moves import Move, Properties
@@ -11,7 +12,6 @@ from tez2gspn.questions.advice.subject import Subject, Values
 from tez2gspn.solvers.result import Result, seconds_of
 
 _PACKING = 1.25  # the most groups of splits that Tez is taken to make, for one that is asked for
-_LEAST_FIXED = 0.1  # seconds that Tez takes over a task that does nothing
 _FLAWS = {
     "reuse": "reuse off",
     "slow_start": "slow start",
@@ -27,9 +27,11 @@ class Change:
     """Something to change, and the `job` and `result` with it.
 
     `set` has the model's variables, and `settings` the properties of Hive, Tez or MapReduce.
-    `tasks` has the old and new count of each vertex that gets another. It takes `at_worst` seconds
-    if splits are packed into more tasks than were asked for. One with an `objection` is no advice.
-    One that combines others has their actions as its `parts`.
+    `tasks` has the old and new count of each vertex that gets another. The counts of
+    the `uncertain` ones may come out otherwise. It takes `at_worst` seconds if their splits make
+    more tasks, and `at_most` if a task's fixed cost is also as unfavourable as the log allows.
+    `conditions` say who may make the settings, and when. One with an `objection` is no advice. One
+    that combines others has their actions as its `parts`.
     """
 
     kind: str
@@ -45,6 +47,9 @@ class Change:
     at_worst: float
     objection: str = ""
     parts: tuple[str, ...] = ()
+    uncertain: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    at_most: float = 0
 
     @property
     def seconds(self) -> float:
@@ -58,7 +63,9 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
     (values, job), first = made(subject, moves), moves[0]
     result = subject.solve(job)
     counts = reasons.changed_counts(subject, job, result)
-    packed = badly_packed(subject, moves)
+    at_worst, at_most = (seconds_of(result) * factor for factor in doubts(subject, moves))
+    settings = {key: value for move in moves for key, value in move.settings.items()}
+    uncertain = tuple(dict.fromkeys(name for move in moves for name in move.uncertain))
     caveats = [move.caveat for move in moves]
     for name, (old, new) in counts.items():
         if (
@@ -76,6 +83,7 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
         flaw, reason = reasons.of_count(subject, name, new)
     elif not reason:
         flaw, reason = reasons.of_slots(subject, result)
+    caveats += [reasons.others(counts, action), reasons.of_doubt(subject, uncertain)]
     return Change(
         kind,
         flaw,
@@ -83,12 +91,15 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
         reason,
         " ".join(dict.fromkeys(filter(None, caveats))),
         values,
-        {key: value for move in moves for key, value in move.settings.items()},
+        settings,
         counts,
         job,
         result,
-        max(seconds_of(result), seconds_of(subject.solve(packed)) if packed else 0),
+        at_worst,
         parts=tuple(move.action for move in moves) if len(moves) > 1 else (),
+        uncertain=uncertain,
+        at_most=at_most,
+        conditions=subject.conditions(settings),
     )
 
 
@@ -98,36 +109,26 @@ def made(subject: Subject, moves: Sequence[Move]) -> tuple[Values, Job]:
     job = subject.job_with(values)
     if subject.origin:
         values |= _counts(subject, job)
-        if work := _cautious_work(subject, job):
-            job = subject.job_with(values := values | work)
     for move in moves:
         job = move.edit(job) if move.edit else job
     return values, job
 
 
-def badly_packed(subject: Subject, moves: Sequence[Move]) -> Job | None:
-    """The job if splits make more groups than were asked for, as on real data they do."""
-    if not (packed := [move for move in moves if move.packed]):
-        return None
-    counts = _counts(subject, made(subject, packed)[1])
-    more = Move("splits", {name: math.floor(_PACKING * count) for name, count in counts.items()})
-    return made(subject, [*moves, more])[1]
+def doubts(subject: Subject, moves: Sequence[Move]) -> tuple[float, float]:
+    """A change's `at_worst` and `at_most`, as multiples of its time."""
+    job = worst = made(subject, moves)[1]
+    packed = (
+        job.vertex[name] for move in moves if move.kind == "splits" for name in move.uncertain
+    )
+    changed = [v for v in packed if v.tasks != subject.job.vertex[v.name].tasks]
+    if more := {subject.of_vertex(v.name).tasks: math.floor(_PACKING * v.tasks) for v in changed}:
+        worst = made(subject, [*moves, Move("splits", more)])[1]
+    ends = extremes(worst, subject.job)
+    usual, packed_time, most = map(subject.rough_seconds, (job, worst, ends[1] if ends else worst))
+    return max(packed_time / usual, 1), max(packed_time / usual, most / usual, 1)
 
 
 def _counts(subject: Subject, job: Job) -> dict[str, float]:
     changed = (v for v in job.vertices if v.tasks != subject.job.vertex[v.name].tasks)
     counts = {subject.of_vertex(v.name).tasks: v.tasks for v in changed}
     return {name: count for name, count in counts.items() if name}
-
-
-def _cautious_work(subject: Subject, job: Job) -> dict[str, float]:
-    """Fewer tasks save their fixed cost. Where that is only a guess, nearly none is counted on."""
-    work = {}
-    for vertex in job.vertices:
-        old, fixed = subject.job.vertex[vertex.name], subject.by_role(vertex.name).get("fixed", 0)
-        is_guess = fixed > _LEAST_FIXED and not subject.by_role(vertex.name).get("fixed_known")
-        variable = subject.of_vertex(vertex.name).work
-        if vertex.tasks < old.tasks and is_guess and subject.follows(variable):
-            saved = (old.tasks - vertex.tasks) * _LEAST_FIXED
-            work[variable] = round(subject.values[variable] - saved, 3)
-    return work

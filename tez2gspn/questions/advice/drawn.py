@@ -13,7 +13,7 @@ from functools import partial
 from tez2gspn.metamodels.application import Movement
 from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.job import Job
-from tez2gspn.questions.advice import counts, moves, tasks
+from tez2gspn.questions.advice import moves, tasks
 from tez2gspn.questions.advice.moves import Lever, Move
 from tez2gspn.questions.advice.subject import Subject, Values
 from tez2gspn.support.errors import Tez2GspnError, listed
@@ -29,10 +29,10 @@ def drawn_levers(subject: Subject) -> Iterator[Lever]:
     job, variables = subject.job, _Variables(subject)
     caveat = "This assumes that the vertex's work divides evenly among its tasks."
     seen: set[frozenset[str]] = set()
-    for vertex in counts.longest(subject, job.vertices):
+    for vertex in tasks.longest(subject.result, job.vertices):
         if (names := _joined(job, vertex.name)) not in seen:
             seen.add(names)
-            targets = counts.targets(subject, [vertex])
+            targets = subject.targets([vertex])
             if any(tasks.excess(tasks.times(job.vertex[name])).any() for name in names):
                 # The model would divide a heavy task, which more tasks do not.
                 targets = [count for count in targets if count < vertex.tasks]

@@ -11,15 +11,19 @@ from fractions import Fraction
 from tez2gspn.hadoop import properties
 from tez2gspn.hadoop.frameworks import MAPREDUCE
 from tez2gspn.metamodels.job import Job
-from tez2gspn.questions.advice.subject import Subject, Values, spelt
+from tez2gspn.questions.advice.case import LEAST_SAVING
+from tez2gspn.questions.advice.subject import Subject, Values
 from tez2gspn.questions.advice.tasks import with_vertices
+from tez2gspn.solvers.result import seconds_of
+from tez2gspn.support.figures import spelt
 
 Properties = Mapping[str, str]
 
 _HEADROOM = 1.25  # a container over the most that a task used
 _SLOW_STARTS = (0.05, 0.25), (0.25, 0.75), (0.75, 0.95), (1, 1)
 _FETCHED = "early reducers fetch their input while they wait, which the model does not credit"
-_NEW_SESSION = "Tez reads this when a session starts, so set it before the first query."
+_FETCH_RATE = 50e6  # bytes a second; real reducers fetched 50 to 170 MB
+_SORT_SHARE = 0.6  # of the heap is the most that Tez grants to its buffers
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,8 @@ class Move:
     """One thing that a user can do: `settings` on the cluster, which are `values` in the model.
 
     `edit` makes a change for which the model has no variable. Where `action` is empty, the task
-    counts that change say what is done, and where `reason` is, why. With `packed`, the counts may
-    come out higher than was asked. An `objection` rules the move out whatever it saves.
+    counts that change say what is done, and where `reason` is, why. The counts of the `uncertain`
+    vertices may come out otherwise. An `objection` rules the move out whatever it saves.
     """
 
     kind: str
@@ -38,7 +42,7 @@ class Move:
     reason: str = ""
     caveat: str = ""
     objection: str = ""
-    packed: bool = False
+    uncertain: tuple[str, ...] = ()
     edit: Callable[[Job], Job] | None = None
 
 
@@ -80,7 +84,6 @@ def reuse(job: Job, values: Values, edit: Callable[[Job], Job] | None = None) ->
         "Turn container reuse on",
         f"Each of the {sum(v.tasks for v in job.vertices):,} tasks starts a container of its own, "
         f"which takes {spelt(launch)}.",
-        _NEW_SESSION,
         edit=edit,
     )
 
@@ -89,7 +92,7 @@ def tez_slow_starts(now: float | Fraction) -> Iterator[tuple[float, float, Move]
     """Each pair of fractions, and its move with no values yet. `now` is the middle of the job's."""
     for low, high in _SLOW_STARTS:
         settings = {properties.SLOW_START_MIN: f"{low:g}", properties.SLOW_START_MAX: f"{high:g}"}
-        yield low, high, _slow_start(settings, (low + high) / 2 < now, _NEW_SESSION)
+        yield low, high, _slow_start(settings, (low + high) / 2 < now)
 
 
 def _slow_starts(subject: Subject) -> Iterator[Move]:
@@ -102,17 +105,25 @@ def _slow_starts(subject: Subject) -> Iterator[Move]:
         ]
     else:
         starts = list(tez_slow_starts(now))
+    objection = "" if _fetch_little(subject) else _FETCHED
     for low, high, move in starts:
         wanted = {"slow_start": low, "slow_start_max": high}
         named = subject.named({role: wanted[role] for role in wanted if role in values})
-        yield replace(move, values=named, objection=_FETCHED if (low + high) / 2 > now else "")
+        yield replace(move, values=named, objection=objection if (low + high) / 2 > now else "")
 
 
-def _slow_start(settings: Properties, sooner: bool, caveat: str = "") -> Move:
+def _fetch_little(subject: Subject) -> bool:
+    """Whether the reducers could fetch all their input in a time that does not matter."""
+    reducers = [v for v in subject.job.vertices if not subject.of_vertex(v.name).reads_table]
+    sizes = (subject.by_role(v.name).get("bytes", math.inf) / v.tasks for v in reducers)
+    return sum(sizes) / _FETCH_RATE < LEAST_SAVING * seconds_of(subject.result)
+
+
+def _slow_start(settings: Properties, sooner: bool) -> Move:
     action, reason = "later", "They hold containers that their sources still need."
     if sooner:
         action, reason = "sooner", "They start so late that the job waits for their containers."
-    return Move("slow_start", {}, settings, f"Start reducers {action}", reason, caveat)
+    return Move("slow_start", {}, settings, f"Start reducers {action}", reason)
 
 
 def _uncapped(cap: int) -> Move:
@@ -130,27 +141,32 @@ def _uncapped(cap: int) -> Move:
 
 
 def _containers(subject: Subject) -> Iterator[Move]:
-    """For each larger number of containers on a node, the largest size that gives it."""
+    """For some larger numbers of containers on a node, the largest size that gives each."""
     values, job = subject.by_role(), subject.job
     size, cores = max((v.memory, v.cores) for v in job.vertices)
     step, memory = size // cores, int(values.get("node_memory", 0))
-    sizes = {memory // count // step * step for count in larger(memory // size) if count}
-    used = values.get("memory_used", math.inf)
+    now, used = memory // size, values.get("memory_used", math.inf)
+    # Tez counts only the heap, which is a part of the container.
+    needed = _HEADROOM * used / (1 if subject.framework is MAPREDUCE else properties.HEAP_SHARE)
+    counts = {*larger(now), 3 * now, 4 * now, int(values.get("node_cores", 0))}
+    sizes = {memory // count // step * step for count in counts if count > now}
     for new in sorted(sizes - {0, size}, reverse=True):
         objection = ""
-        if memory // new > values.get("node_cores", math.inf):
-            continue  # the tasks would only share the cores
-        if "node_cores" not in values:
+        if not values.get("node_cores"):
             objection = f"the log does not show that a node has cores for {memory // new} tasks"
-        elif new < _HEADROOM * used:
+        elif new < needed:
             objection = "the log does not show that the tasks would fit in them"
+        elif _SORT_SHARE * properties.HEAP_SHARE * new < values.get("sort_buffer", 0):
+            objection = f"the sort buffer of {values['sort_buffer']:,} MB would not fit in them"
+        elif memory // new > values["node_cores"]:
+            objection = "more tasks than cores gain only if what they wait for has room to spare"
         yield Move(
             "container_memory",
             subject.named({"container_memory": new}),
             _container_settings(subject, new),
             f"Ask for containers of {new:,} MB, not {values['container_memory']:,}",
-            f"No task used more than {used:,.0f} MB, and a node has cores for more of them.",
-            "Where the heap (-Xmx) or a sort buffer is set by hand, lower it in proportion.",
+            f"No task used more than {used:,.0f} MB, so a node has room for more of them.",
+            "Where the heap (-Xmx) is set by hand, lower it in proportion.",
             objection,
         )
 

@@ -1,13 +1,14 @@
 """Says what a change of task counts or of slots mends, from the job before and after it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import tasks
-from tez2gspn.questions.advice.subject import Subject, spelt
+from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import listed
+from tez2gspn.support.figures import spelt
 
 Counts = Mapping[str, tuple[int, int]]
 
@@ -29,17 +30,38 @@ def action(counts: Counts) -> str:
     return f"{text} (and {listed(rest, 3)})" if rest else text
 
 
+def others(counts: Counts, action: str) -> str:
+    """Announces the vertices that the action does not name."""
+    rest = [f"{name} as {new:,}" for name, (_, new) in counts.items() if f"{name} as" not in action]
+    return f"It also runs {', '.join(rest)}." if rest else ""
+
+
+def of_doubt(subject: Subject, uncertain: Sequence[str]) -> str:
+    readers = [name for name in uncertain if subject.of_vertex(name).reads_table]
+    doubts = {
+        "the log does not show how the splits will pack": readers,
+        "the plan may or may not demand one task": [n for n in uncertain if n not in readers],
+    }
+    return " ".join(
+        f"The count of {', '.join(names)} is not certain, since {why}."
+        for why, names in doubts.items()
+        if names
+    )
+
+
 def of_count(subject: Subject, name: str, new: int) -> tuple[str, str]:
     """The flaw's name and a sentence on it."""
     job = subject.job
     vertex, slots = job.vertex[name], tasks.slots(job, name)
     count, work = vertex.tasks, vertex.time.mean
     start = (job.application.reuse_time if job.application.reuse else vertex.host.launch).mean
-    is_known = subject.by_role(name).get("fixed_known")
-    overhead = start + ((subject.by_role(name).get("fixed", 0)) if is_known else 0)
+    overhead = start + subject.by_role(name).get("fixed", 0)
     if count < min(slots, new) and (new <= slots or 2 * count <= slots):
         has = "1 task" if count == 1 else f"{count:,} tasks"
         return "too few tasks", f"{name} has only {has} of {spelt(work)}, for {slots:,} slots."
+    if new < count and (idle := subject.result.vertices[name].phases["idle"].mean) > start + work:
+        text = f"Each task of {name} holds a slot for {spelt(idle)} before its input is there."
+        return "too many tasks", text
     if new < count and (count - new) / slots * overhead >= _idle_waves(count, slots) * (
         start + work
     ):

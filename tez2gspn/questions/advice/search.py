@@ -4,10 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple
 
 from tez2gspn.metamodels.job import Job
-from tez2gspn.questions.advice.changes import Change, badly_packed, change_of, made
+from tez2gspn.questions.advice import reasons
+from tez2gspn.questions.advice.case import LEAST_SAVING
+from tez2gspn.questions.advice.changes import Change, change_of, doubts, made
 from tez2gspn.questions.advice.counts import count_levers
 from tez2gspn.questions.advice.drawn import drawn_levers
 from tez2gspn.questions.advice.moves import Lever, Move, cluster_levers
@@ -18,7 +21,6 @@ from tez2gspn.support.errors import Tez2GspnError
 ErrorOf = Callable[[Change], float]
 """The share by which the prediction of such a change is usually off."""
 
-LEAST_SAVING = 0.03  # of the job's time; two runs differ by as much
 _LEAST_BY_COUNTS = 0.1  # what a task costs whatever its input is never known well
 _TIE = 0.02  # moves this close are as good as one another, and the smaller step wins
 _FURTHER = 0.05  # what one more change must save beside the others, to be worth its trouble
@@ -53,13 +55,29 @@ def search(subject: Subject, error_of: ErrorOf) -> Tried:
             change = change_of(subject, [move])
             objection = _objection(subject, change, error_of(change)) or move.objection
             found.append((replace(change, objection=objection), move))
-    found.sort(key=lambda pair: pair[0].seconds)
+    # On a shared cluster, more nodes are seldom the user's to have.
+    found.sort(key=lambda pair: (bool(subject.origin) and pair[0].kind == "nodes", pair[0].seconds))
     advised = [(change, move) for change, move in found if not change.objection]
     enough = (1 - LEAST_SAVING) * seconds_of(subject.result)
     # More nodes are what a user would try first, so they are shown even if they do nothing.
-    rejected = [c for c, _ in found if c.objection and (c.seconds < enough or c.kind == "nodes")]
+    rejected = [c for c, _ in found if c.objection and (c.at_most < enough or c.kind == "nodes")]
     free = [replace(move, action=c.action) for c, move in advised if c.kind != "nodes"]
     return Tried(tuple(c for c, _ in advised), _together(subject, free), tuple(rejected))
+
+
+def with_tuned_counts(subject: Subject) -> Change | None:
+    """The best task counts, however little they save."""
+    moves = [move for lever in count_levers(subject) if (move := _best(subject, lever))]
+    moves = [
+        replace(move, action=reasons.action(counts))
+        for move in moves
+        if (counts := _moved(subject, move))
+    ]
+    return change_of(subject, moves) if moves else None
+
+
+def _moved(subject: Subject, move: Move) -> reasons.Counts:
+    return reasons.changed_counts(subject, made(subject, [move])[1], subject.result)
 
 
 def _best(subject: Subject, lever: Lever) -> Move | None:
@@ -71,8 +89,8 @@ def _best(subject: Subject, lever: Lever) -> Move | None:
             if (job.application, job.cluster) == (subject.job.application, subject.job.cluster):
                 continue
             seconds = subject.rough_seconds(job)
-            if seconds < before and (packed := badly_packed(subject, [move])):
-                seconds = max(seconds, subject.rough_seconds(packed))
+            if seconds < before and subject.origin:  # the best is the one that is surest to gain
+                seconds *= fmean((1, *doubts(subject, [move])))
             is_dear = move.kind == "nodes" and _is_dear(subject.job, job, seconds / before)
             scores.append(
                 _Score(_step(subject.job, job), seconds, move, not (move.objection or is_dear))
@@ -93,14 +111,18 @@ def _objection(subject: Subject, change: Change, error: float) -> str:
     noise = math.hypot(before.half_width, after.half_width)
     by_counts = subject.origin and change.tasks and change.kind != "nodes"
     share = _LEAST_BY_COUNTS if by_counts else LEAST_SAVING
-    least = max(error * change.at_worst, share * before.mean, noise)
+    least = max(error * after.mean, share * before.mean, noise)
     if before.mean - after.mean <= least:
         margin = f"{100 * least / before.mean:.0f} %"
         return (
             f"the saving is within the model's error, which is taken as {margin} for such a change"
         )
-    if before.mean - change.at_worst <= least:
-        return "the saving is lost if the splits make a few more tasks than were asked for"
+    if subject.origin and before.mean - after.mean < 1:
+        return "it saves less than a second"
+    if before.mean - change.at_most <= max(least / 2, noise):
+        return "the saving is lost if there are a few more tasks, or if each costs what it may"
+    if change.kind in ("nodes", "queue") and subject.by_role().get("partial"):
+        return "the run did not get to its end, and more room may not be what it lacked"
     if change.kind == "nodes" and _is_dear(subject.job, change.job, after.mean / before.mean):
         return "it adds too much to the job's cost for the time that it saves"
     return ""

@@ -1,23 +1,29 @@
 """The job that advice is sought for: its model, and the logged runs if it came from some."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tez2gspn.hadoop import laws
+from tez2gspn.hadoop.conditions import conditions
 from tez2gspn.hadoop.frameworks import FRAMEWORKS, TEZ, Framework
 from tez2gspn.history.observed import Observed
 from tez2gspn.loading.logs import mismatches
 from tez2gspn.loading.members import Member
+from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 from tez2gspn.profiles.vsl import variables
+from tez2gspn.questions.advice import tasks
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options, silent
 from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
 Values = Mapping[str, float]
+_WAVES = 1 / 4, 1 / 2, 3 / 4, 1, 2, 3, 4
 
 
 @dataclass(frozen=True)
@@ -99,13 +105,28 @@ class Subject:
         """Whether the variable follows from others."""
         return bool(self.origin and name in self.origin.derived - self.origin.given)
 
+    def follows_settings(self, reducer: str) -> bool:
+        """Whether a setting is taken to change the tasks of this reducer of Hive's."""
+        own = self.of_vertex(reducer)
+        is_likely = own.free_count or self.follows(own.tasks) or self.job.vertex[reducer].tasks > 1
+        return is_likely and not isinstance(own.count, laws.Planned)
+
+    def targets(self, vertices: Iterable[Vertex]) -> list[int]:
+        """Counts that fill whole waves, or a part of one: a few waves, and about as many as now."""
+        counts = set()
+        for vertex in tasks.longest(self.result, vertices):
+            slots = tasks.slots(self.job, vertex.name)
+            now = vertex.tasks / slots
+            waves = *_WAVES, math.floor(now), math.ceil(now), now // 2, now // 4, now // 16
+            counts |= {math.floor(slots * some) for some in waves} - {0, vertex.tasks}
+        return sorted(counts)
+
+    def conditions(self, settings: Iterable[str]) -> tuple[str, ...]:
+        return tuple(conditions(settings, self.framework, "hive_version" in self.by_role()))
+
     def _names(self, vertex: str) -> dict[str, str]:
         names = {role: getattr(self.origin, role, "") for role in roles_of(Origin)}
         if vertex:
-            names |= {r: getattr(self.of_vertex(vertex), r) for r in roles_of(VertexOrigin)}
+            own = self.of_vertex(vertex)
+            names |= {r: getattr(own, r) or names.get(r, "") for r in roles_of(VertexOrigin)}
         return {role: name for role, name in names.items() if name}
-
-
-def spelt(seconds: float) -> str:
-    """A time within a sentence."""
-    return f"{seconds:,.0f} s" if seconds >= 10 else f"{seconds:.2g} s"

@@ -11,8 +11,18 @@ from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.distributions import scaled
 from tez2gspn.metamodels.job import Job
+from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.support import limits
 from tez2gspn.transforms.from_uml import skew
+
+_MOST_VERTICES = 6
+
+
+def longest(result: Result, vertices: Iterable[Vertex]) -> list[Vertex]:
+    """The few of them that run long enough to matter."""
+    spans = {name: v.end.mean - v.start.mean for name, v in result.vertices.items()}
+    long = [v for v in vertices if spans[v.name] > 0.03 * seconds_of(result)]
+    return sorted(long, key=lambda v: -spans[v.name])[:_MOST_VERTICES]
 
 
 def times(vertex: Vertex) -> Floats:

@@ -1,23 +1,25 @@
 """A comparison, from its request to its answer."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tez2gspn.history import jobs
-from tez2gspn.history.importing import import_logs
-from tez2gspn.history.observed import Observed
+from tez2gspn.history import jobs, waiting
+from tez2gspn.history.importing import import_logs, import_run
 from tez2gspn.history.readers.reading import source_of
 from tez2gspn.loading import arguments
 from tez2gspn.loading.logs import member_of
 from tez2gspn.loading.members import Member, is_log
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer
+from tez2gspn.questions.advice.case import LEAST_SECONDS, MUCH
 from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.questions.compare import plans
 from tez2gspn.questions.compare import pricing as kinds
-from tez2gspn.questions.compare.causes import Cause, causes_of
+from tez2gspn.questions.compare.causes import Cause, causes_of, starting_or_closing
 from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed, option
@@ -31,6 +33,7 @@ _WORDS = {
     kinds.DATA: "the amount of data",
     kinds.SPEED: "the speed of the tasks",
     kinds.SLOW_NODE: "a slow node",
+    kinds.PLAN: "the change of plan",
     kinds.FAILURES: "the failure of attempts",
 }
 
@@ -78,10 +81,28 @@ class Comparison(Answer):
     @property
     def vertices(self) -> dict[str, tuple[VertexRun, VertexRun]]:
         old, new = self.subjects
-        return {name: (_ran(old, name), _ran(new, name)) for name in old.job.vertex}
+        return {
+            name: (_ran(old, name), _ran(new, name))
+            for name in old.job.vertex
+            if name in new.job.vertex
+        }
+
+    @property
+    def waited(self) -> tuple[float, float]:
+        """The seconds from the submission of each run until its time begins."""
+        old, new = (waiting.waited(subject.runs[0].run) for subject in self.subjects)
+        return old, new
 
     @property
     def answer(self) -> str:
+        (old, new), unit = self.waited, figures.time_unit(self.old)
+        if abs(new - old) <= max(abs(self.difference), MUCH * self.old, LEAST_SECONDS):
+            return self._of_the_runs
+        waits = f"{unit.plain(new)} before it began, and the old one {unit.plain(old)}"
+        return f"The new run waited {waits}. {self._of_the_runs}"
+
+    @property
+    def _of_the_runs(self) -> str:
         unit = figures.time_unit(self.old)
         old, new = unit.plain(self.old), unit.plain(self.new)
         if self.alike:
@@ -95,11 +116,16 @@ class Comparison(Answer):
         main = next((c for c in self.causes if c.seconds * self.difference > 0), None)
         if not main or abs(main.seconds) < self.unexplained * np.sign(self.difference):
             return f"{text} The logs do not explain most of that."
-        where = f" in {next(iter(main.vertices))}" if main.vertices else ""
         effect = f"{'adds' if main.seconds > 0 else 'saves'} {unit.plain(abs(main.seconds), 2)}"
-        return (
-            f"{text} The main cause is {_WORDS.get(main.kind, main.kind)}{where}, which {effect}."
-        )
+        words = _WORDS.get(main.kind, main.kind)
+        if main.kind == kinds.STARTING:
+            words = starting_or_closing(*self.subjects, main.seconds) or words
+        for name, seconds in list(main.vertices.items())[:1]:
+            if abs(seconds - main.seconds) < MUCH * abs(main.seconds):
+                words += f" in {name}"
+            else:
+                effect += f", {unit.plain(abs(seconds), 2)} of it in {name}"
+        return f"{text} The main cause is {words}, which {effect}."
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each cause and one for the rest, as `pandas.DataFrame` takes them."""
@@ -113,6 +139,7 @@ class Comparison(Answer):
                 "log": str(subject.member.path),
                 "dag": subject.runs[0].run.id,
                 "measured": subject.runs[0].run.seconds,
+                "waited": waiting.waited(subject.runs[0].run),
                 "predicted": seconds_of(subject.result),
             }
             for side, subject in zip(_SIDES, self.subjects, strict=True)
@@ -143,9 +170,9 @@ def compare(request: Request) -> Comparison:
         raise arguments.wrong("dag", list(ids), "give one for both logs, or one for each")
     with request.watching() as options:
         options.progress("reading the log", None)
-        members = _one_run(old_path, ids[:1]), _one_run(new_path, ids[-1:])
-        old, new = (Subject(member, {}, request.overrides, options) for member in members)
-        doubts = _require_one_job(old.runs[0], new.runs[0])
+        first = _one_run(old_path, ids[:1])
+        second, doubts = _matched(first, _one_run(new_path, ids[-1:]))
+        old, new = (Subject(member, {}, request.overrides, options) for member in (first, second))
         priced = kinds.price(old, new)
     return Comparison(
         old.runs[0].run.seconds,
@@ -170,17 +197,24 @@ def _one_run(path: Path, dags: tuple[str, ...]) -> Member:
     return member_of(Path(at.file), imported)
 
 
-def _require_one_job(one: Observed, other: Observed) -> list[str]:
-    """Refuse two jobs, and warn of what may be two."""
-    at = other.run.source
+def _matched(old: Member, new: Member) -> tuple[Member, Sequence[str]]:
+    """The new run by the old one's names. Refuses two jobs, and warns of what may be two."""
+    assert old.logs
+    assert new.logs
+    (one,), (other,) = old.logs.runs, new.logs.runs
+    at, remedy, doubts = other.run.source, "check that they are of one job", []
+    if one.run.sql and other.run.sql and one.run.sql.digest != other.run.sql.digest:
+        doubts.append(at.says("the two runs have different SQL", remedy))
+    if jobs.shape(one) == jobs.shape(other) and jobs.inputs(one) == jobs.inputs(other):
+        return new, doubts
+    if plans.are_of_one_job(one, other):
+        return member_of(new.path, import_run(plans.named_like(one, other))), doubts
     if jobs.shape(one) != jobs.shape(other):
         odd = sorted(one.vertices.keys() ^ other.vertices.keys())
         how = f"only one has {listed(odd, 4)}" if odd else "their edges differ"
         fault = f"it is not the same job as {one.run.source.file}: {how}"
-        raise at.error(fault, "compare two runs of one plan")
-    if jobs.inputs(one) != jobs.inputs(other):
-        return [at.says("the two runs read different tables", "check that they are of one job")]
-    return []
+        raise at.error(fault, "compare two runs of one query")
+    return new, [at.says("the two runs read different tables", remedy)]
 
 
 def _ran(subject: Subject, name: str) -> VertexRun:

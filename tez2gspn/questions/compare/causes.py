@@ -4,14 +4,19 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from tez2gspn.history.fitting.draft import known
+from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import node_name
-from tez2gspn.questions.advice import symptoms
-from tez2gspn.questions.advice.subject import Subject, spelt
+from tez2gspn.questions.advice import cures
+from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.questions.compare import pricing as kinds
 from tez2gspn.questions.compare.pricing import Priced
 from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed
+from tez2gspn.support.figures import spelt
 
 _SHOWN = 0.02  # of the time; a smaller cause is left with the unexplained rest
 
@@ -51,8 +56,18 @@ def _text(kind: str, vertices: list[str], old: Subject, new: Subject, priced: Pr
             return f"{name}: {old.job.vertex[name].tasks:,} → {new.job.vertex[name].tasks:,}"
         if not (percent := round(100 * (priced.slowdown[name] - 1))):
             return f"other tasks of {name} were the slow ones"
-        return f"{name} took {abs(percent)} % {'more' if percent > 0 else 'less'} for like work"
+        way = "more" if percent > 0 else "less"
+        return (
+            f"{name} took {abs(percent)} % {way} for the same input{_how(old, new, name, priced)}"
+        )
 
+    if kind == kinds.PLAN:
+        return both(
+            *(
+                listed([n for n in a.job.vertex if n not in b.job.vertex], 4) or "other edges"
+                for a, b in ((old, new), (new, old))
+            )
+        )
     if vertices:
         return "; ".join(map(of_vertex, vertices[:3]))
     return both(_of_run(kind, old), _of_run(kind, new))
@@ -73,7 +88,7 @@ def _of_run(kind: str, subject: Subject) -> str:
                 sum(len(v.failures) for v in run.vertices.values()), "failed attempt"
             )
         case kinds.SLOW_NODE:
-            slow = symptoms.slow_nodes(run)
+            slow = cures.slow_nodes(run)
             return (
                 listed((f"{node_name(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3)
                 or "none"
@@ -82,9 +97,42 @@ def _of_run(kind: str, subject: Subject) -> str:
             caps = [v.max_concurrency for v in job.vertices if v.max_concurrency]
             return f"at most {min(caps):,} tasks of a vertex" if caps else "no cap"
         case kinds.WAITING:
-            return spelt(symptoms.waited_for_yarn(run, seconds_of(subject.result)))
-    around = job.startup.mean + job.application.close_time.mean
-    return f"{spelt(around)} for the job and {spelt(job.hosts[0].launch.mean)} for a container"
+            return spelt(cures.waited_for_yarn(run, seconds_of(subject.result)))
+    around = (
+        f"{spelt(job.startup.mean)} to start, {spelt(job.application.close_time.mean)} to close"
+    )
+    return f"{around} and {spelt(job.hosts[0].launch.mean)} for a container"
+
+
+def starting_or_closing(old: Subject, new: Subject, seconds: float) -> str:
+    """The part of them that is most of these seconds, if any is."""
+
+    def parts(run: Observed) -> dict[str, float]:
+        splits = (
+            v.initialized - v.init_requested for v in run.run.vertices.values() if v.has_initializer
+        )
+        return {
+            "computing splits": known(splits).max(initial=0),
+            "committing the output": run.run.seconds - run.last_end,
+        }
+
+    before, after = parts(old.runs[0]), parts(new.runs[0])
+    return next((part for part in before if (after[part] - before[part]) / seconds > 0.5), "")
+
+
+def _how(old: Subject, new: Subject, name: str, priced: Priced) -> str:
+    """Whether the difference was in computing or in waiting, where the CPU counters tell."""
+    shares = [
+        np.nansum(run.counter(name, "cpu")) / max(np.nansum(run.vertices[name].work), 1e-9)
+        for run in (old.runs[0], new.runs[0])
+    ]
+    if not all(shares):
+        return ""
+    slowdown = priced.slowdown[name]
+    computing = (min(shares[1], 1) * slowdown - min(shares[0], 1)) / (slowdown - 1)
+    if 1 / 3 < computing < 2 / 3:
+        return ", both computing and waiting"
+    return ", mostly computing" if computing > 1 / 2 else ", mostly waiting"
 
 
 def both(old: str, new: str) -> str:

@@ -13,20 +13,22 @@ import numpy as np
 
 from tez2gspn.hadoop import laws
 from tez2gspn.hadoop.frameworks import MAPREDUCE
+from tez2gspn.history import jobs
 from tez2gspn.history.observed import Observed
 from tez2gspn.metamodels.job import Job
-from tez2gspn.questions.advice import symptoms, tasks
-from tez2gspn.questions.advice.search import LEAST_SAVING
+from tez2gspn.questions.advice import cures, tasks
+from tez2gspn.questions.advice.case import LEAST_SAVING
 from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.solvers.result import seconds_of
 
 REUSE, CONTAINERS, SLOW_START = "container reuse", "containers", "slow start"
 COUNTS, DATA, STARTING, SPEED = "task counts", "data", "starting and closing", "task speed"
 FAILURES, SLOW_NODE, WAITING, CAP = "failures", "slow node", "waiting for YARN", "concurrency"
+PLAN = "plan"
 
 _SETTINGS = {
     REUSE: ("reuse",),
-    CONTAINERS: ("nodes", "node_memory", "container_memory", "slots"),
+    CONTAINERS: ("nodes", "node_cores", "node_memory", "container_memory", "slots"),
     SLOW_START: ("slow_start", "slow_start_max"),
 }
 _OTHER_DATA = 0.1  # the share by which a vertex's input must differ
@@ -82,15 +84,15 @@ def _seconds(subject: Subject, job: Job) -> float:
 def _troubles(subject: Subject) -> Iterator[tuple[Step, float]]:
     """What the run's own troubles cost it. The path between the runs leaves them out."""
     run, job = subject.runs[0], subject.job
-    reliable = symptoms.without_failures(job)
+    reliable = cures.without_failures(job)
     times = [_seconds(subject, one) for one in (job, reliable, _sound(reliable, run))]
     yield (FAILURES, ""), times[0] - times[1]
     yield (SLOW_NODE, ""), times[1] - times[2]
-    yield (WAITING, ""), symptoms.waited_for_yarn(run, times[0])
+    yield (WAITING, ""), cures.waited_for_yarn(run, times[0])
 
 
 def _sound(job: Job, run: Observed) -> Job:
-    return symptoms.on_sound_nodes(symptoms.without_failures(job), run)
+    return cures.on_sound_nodes(cures.without_failures(job), run)
 
 
 def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
@@ -107,10 +109,13 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
     for kind, roles in _SETTINGS.items():
         shared = [role for role in roles if role in ours and role in theirs]
         differs = {role for role in shared if ours[role] != theirs[role]}
-        if differs and (kind != CONTAINERS or "slots" in differs):
+        is_denser = "nodes" in differs and (job.worst_slowdowns or target.worst_slowdowns)
+        if differs and (kind != CONTAINERS or "slots" in differs or is_denser):
             values |= start.named({role: theirs[role] for role in shared})
             yield (kind, ""), (job := made())
     for name, vertex in start.job.vertex.items():
+        if name not in target.vertex:
+            continue
         count, growth = target.vertex[name].tasks, data_ratio(start, goal, name)
         if growth != 1:
             if (count - vertex.tasks) * (growth - 1) > 0:  # the count followed the data
@@ -124,19 +129,23 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
         if values[count_of[name]] != count:
             values[count_of[name]] = count
             yield (COUNTS, name), (job := made())
-    caps = {v.name: v.max_concurrency for v in target.vertices}
+    caps = {v.name: v.max_concurrency for v in (*job.vertices, *target.vertices)}
     if start.framework is not MAPREDUCE:  # whose cap stands for its slow start
         capped = (replace(v, max_concurrency=caps[v.name]) for v in job.vertices)
         yield (CAP, ""), (job := tasks.with_vertices(job, capped))
     yield (STARTING, ""), (job := _with_overheads(job, target))
-    for vertex in target.vertices:
-        own = replace(job.vertex[vertex.name], time=vertex.time, weights=vertex.weights)
+    for vertex in (vertex for vertex in target.vertices if vertex.name in job.vertex):
+        speed = {key: getattr(vertex, key) for key in ("time", "weights", "cpu_share", "crowding")}
+        own = replace(job.vertex[vertex.name], **speed)
         yield (SPEED, vertex.name), (job := tasks.with_vertices(job, [own]))
+    if jobs.shape(run) != jobs.shape(goal.runs[0]):
+        yield (PLAN, ""), target
 
 
 def _with_overheads(job: Job, target: Job) -> Job:
     host, times = target.hosts[0], target.application
-    delayed = (replace(v, release_delay=target.vertex[v.name].release_delay) for v in job.vertices)
+    matched = (v for v in job.vertices if v.name in target.vertex)
+    delayed = (replace(v, release_delay=target.vertex[v.name].release_delay) for v in matched)
     job = tasks.with_vertices(job, delayed)
     own = replace(job.cluster.hosts[0], launch=host.launch, heartbeat=host.heartbeat)
     application = replace(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer, records
@@ -20,6 +20,9 @@ from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import Source, Tez2GspnError, listed, option, require_within
 from tez2gspn.support.figures import PERCENT, Unit, number, time_unit
 
+if TYPE_CHECKING:
+    from tez2gspn.questions.sizing.tuned import Tuned
+
 
 @dataclass(frozen=True)
 class Sizing(Answer):
@@ -35,6 +38,7 @@ class Sizing(Answer):
     study: Study = field(repr=False, compare=False, kw_only=True)
     search: Search = field(repr=False, compare=False, kw_only=True)
     run: Prediction = field(repr=False, compare=False, kw_only=True)  # of the best setting
+    tuned: "Tuned | None" = field(default=None, repr=False, compare=False, kw_only=True)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each setting that was solved, as for a sweep, and whether it `meets`."""
@@ -82,7 +86,7 @@ class Sizing(Answer):
             self.unit.plain(deadline.seconds, 5) + (f" for {name}" if name else "")
             for name, deadline in self.search.deadlines.items()
         ]
-        goal = f"a {self.statistic} response time within {' and '.join(limits)}"
+        goal = f"a {self.statistic} response time within {' and '.join(limits)}{self._assumed}"
         label = self.study.label(answer.point)
         if self.is_grid and answer.meets:
             found = "" if self.search.is_whole else " found"
@@ -97,6 +101,25 @@ class Sizing(Answer):
             return f"{label} is the {end} value with {goal}"
         low, high = (axes[0].shown(end(axes[0].values)) for end in (min, max))
         return f"no value of {axes[0].name} from {low} to {high} has {goal}"
+
+    @property
+    def _assumed(self) -> str:
+        """What was set of an imported job, since the answer is then not for the logged one."""
+        job = self.run.job
+        if not (job and job.origin):
+            return ""
+        given = {name: value.text for name, value in self.study.settings.items()}
+        data = job.variables[job.origin.data] if given.pop(job.origin.data, None) else 1
+        parts = [f"{number(float(data))} times the data"] * (data != 1)
+        parts += [f"{name} = {text}" for name, text in given.items()]
+        return f", given {listed(parts, 4)}" if parts else ""
+
+    @property
+    def with_tuning(self) -> str:
+        if not (tuned := self.tuned):
+            return ""
+        label, time = self.study.label(tuned.point), self.unit.plain(tuned.time)
+        return f"With the task counts tuned, {label} would do, in about {time}"
 
     @property
     def failure(self) -> Tez2GspnError:
@@ -116,13 +139,15 @@ class Sizing(Answer):
         else:
             best += f", set by {path_of(self.run.result)}"
             remedy = f"shorten those vertices, as by more tasks with another {option('vary')}"
+        if self.tuned:
+            best += f". {self.with_tuning}: {self.tuned.change.action}"
         return Source(str(self.run.path)).error(
             f"{self.headline}: the best in reach is {best}",
             f"{remedy}, {'widen the range, ' if widen else ''}or allow more time",
         )
 
     def notes(self) -> list[str]:
-        search, notes = self.search, [*self.run.notes, *self._shares(), *self._few_tasks()]
+        search, notes = self.search, [*self.run.notes, *self._shares()]
         if self.run.subject and not (self.study.price or self._costs_are_equal):
             notes += what_a_core_is(self.run.subject)
         if search.answer.meets and not (search.neighbour or self.is_grid):
@@ -157,23 +182,6 @@ class Sizing(Answer):
                 "idle. Narrow the ranges to keep a share for it."
             )
 
-    def _few_tasks(self) -> Iterator[str]:
-        """A vertex with few tasks leaves most of the nodes idle that were bought for the others."""
-        job, varied = self.run.job, [axis.name for axis in self.study.axes]
-        if not (job and job.origin and self.search.answer.meets) or self.search.largest:
-            return
-        part = self.run.parts_of_time()[0]
-        slots = int(job.variables.get(job.origin.slots, 0))
-        name = job.origin.vertices[part.name].tasks if part.is_vertex else ""
-        # A lone task may be what the query's plan demands.
-        if name not in varied and 1 < (tasks := int(job.variables.get(name, 0))) <= slots / 2:
-            also = option("vary", {name: f"{tasks}:{slots}"})
-            yield (
-                f"{part.name} takes {PERCENT.whole(part.share)} of the time, with {tasks} tasks on "
-                f"{slots} slots. A smaller cluster may do if it has more: add {also}, or let "
-                "`tez2gspn advise` find the settings."
-            )
-
     def _is_close(self, trial: Trial) -> bool:
         return any(
             abs(time - self.search.deadlines[name].seconds) < response.half_width
@@ -195,15 +203,33 @@ def size(request: Request, vary: Vary | None, percentile: float | None, largest:
         assert result
         price = study.price if study.rate(subject) else None
         result = completed(result, subject, watched.options, price)
+        smaller = _tuned(watched, found)
     result = replace(result, warnings=tuple(dict.fromkeys((*subject.warnings, *result.warnings))))
     deadlines = tuple(found.deadlines.values())
     run = Prediction(study.setup.label, result, subject, price=study.price, deadlines=deadlines)
     warnings = tuple(dict.fromkeys((*result.warnings, *found.warnings)))
-    sizing = Sizing(None, None, warnings, study=study, search=found, run=run)
+    sizing = Sizing(None, None, warnings, study=study, search=found, run=run, tuned=smaller)
     if not found.answer.meets:
         return sizing
     result = replace(result, notes=tuple(sizing.notes()))
     return replace(sizing, values=study.named(found.answer.point), result=result)
+
+
+def _tuned(study: Study, found: Search) -> "Tuned | None":
+    if not any(member.model.origin for member in study.setup.classes.values()):
+        return None
+    from tez2gspn.questions.sizing.tuned import tuned  # it loads all that reads logs
+
+    return tuned(study, found)
+
+
+def _of_tuned(sized: Sizing) -> dict[str, Any] | None:
+    if not (tuned := sized.tuned):
+        return None
+    ((name, value),), change = sized.study.named(tuned.point).items(), tuned.change
+    tasks = {vertex: {"old": old, "new": new} for vertex, (old, new) in change.tasks.items()}
+    words = {key: getattr(change, key) for key in ("action", "set", "settings", "uncertain")}
+    return {"name": name, "value": value, "time": tuned.time, "tasks": tasks, **words}
 
 
 def record(sized: Sizing) -> dict[str, Any]:
@@ -228,6 +254,7 @@ def record(sized: Sizing) -> dict[str, Any]:
         "deadline": entries.get("deadline", {}) | {"met": search.answer.meets},
         **({"core_seconds": cost} if cost else {}),
         "size": found,
+        "tuned": _of_tuned(sized),
         "warnings": sized.warnings,
         "notes": sized.notes(),
     }

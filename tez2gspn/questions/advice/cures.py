@@ -1,4 +1,4 @@
-"""What a run's log shows beyond its model: a slow node, garbage collection, spills and waits."""
+"""Jobs without the troubles that a log shows, by which both advice and comparisons price them."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tez2gspn.hadoop.frameworks import MAP
+from tez2gspn.history import waiting
 from tez2gspn.history.fitting import containers
 from tez2gspn.history.fitting.work import stretched
 from tez2gspn.history.observed import Observed
@@ -70,34 +72,12 @@ def _are_slow(ratios: Floats) -> bool:
     return len(ratios) > _LEAST_TASKS and bool(is_usual)
 
 
-def without_garbage_collection(run: Observed) -> Factors:
-    """For each vertex that spent over a tenth of its time on it."""
-    cure = {}
-    for name, own in run.vertices.items():
-        spent, held = np.nan_to_num(run.counter(name, "garbage_collection")), own.end - own.start
-        if spent.sum() > 0.1 * np.nansum(held):
-            cure[name] = 1 - np.nan_to_num(spent / np.fmax(held, 1e-3)).clip(0, 0.95)
-    return cure
-
-
-def spills(run: Observed, name: str) -> Floats:
-    """For each task, 1 if it wrote its output to disk more than once for lack of memory."""
-    if run.run.framework == "tez":
-        return (run.counter(name, "extra_spills") > 0).astype(float)
-    written = run.counter(name, "output_records")
-    again = run.counter(name, "spilled_records") > 1.5 * written
-    return (again & (written > 0) & (name == "Map")).astype(float)
-
-
-def without_spills(run: Observed, name: str) -> Factors:
-    """Empty unless some tasks spilled and some did not, to show the time for a byte of each."""
-    own, spilled = run.vertices[name], spills(run, name) > 0
-    known = (own.input_bytes > 0) & (own.work > 0)
-    pace = own.work / np.where(known, own.input_bytes, np.nan)
-    if min((known & spilled).sum(), (known & ~spilled).sum()) < _LEAST_TASKS:
-        return {}
-    ratio = np.median(pace[known & ~spilled]) / np.median(pace[known & spilled])
-    return {name: np.where(spilled, min(ratio, 1), 1)}
+def empty_tasks(run: Observed, name: str) -> int:
+    """How many tasks of a reader had no input, if those are most and the others had some."""
+    sizes, records = run.vertices[name].input_bytes, run.counter(name, "input_records")
+    empty = int(((records == 0) & (sizes < 1024) if (records > 0).any() else sizes == 0).sum())
+    is_reader = run.run.vertices[name].has_initializer or name == MAP
+    return empty if is_reader and len(sizes) > empty > max(len(sizes) / 2, 10) else 0
 
 
 def cured(job: Job, run: Observed, cure: Factors) -> Job:
@@ -122,12 +102,18 @@ def without_failures(job: Job) -> Job:
     return tasks.with_vertices(job, (replace(v, failure_probability=0.0) for v in failing))
 
 
-def waited_for_yarn(run: Observed, predicted: float) -> float:
+def waited_for_containers(run: Observed, predicted: float) -> float:
     """The seconds behind other applications, which a model leaves out.
 
     A task may wait while others work, so it is at most what the run took beyond its model.
     """
-    waited, log = containers.costs(run).queued, run.run
-    if log.framework == "mapreduce":  # its time runs from submission
-        waited += containers.wait_for_admission(log)
-    return min(waited, log.seconds - predicted) if log.seconds > predicted else 0.0
+    beyond = run.run.seconds - predicted
+    if run.run.framework == "mapreduce":  # its time runs from submission
+        beyond -= waiting.for_the_master(run.run)
+    return min(containers.costs(run).queued, beyond) if beyond > 0 else 0.0
+
+
+def waited_for_yarn(run: Observed, predicted: float) -> float:
+    """The same, with a wait for the master that is part of the run's time."""
+    master = waiting.for_the_master(run.run) if run.run.framework == "mapreduce" else 0
+    return waited_for_containers(run, predicted) + master

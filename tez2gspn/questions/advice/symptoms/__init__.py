@@ -1,0 +1,1 @@
+"""One file for each trouble. Its `find` gives the evidence, the cost and the remedy."""
