@@ -1,5 +1,6 @@
 """A job: one application, on a cluster, under a workload. It is valid however it was built."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
@@ -11,6 +12,7 @@ from tez2gspn.metamodels.application import Application, Edge, Movement, Termina
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
 from tez2gspn.metamodels.origin import Origin
+from tez2gspn.metamodels.units import OF_MEASURES
 from tez2gspn.metamodels.workload import Workload
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option, suggest
 
@@ -27,6 +29,14 @@ class Output:
     measure: Literal["response_time", "throughput", "utilization"]
     unit: float = 1.0
     host: str = ""
+
+    @property
+    def unit_name(self) -> str:
+        """As MARTE spells it. A plain share has none."""
+        sizes = OF_MEASURES[self.measure].sizes.items()
+        return next(
+            (names.split()[0] for names, size in sizes if math.isclose(size, self.unit)), ""
+        )
 
 
 class MisfitError(Tez2GspnError):

@@ -57,15 +57,25 @@ DATA = Dimension(
 )
 SHARE = Dimension("a share", {"% percent": Fraction(1, 100)})
 COUNT = Dimension("a plain number", {})
+OF_MEASURES = {"response_time": TIME, "throughput": FREQUENCY, "utilization": SHARE}
+
+
+TYPED = re.compile(r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*(%|[^\W\d]*)\s*")
+"""A number and any unit, as people type them."""
 
 
 def seconds_in(text: str) -> Fraction:
     """A time as people type it: `90`, `500ms`, `2 min`."""
-    match = re.fullmatch(r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*([^\W\d]*)\s*", text)
-    if not match:
+    if not TYPED.fullmatch(text):
         remedy = DECIMAL_COMMA if "," in text else "write 90, 90s, 500ms or 2min"
         raise ExpressionError(f"{quoted(text)} is not a time", remedy)
-    return evaluate(parse(match[1]), lambda name: None) * TIME.size(match[2] or None)
+    return amount_in(TIME, text)
+
+
+def amount_in(dimension: Dimension, text: str) -> Fraction:
+    match = TYPED.fullmatch(text)
+    number, unit = match.groups() if match else (text, None)
+    return evaluate(parse(number), lambda name: None) * dimension.size(unit or None)
 
 
 def rate_in(text: str) -> Fraction:

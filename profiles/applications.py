@@ -9,6 +9,22 @@ from tez2gspn.metamodels.uml.xmi import PapyrusResource
 from tez2gspn.profiles.stereotypes import STEREOTYPES, Stereotype, Tagged
 from tez2gspn.support.errors import Problems, Source, nearest
 
+# MARTE's tags that would bear on a real job's time, each with what stands for it here.
+_UNMODELLED = {
+    **dict.fromkeys(
+        ("msgSize", "commTxOvh", "commRcvOvh"), "give the time to fetch as a TezEdge's hostDemand"
+    ),
+    **dict.fromkeys(
+        ("schedPolicy", "otherSchedPolicy", "schedule", "isPreemptible"),
+        "tasks are served by depth, and then by their vertex's priority",
+    ),
+    **dict.fromkeys(
+        ("clockOvh", "servDemand", "servCount", "duration"), "count any time in a hostDemand"
+    ),
+    **dict.fromkeys(("allocatedMemory", "usedMemory"), "give a vertex its memory"),
+    **dict.fromkeys(("interOccT", "generator", "trace"), "give a GaWorkloadEvent a pattern"),
+}
+
 
 class Applications:
     def __init__(self, resource: PapyrusResource, problems: Problems) -> None:
@@ -72,3 +88,5 @@ class Applications:
                 f"{tag} is not computed for a {stereotype.name}",
                 "ask for respT and throughput on the scenario, and utilization on a host",
             )
+        elif tag in _UNMODELLED:
+            self._problems.warn(where, f"{tag} is not modelled, so it is ignored", _UNMODELLED[tag])

@@ -6,7 +6,7 @@ from typing import Literal
 from tez2gspn.metamodels import expressions
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.metamodels.job import Output
-from tez2gspn.metamodels.units import FREQUENCY, SHARE, TIME
+from tez2gspn.metamodels.units import OF_MEASURES, TIME
 from tez2gspn.profiles.stereotypes import NEUTRAL
 from tez2gspn.profiles.vsl.nfp import Reader, nfp
 from tez2gspn.profiles.vsl.variables import reading
@@ -14,7 +14,6 @@ from tez2gspn.support.errors import Problems, Tez2GspnError, option
 from tez2gspn.transforms.from_uml.model import Model
 
 _Measure = Literal["response_time", "throughput", "utilization"]
-_DIMENSIONS = {"response_time": TIME, "throughput": FREQUENCY, "utilization": SHARE}
 
 
 def read(
@@ -57,7 +56,7 @@ def read(
 
 def _unit(value: Value, measure: _Measure, unit: str | None, problems: Problems) -> float:
     try:
-        return float(_DIMENSIONS[measure].size(unit))
+        return float(OF_MEASURES[measure].size(unit))
     except expressions.ExpressionError as error:  # real models give throughputs in seconds
         problems.warn(
             value.source, f"{error.fault}, so {value.tag} has its usual one", error.remedy

@@ -101,7 +101,8 @@ def build_dag(
             for lane in tasks.lanes
             if ready and is_early
         ]
-        released = throttle(tasks, [each.asking for each in early or tasks.lanes])
+        at_once = not is_paired and not (is_early and v.slow_start[0] < v.slow_start[1])
+        released = throttle(tasks, [each.asking for each in early or tasks.lanes], at_once)
         if is_paired:
             one_to_one(job, tasks, producers, ready, released)
         elif is_early:

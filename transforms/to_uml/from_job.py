@@ -3,12 +3,10 @@
 Task counts and the sizes of hosts become variables, which can then be set and swept.
 """
 
-import math
 from fractions import Fraction
 from typing import assert_never
 
 from tez2gspn.metamodels import distributions as times
-from tez2gspn.metamodels import units
 from tez2gspn.metamodels.application import IDLE_TIMEOUT, Movement, Vertex
 from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job
@@ -17,12 +15,6 @@ from tez2gspn.support.errors import Message, option
 from tez2gspn.support.files import SIGNATURE
 from tez2gspn.support.names import Names, identifier
 from tez2gspn.transforms.to_uml.project import Sketch, Tags
-
-_DIMENSIONS = {
-    "response_time": units.TIME,
-    "throughput": units.FREQUENCY,
-    "utilization": units.SHARE,
-}
 
 
 class _Variables:
@@ -160,16 +152,11 @@ def _vertex(job: Job, v: Vertex, tasks: str) -> Tags:
 
 
 def _outputs(job: Job, measure: str, host: str = "") -> list[str]:
-    def unit(size: float) -> str:
-        for spellings, known in _DIMENSIONS[measure].sizes.items():
-            if math.isclose(known, size):
-                return f", unit={spellings.split()[0]}"
-        return ""
-
     return [
-        f"(expr=${output.name}{unit(output.unit)}, statQ=mean, source=calc)"
+        f"(expr=${output.name}{unit and f', unit={unit}'}, statQ=mean, source=calc)"
         for output in job.outputs
         if (output.measure, output.host) == (measure, host)
+        for unit in [output.unit_name]
     ]
 
 
