@@ -11,7 +11,7 @@ from tez2gspn.metamodels.expressions import Expression, ExpressionError, Form, V
 from tez2gspn.metamodels.units import COUNT, FREQUENCY, TIME, Dimension
 from tez2gspn.profiles.vsl.variables import Scope, reading
 from tez2gspn.support import limits
-from tez2gspn.support.errors import Problems, quoted, suggest
+from tez2gspn.support.errors import Problems, listed, nearest, quoted, suggest
 
 _FIELDS = ("value", "unit", "expr", "statq", "source", "dir", "precision", "mode", "best", "worst")
 _DISTRIBUTIONS: dict[str, tuple[type[Distribution], tuple[str, ...]]] = {
@@ -21,6 +21,7 @@ _DISTRIBUTIONS: dict[str, tuple[type[Distribution], tuple[str, ...]]] = {
     "triangular": (distributions.Triangular, ("min", "max", "mode")),
     "normal": (distributions.Normal, ("mean", "standdev")),
 }
+_OTHER_NAMES = {"erlang": "gamma", "exponential": "exp", "gauss": "normal", "gaussian": "normal"}
 _ARITHMETIC = ("+", "-", "*", "/", *expressions.FUNCTIONS, "()", "{}", "=")
 
 
@@ -59,6 +60,10 @@ def arguments(
 
 def _folded(expression: Expression) -> Expression:
     return Word(expression.text.lower()) if isinstance(expression, Word) else expression
+
+
+def _names_a_law(expression: Expression) -> bool:
+    return isinstance(expression, Form) and expression.head not in _ARITHMETIC
 
 
 @lru_cache(maxsize=4096)
@@ -188,6 +193,19 @@ class Reader:
             law = self._law(quantity, value)
         return self._with_variance(law, *found["variance"]) if "variance" in found else law
 
+    def shaped(self, time: Distribution, value: Value, drawn: Sequence[Value]) -> Distribution:
+        """A `value` that is only a mean takes the shape of the time that was drawn in its place."""
+        if _names_a_law(nfp_in(value.text).expression) or not time.mean:
+            return time
+        with reading(drawn[0]):
+            quantity = nfp_in(drawn[0].text)
+        if len(drawn) == 1 and not _names_a_law(quantity.expression):  # its variables need no value
+            return (
+                distributions.Deterministic(time.mean) if quantity.statistic == "determ" else time
+            )
+        law = self.duration(drawn)
+        return distributions.scaled(law, time.mean / law.mean) if law.mean else time
+
     def _role(self, quantity: Nfp, value: Value) -> str | None:
         if quantity.statistic in ("min", "max"):
             self._problems.warn(
@@ -202,7 +220,7 @@ class Reader:
 
     def _law(self, quantity: Nfp, value: Value) -> Distribution:
         unit, expression = TIME.size(quantity.unit), quantity.expression
-        if not isinstance(expression, Form) or expression.head in _ARITHMETIC:
+        if not (isinstance(expression, Form) and _names_a_law(expression)):
             kind: type[Distribution]
             kind = (
                 distributions.Deterministic
@@ -212,7 +230,14 @@ class Reader:
             parts = {"mean": expression}
         elif expression.head not in _DISTRIBUTIONS:
             fault = f"{expression.head}() is not a supported distribution"
-            raise ExpressionError(fault, suggest(expression.head, _DISTRIBUTIONS))
+            meant = _OTHER_NAMES.get(expression.head) or nearest(
+                expression.head, _DISTRIBUTIONS, 0.8
+            )
+            forms = {
+                law: f"{law}({', '.join(names)})" for law, (_, names) in _DISTRIBUTIONS.items()
+            }
+            remedy = f"write {forms[meant]}" if meant else f"use one of {listed(forms.values())}"
+            raise ExpressionError(fault, remedy)
         elif quantity.statistic == "determ":
             raise ExpressionError("a distribution is not statQ=determ", "leave statQ out")
         else:

@@ -133,9 +133,8 @@ def require_known(settings: Settings, known: Iterable[str]) -> None:
     problems, known = Problems(), dict.fromkeys(known)
     for name, value in settings.items():
         if "." in name and name not in known:
-            fault = f"{name} is a setting for jobs that run side by side"
-            otherwise = "without it a name has no dot, and a parameter file is flat"
-            remedy = f"add {option('together', True)} to a run of their models; {otherwise}"
+            fault = f"{name} is no ELEMENT.TAG, but may be a setting for jobs that run side by side"
+            remedy = f"correct it, or add {option('together', True)} to a run of their models"
             problems.error(value.source, fault, remedy)
         elif name not in known:
             problems.error(value.source, f"no variable is named {name}", suggest(name, known))

@@ -106,7 +106,7 @@ def test_a_parameter_file_as_people_save_it(save, content):
         ('n = "1,5"', "decimals with a point"),
         ("n = 4ms", "name = 4"),
         ("n = 2026-12-25", "not a number"),
-        ("n.x = 1", "is flat"),
+        ("n.x = 1", "is no ELEMENT.TAG"),
         ("n = nan", "not a finite number"),
         ("n = -inf", "not a finite number"),
         ("n = 1e999999999", "out of range"),

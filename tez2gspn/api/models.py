@@ -45,7 +45,8 @@ def load(  # type: ignore[misc]
     Args:
         path: A `.uml` file, a folder that holds one, or the logs of one job.
             With `together` it may be a list.
-        values: Values of variables, by name. A mix also takes "CLASS.NAME" and "queue.QUEUE.NAME".
+        values: Values of variables by name, and of tags as "ELEMENT.TAG". A mix also takes
+            "CLASS.NAME" and "queue.QUEUE.NAME".
         params: A TOML file of values. `values` win over it.
         scenario: The activity to read, where a file has several.
         cv: Give all times this coefficient of variation: 0 is fixed, and 1 exponential.
@@ -165,5 +166,5 @@ def save(job: Job, path: File, *, force: bool = False) -> tuple[str, ...]:
 
 def _subject(request: Request) -> Job | Mix:
     settings, setup = request.settings, open_setup(request)
-    setup.require_known(settings)
+    setup.require_known(setup.untagged(settings))
     return setup.trusted(settings, request.overrides)

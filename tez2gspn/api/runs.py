@@ -95,6 +95,7 @@ def sweep(
     vary: Vary | None = None,
     values: Values | None = None,
     *,
+    points: File | None = None,
     csv: File | None = None,
     resume: bool = False,
     scheduler: str | None = None,
@@ -108,6 +109,7 @@ def sweep(
             one that `values` takes, or "users", "think", "arrival_rate" or "cv". By default, the
             ranges that the model declares.
         values: The values of other variables, as for `load`.
+        points: A CSV file with a row for each case to solve, and a column for each name.
         csv: Write each row to this file as it comes.
         resume: Keep the points that the `csv` file already has.
         scheduler: The address of a Dask scheduler to solve on.
@@ -126,7 +128,12 @@ def sweep(
         if not swept.best:
             raise Tez2GspnError(NOWHERE.says("no point could run"), swept.points[-1].error)
 
-    return ask(lambda r: sweeps.sweep(r, vary, file, resume, scheduler), request, require_a_point)
+    table = arguments.as_file(points, "points")
+    return ask(
+        lambda r: sweeps.sweep(r, vary, file, resume, scheduler, points=table),
+        request,
+        require_a_point,
+    )
 
 
 def size(

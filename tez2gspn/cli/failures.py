@@ -1,7 +1,7 @@
 """Telling of failures. In a command with many inputs, one that fails does not stop the rest."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from tez2gspn.cli import console
 from tez2gspn.loading.batch import Batch, Entry
 from tez2gspn.loading.members import LackingValuesError
 from tez2gspn.questions.parameters import places
-from tez2gspn.support.errors import Source, Tez2GspnError
+from tez2gspn.support.errors import Message, Source, Tez2GspnError, listed
 
 
 def for_a_terminal(error: Tez2GspnError) -> Sequence[str]:
@@ -36,7 +36,34 @@ def alone(label: Path | str, as_json: bool) -> Iterator[None]:
         raise click.exceptions.Exit(1) from None
 
 
-def each(batch: Batch, work: Callable[[Entry], None], as_json: bool) -> None:
+class Warnings:
+    """Tells a warning for the first input that has it, and names the others at the end."""
+
+    def __init__(self) -> None:
+        self._having: dict[tuple[str, str], dict[Entry, None]] = {}
+
+    def tell(self, entry: Entry, warnings: Iterable[str]) -> None:
+        new = []
+        for text in warnings:
+            key = (text.fault, text.remedy) if isinstance(text, Message) else (text, "")
+            (having := self._having.setdefault(key, {}))[entry] = None
+            new += [text] * (len(having) == 1)
+        console.warn(new)
+
+    def close(self) -> None:
+        console.warn(
+            f"likewise {listed(entry.label for entry in others)}: {fault}"
+            for (fault, _), (_, *others) in self._having.items()
+            if others
+        )
+
+
+def each(
+    batch: Batch,
+    work: Callable[[Entry], None],
+    as_json: bool,
+    close: Callable[[], None] = lambda: None,
+) -> None:
     """Do the work for every entry, then exit with status 1 if any failed."""
     console.warn(batch.warnings)
     failures = 0
@@ -46,6 +73,7 @@ def each(batch: Batch, work: Callable[[Entry], None], as_json: bool) -> None:
         except Tez2GspnError as error:
             report_failure(entry.label, error, as_json)
             failures += 1
+    close()
     if failures and batch.several:
         console.fail([f"{failures} of {len(batch.entries)} failed"])
     if failures:

@@ -9,12 +9,13 @@ from tez2gspn.api import nets
 from tez2gspn.api.asking import write_page
 from tez2gspn.api.batch import Predictions
 from tez2gspn.cli import console, options
-from tez2gspn.cli.failures import each
+from tez2gspn.cli.failures import Warnings, each
 from tez2gspn.loading.batch import Batch, Entry
 from tez2gspn.questions import records
 from tez2gspn.questions.parameters import parameter_file
 from tez2gspn.questions.prediction import Prediction
 from tez2gspn.report import wording
+from tez2gspn.report.batch import Overview
 from tez2gspn.report.run import document
 
 
@@ -48,17 +49,30 @@ def run(
     batch = Batch(request)
     predictions = Predictions(batch, output, no_pnml, html)
 
+    overview = Overview() if len(batch.entries) > 1 and not as_json else None
+    warnings = Warnings()
+
     def predict(entry: Entry) -> None:
         case = entry.case(request)
-        console.warn(told := case.subject.warnings)
+        warnings.tell(entry, told := case.subject.warnings)
         solved = predictions.run(entry, case)
-        console.warn(solved.result.warnings[len(told) :])
+        warnings.tell(entry, solved.result.warnings[len(told) :])
         if page := predictions.pages.get(entry):
             write_page(page, solved, request)
             console.wrote(page)
-        present(solved, as_json, gap=entry is not batch.entries[-1])
+        if overview:
+            overview.add(entry.label, solved)
+            console.show(document(solved, with_notes=False))
+            console.say("")
+        else:
+            present(solved, as_json)
 
-    each(batch, predict, as_json)
+    def close() -> None:
+        warnings.close()
+        if overview and overview.rows:
+            console.show(overview.document([entry.label for entry in batch.entries]))
+
+    each(batch, predict, as_json, close)
 
 
 def present(run: Prediction, as_json: bool, gap: bool = False) -> None:

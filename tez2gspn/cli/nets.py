@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from tez2gspn.api import nets
 from tez2gspn.api.batch import Conversions
 from tez2gspn.cli import console, options
-from tez2gspn.cli.failures import each
+from tez2gspn.cli.failures import Warnings, each
 from tez2gspn.cli.models import present
 from tez2gspn.loading.batch import Batch, Entry
 from tez2gspn.questions.prediction import predict
@@ -43,13 +43,14 @@ def convert(
     request = options.request(paths, given)
     batch = Batch(request, nets.is_net)
     conversions = Conversions(batch, output, to)
+    told = Warnings()
 
     def work(entry: Entry) -> None:
         subject = entry.case(request).subject
-        console.warn(subject.warnings)
+        told.tell(entry, subject.warnings)
         net = nets.problem_of(subject, request.unfold).net
         files, warnings = conversions.write(entry, net)
-        console.warn(warnings)
+        told.tell(entry, warnings)
         query = nets.storm_query(net) if conversions.to == "pnpro" else None
         if as_json:
             wrote = {"net": {"file": str(files[0]), **net_size(net)}, "files": [*map(str, files)]}
@@ -63,7 +64,7 @@ def convert(
         if conversions.to == "pnml" and entry is batch.entries[-1]:
             console.note(_WHICH_FORMAT)
 
-    each(batch, work, as_json)
+    each(batch, work, as_json, told.close)
 
 
 @click.command()

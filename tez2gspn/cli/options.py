@@ -56,7 +56,7 @@ output = option("-o", "--output", metavar="PATH",
                 help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
 values = _all(
     option("--set", "sets", metavar="NAME=VALUE", multiple=True, callback=assignments,
-           help="Give a variable its value. Repeat it for more."),
+           help="Give a variable or an ELEMENT.TAG its value. Repeat it for more."),
     option("--params", metavar="FILE", type=PATH, help="Read variables from a TOML file."),
 )  # fmt: skip
 of_logs = _all(

@@ -39,6 +39,7 @@ _vary = click.option(
 @options.of_mix
 @options.of_engine
 @options.price
+@click.option("--points", metavar="FILE", type=options.PATH, help="Solve each row of a CSV file.")
 @click.option("--csv", metavar="FILE", type=options.PATH, help="Write each row here as it comes.")
 @click.option("--resume", is_flag=True, help="Skip the points that the --csv file already has.")
 @click.option("--scheduler", metavar="ADDRESS", help="Solve on this Dask cluster.")
@@ -47,13 +48,14 @@ _vary = click.option(
 def sweep(
     paths: tuple[Path, ...],
     vary: dict[str, str],
+    points: Path | None,
     csv: Path | None,
     resume: bool,
     scheduler: str | None,
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Solve a model over a range or a grid of values.
+    """Solve a model over a range, a grid or a table of values.
 
     Several --vary make a grid. All points share their random numbers, so curves are smooth.
     """
@@ -79,7 +81,11 @@ def sweep(
             raise click.exceptions.Exit(1)
 
     with alone(request.label, as_json):
-        ask(lambda r: sweeps.sweep(r, vary, csv, resume, scheduler, each, True), request, tell)
+        ask(
+            lambda r: sweeps.sweep(r, vary, csv, resume, scheduler, each, True, points),
+            request,
+            tell,
+        )
     console.wrote(html)
 
 

@@ -13,6 +13,7 @@ from tez2gspn.loading.members import find_models, open_model
 from tez2gspn.loading.mix import drawn_mix
 from tez2gspn.loading.request import Request, no_log
 from tez2gspn.loading.setup import Case, JobSetup, Setup, refuse_mistaken
+from tez2gspn.loading.tags import of_class, without_tags
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl.variables import require_known
 from tez2gspn.support.errors import Source, Tez2GspnError, option
@@ -71,6 +72,7 @@ class Batch:
     def __init__(self, request: Request, is_net: Callable[[Path], bool] = lambda _: False) -> None:
         self.request, self._is_net = request, is_net
         settings = request.settings  # a parameter file that cannot be read stops them all
+        self.warnings: tuple[str, ...] = ()
         self.entries = [self._mix()] if request.together else list(self._apart())
         found = [path for entry in self.entries for path in entry.paths]
         folders = [path for path in request.paths if os.path.isdir(path) and path not in found]
@@ -79,7 +81,7 @@ class Batch:
         parents = [path.absolute().parent for path in found] + [f.absolute() for f in folders]
         self._root = os.path.commonpath([os.path.normpath(parent) for parent in parents])
         self._stems = Counter(_without_suffix(entry.paths[0]) for entry in self.entries)
-        self.warnings = self._unknown_names() if settings and not request.together else ()
+        self.warnings += self._unknown_names() if settings and not request.together else ()
 
     def claim(
         self, entry: Entry, output: str | None, suffix: str, complete: Callable[[Path], Path] = Path
@@ -109,7 +111,7 @@ class Batch:
             self._refuse_a_choice_of_net(entry.paths[0])
             entry.setup = opening.open_setup(request)
             entry.paths = entry.setup.models
-            entry.setup.require_known(request.settings)
+            entry.setup.require_known(entry.setup.untagged(request.settings))
         return entry
 
     def _apart(self) -> Iterator[Entry]:
@@ -142,6 +144,11 @@ class Batch:
         is_free = request.scenario is None and request.net is None
         if entry.failure and is_free and path not in request.paths and (mix := drawn_mix(path)):
             entry.setup, entry.failure = mix, None
+            fault = "it draws several activities and their queues, so it is taken as one mix"
+            remedy = (
+                f"to name this file alone, add {option('together', True)} or {option('scenario')}"
+            )
+            self.warnings += (Source(str(path)).says(fault, remedy),)
         if entry.setup:
             entry.names = entry.setup.names({})
         return entry
@@ -165,11 +172,14 @@ class Batch:
         """An error, or only a warning where the name may belong to a file that was not read."""
         settings = self.request.settings
         known = [name for entry in self.entries for name in entry.names]
-        if members := [m for e in self.entries if e.setup for m in e.setup.classes.values()]:
-            refuse_mistaken(settings, known, members)
+        classes = [pair for e in self.entries if e.setup for pair in e.setup.classes.items()]
+        models = [(name, member.model) for name, member in classes]
+        tags = {key for name, model in models for key in of_class(settings, name, model)}
+        if classes:
+            refuse_mistaken(settings, {*known, *tags}, [member for _, member in classes])
         failed = [bool(entry.failure) for entry in self.entries]
         try:
-            require_known(settings, known)
+            require_known(without_tags(settings, models, known) if models else settings, known)
         except Tez2GspnError as error:
             if not any(failed):
                 raise

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tez2gspn.loading.tags import without_tags
 from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job
 from tez2gspn.profiles.stereotypes import Tagged
@@ -126,7 +127,8 @@ def open_model(path: Path, scenario: str | None = None) -> Member:
     with expecting_a_model(path):
         model = read_model(path, scenario)
     beside = parameters_beside(path)
-    variables.require_known(beside, model.variable_names)
+    names = model.variable_names
+    variables.require_known(without_tags(beside, [("", model)], names), names)
     return Member(path, model, beside)
 
 

@@ -1,13 +1,15 @@
 """Opens the files that a request names, as its setup."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from tez2gspn.loading.members import Member, is_log, open_model
+from tez2gspn.loading.members import Member, is_log, open_model, parameters_beside
 from tez2gspn.loading.mix import members_of, mix_of, require_once
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.setup import JobSetup, Setup
 from tez2gspn.support.errors import NOWHERE, Source, option
+from tez2gspn.transforms.from_uml.retagging import is_tag
 
 
 def open_setup(request: Request) -> Setup:
@@ -17,6 +19,11 @@ def open_setup(request: Request) -> Setup:
     require_once(request.paths)
     logs, models = logs_and_models(request)
     members, tables = members_of(models, request.scenario)
+    for number, member in enumerate(members):  # a tag in a model's own file is for that model
+        own = parameters_beside(member.path)
+        own = {key: value for key, value in own.items() if is_tag(member.model, key)}
+        members[number] = replace(member, beside={**member.beside, **own})
+        tables = {key: value for key, value in tables.items() if own.get(key) != value}
     members += from_logs(logs, request)
     # Classes keep the order in which they were named.
     members.sort(key=lambda member: _position(member.path, request.paths))

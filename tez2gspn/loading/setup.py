@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from tez2gspn.hadoop import properties
-from tez2gspn.loading import classes, trust
+from tez2gspn.loading import classes, tags, trust
 from tez2gspn.loading.members import Member
 from tez2gspn.metamodels.expressions import Settings, Value
 from tez2gspn.metamodels.job import Job
@@ -71,9 +72,27 @@ class Setup(ABC):
     @abstractmethod
     def subject(self, settings: Settings, overrides: Overrides) -> Job | Mix: ...
 
+    def untagged(self, settings: Settings) -> Settings:
+        """The settings that name no tag."""
+        if not any("." in name for name in settings):
+            return settings
+        models = [(name, member.model) for name, member in self.classes.items()]
+        return tags.without_tags(settings, models, self.names(settings))
+
+    def tagged(self, settings: Settings) -> Self:
+        """The setup with each class given the tags that the settings name."""
+        rest = self.untagged(settings) if "" not in self.classes else settings
+        if not (given := {name: value for name, value in settings.items() if name not in rest}):
+            return self  # one job gets its tags with its variables
+        members = {
+            name: replace(m, beside={**m.beside, **tags.of_class(given, name, m.model)})
+            for name, m in self.classes.items()
+        }
+        return replace(self, classes=members)
+
     def trusted(self, settings: Settings, overrides: Overrides) -> Job | Mix:
         """The subject, with notes and warnings on how far to trust each imported job."""
-        subject = self.subject(settings, overrides)
+        subject = self.tagged(settings).subject(settings, overrides)
         jobs = dict(jobs_of(subject))
         for name, found in trust.of_classes(subject).items():
             warnings = *jobs[name].warnings, *found.warnings
@@ -96,6 +115,7 @@ class JobSetup(Setup):
         return list(self.member.model.variable_names)
 
     def require_known(self, settings: Settings) -> None:
+        settings = self.untagged(settings)
         refuse_mistaken(settings, self.names({}), [self.member])
         variables.require_known(settings, self.names({}))
 

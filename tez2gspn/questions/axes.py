@@ -6,21 +6,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from tez2gspn.loading import arguments, classes
 from tez2gspn.loading.setup import OPTIONS, Setup
 from tez2gspn.metamodels.expressions import ExpressionError, Settings, Value
-from tez2gspn.metamodels.units import TIME
+from tez2gspn.metamodels.units import TIME, amount_in
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.questions.ranges import FORMS, Range, items_of, range_of
+from tez2gspn.questions.ranges import FORMS, Range, Reader, items_of, range_of
 from tez2gspn.support import errors, limits
 from tez2gspn.support.errors import Source, nearest, quoted
+from tez2gspn.transforms.from_uml.retagging import DIMENSIONS, TAGS, WORDS
 
 Vary = Mapping[str, str | float | Iterable[float | str]]
 Level = Fraction | str
 """One value of an axis. It is a word for a class's queue and for a queue's ordering."""
+LABEL = "#"
+"""Starts the name of a column of cases that sets nothing."""
 
 
 def _source() -> Source:
@@ -46,7 +50,7 @@ class Axis:
 
     @property
     def is_numeric(self) -> bool:
-        return not isinstance(self.values[0], str)
+        return not any(isinstance(value, str) for value in self.values)
 
 
 def shown(value: Level) -> str:
@@ -70,12 +74,30 @@ def words_in(name: str, text: str) -> list[str]:
     return [item.strip() for item in items_of(text) if takes_words and item.strip()]
 
 
+def takes_words(setup: Setup, name: str) -> bool:
+    if is_like_a_tag(name) and name.rpartition(".")[2] in WORDS:
+        return True
+    return "" not in setup.classes and bool(words_in(name, "word"))
+
+
+def is_like_a_tag(name: str) -> bool:
+    return "." in name and name.rpartition(".")[2] in TAGS
+
+
+def unit_reader(name: str, text: str) -> Reader | None:
+    """How to read the values of a name, where they can have units."""
+    key = name.rpartition(".")[2]
+    if is_like_a_tag(name) and key in DIMENSIONS:
+        return partial(amount_in, DIMENSIONS[key])
+    return classes.WITH_UNITS.get(key.replace("_", "-")) if classes.has_unit(text) else None
+
+
 def axes_of(setup: Setup, settings: Settings, wanted: Mapping[str, str]) -> tuple[Axis, ...]:
     """An empty text stands for the declared range, and nothing at all for every such range."""
     declared = {
         name: [Range(each, each) for each in values]
         for name, value in variables.layered(setup.values, settings).items()
-        if (values := variables.choices(value))
+        if not name.endswith((".taskWeights", ".crowding")) and (values := variables.choices(value))
     }
     if not wanted and not declared:
         example = errors.option("vary", {next(iter(setup.names({})), "users"): "1:16"})
@@ -84,27 +106,27 @@ def axes_of(setup: Setup, settings: Settings, wanted: Mapping[str, str]) -> tupl
             f"name a variable and its values, such as {example}",
         )
     wanted = wanted or dict.fromkeys(declared, "")
-    options = {name: _option(setup, settings, name, text) for name, text in wanted.items()}
+    options = {
+        name: checked(setup, settings, name, text, _source()) for name, text in wanted.items()
+    }
     parts: dict[str, list[Range] | list[str]] = {}
     for name, text in wanted.items():
         if not text and name not in declared:
             raise _source().error(f"{name} has no values", f"after {name}=, {FORMS}")
-        key = name.rpartition(".")[2].replace("_", "-")
-        with_unit = classes.WITH_UNITS.get(key) if classes.has_unit(text) else None
         with _reading(name, text):
-            words = words_in(name, text) if "" not in setup.classes else []
-            items = (range_of(item, with_unit) for item in items_of(text))
+            words = [w.strip() for w in items_of(text) if w.strip() and takes_words(setup, name)]
+            items = (range_of(item, unit_reader(name, text)) for item in items_of(text))
             parts[name] = words or (list(items) if text else declared[name])
     counts = (sum(p.count if isinstance(p, Range) else 1 for p in each) for each in parts.values())
     if math.prod(counts) > limits.POINTS:
         raise _source().error(f"there are more than {limits.POINTS:,} points", "take larger steps")
     return tuple(
-        Axis(name, _listed(name, text, parts[name]), options[name], _per(name, text))
+        Axis(name, _listed(name, text, parts[name]), options[name], per(name, text))
         for name, text in wanted.items()
     )
 
 
-def _per(name: str, text: str) -> str:
+def per(name: str, text: str) -> str:
     unit = re.search(r"/\s*([^\W\d]+)\s*$", text)
     return unit[1] if unit and classes.needs_option(name.rpartition(".")[2], text) else ""
 
@@ -117,7 +139,7 @@ def _listed(name: str, text: str, parts: list[Range] | list[str]) -> tuple[Level
         return tuple(dict.fromkeys(values) if len(parts) > 1 else values)
 
 
-def _option(setup: Setup, settings: Settings, name: str, text: str) -> str | None:
+def checked(setup: Setup, settings: Settings, name: str, text: str, source: Source) -> str | None:
     """Check the name, and give the option that it stands for, if any."""
     if found := setup.option_for(name, text):
         return found
@@ -125,8 +147,8 @@ def _option(setup: Setup, settings: Settings, name: str, text: str) -> str | Non
     is_known = name in known or name.replace("_", "-") in known
     if not is_known and "." not in name and (meant := nearest(name, OPTIONS, cutoff=0.8)):
         remedy = f"did you mean {meant.replace('_', '-')}?"
-        raise _source().error(f"no variable is named {name}", remedy)
-    setup.require_known({**settings, name: Value("", name, _source())})
+        raise source.error(f"no variable is named {name}", remedy)
+    setup.require_known(setup.untagged({**settings, name: Value("", name, source)}))
     return None
 
 

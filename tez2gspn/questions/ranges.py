@@ -15,6 +15,8 @@ from tez2gspn.metamodels.expressions import ExpressionError
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.support.errors import quoted
 
+Reader = Callable[[str], Fraction]
+
 FORMS = "write 8,16,32 or 1:64 or 4:64:4 or 1:64:x2"
 
 
@@ -58,18 +60,21 @@ def items_of(text: str) -> list[str]:
     return text.strip().removeprefix("{").removesuffix("}").split(",")
 
 
-def range_of(item: str, with_unit: Callable[[str], Fraction] | None) -> Range:
-    """`with_unit` reads one value, where that is a time or a rate."""
+def number_in(text: str, with_unit: Reader | None, remedy: str = FORMS) -> Fraction:
+    """`with_unit` reads the value, where that is a time, a rate or a size."""
+    if with_unit:
+        return with_unit(text)
+    if not text.strip() or has_unit(text):
+        raise ExpressionError(f"{quoted(text)} is not a plain number", remedy)
+    return variables.constant(expressions.parse(text))
 
+
+def range_of(item: str, with_unit: Reader | None) -> Range:
     def number(part: str) -> Fraction:
         if re.fullmatch(r"\s*0\d\d\s*", part):  # the tail of 1,000
             fault = f"{part.strip()} is no value of its own"
             raise ExpressionError(fault, expressions.DECIMAL_COMMA)
-        if with_unit:
-            return with_unit(part)
-        if not part.strip() or has_unit(part):
-            raise ExpressionError(f"{quoted(part)} is not a plain number", FORMS)
-        return variables.constant(expressions.parse(part))
+        return number_in(part, with_unit)
 
     match item.split(":"):
         case [one]:

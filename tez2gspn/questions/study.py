@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
+from pathlib import Path
 from typing import Any, Self
 
 from tez2gspn.loading import classes
@@ -17,11 +18,24 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.questions import costs
-from tez2gspn.questions.axes import Axis, Level, Vary, as_texts, axes_of, plain, spelt, words_in
+from tez2gspn.questions.axes import (
+    LABEL,
+    Axis,
+    Level,
+    Vary,
+    as_texts,
+    axes_of,
+    is_like_a_tag,
+    plain,
+    spelt,
+    words_in,
+)
+from tez2gspn.questions.cases import read_cases
 from tez2gspn.questions.costs import core_seconds, cores_of, nodes_of
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import AUTOMATIC, Options
 from tez2gspn.solvers.result import JobResult, Result
+from tez2gspn.support import limits
 from tez2gspn.support.errors import Message, Source, Tez2GspnError, option
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
@@ -42,9 +56,10 @@ class Study:
     unfold: bool
     options: Options
     price: float | None = None
+    cases: tuple[Point, ...] = ((),)  # the rows of a table, which give the first axes their values
 
     @classmethod
-    def of(cls, request: Request, vary: Vary | None) -> Self:
+    def of(cls, request: Request, vary: Vary | None, table: Path | None = None) -> Self:
         wanted, settings = as_texts(vary), request.settings
         setup = open_setup(request)
         if isinstance(setup, MixSetup):
@@ -53,21 +68,30 @@ class Study:
                 raise Source(setup.label).error(fault, f"use {option('engine', 'sim')} or exact")
             tried = (words_in(n, text) for n, text in wanted.items() if not n.endswith("ordering"))
             setup = replace(setup, more_queues=tuple(name for some in tried for name in some))
-        setup.require_known(settings)
-        return cls(
+        setup.require_known(setup.untagged(settings))
+        columns, cases = read_cases(table, setup, settings) if table else ((), ((),))
+        for name in (axis.name for axis in columns if axis.name in wanted):
+            raise Source(option("vary")).error(f"{name} is also a column of {table}", "keep one")
+        study = cls(
             setup,
             settings,
             request.overrides,
-            axes_of(setup, settings, wanted),
+            columns + (axes_of(setup, settings, wanted) if wanted or not table else ()),
             "sim" if request.engine == AUTOMATIC else request.engine,
             request.unfold,
             replace(request.options, deadlines=()),
             request.price,
+            cases,
         )
+        if study.size > limits.POINTS:
+            raise Source(str(table)).error(
+                f"there are more than {limits.POINTS:,} points", "vary less"
+            )
+        return study
 
     @property
     def size(self) -> int:
-        return prod(len(axis.values) for axis in self.axes)
+        return len(self.cases) * prod(len(axis.values) for axis in self.axes[len(self.cases[0]) :])
 
     @property
     def classes(self) -> list[str]:
@@ -75,7 +99,8 @@ class Study:
         return list(self.setup.classes)
 
     def points(self) -> Iterator[Point]:
-        return product(*(axis.values for axis in self.axes))
+        grid = [axis.values for axis in self.axes[len(self.cases[0]) :]]
+        return ((*case, *rest) for case in self.cases for rest in product(*grid))
 
     def named(self, point: Point) -> dict[str, float | str]:
         return {axis.name: plain(value) for axis, value in zip(self.axes, point, strict=True)}
@@ -91,6 +116,8 @@ class Study:
         values: dict[str, Level] = {}
         options: dict[str, Any] = {}
         for axis, value in zip(self.axes, point, strict=True):
+            if axis.name.startswith(LABEL):
+                continue
             if axis.option:
                 options[axis.option] = plain(value)
             elif "" not in self.setup.classes and _key(axis) in classes.WITH_UNITS:
@@ -101,7 +128,8 @@ class Study:
         return settings, replace(self.overrides, **options) if options else self.overrides
 
     def subject(self, point: Point) -> Subject:
-        return self.setup.subject(*self.inputs(point))
+        settings, overrides = self.inputs(point)
+        return self.setup.tagged(settings).subject(settings, overrides)
 
     def solve(self, subject: Subject, options: Options) -> Result:
         return solve(Problem(subject, self.unfold), self.engine, options)
@@ -125,7 +153,11 @@ class Study:
         if self.price is not None and not cores_of(here):
             yield here.source.says("the job runs on unlimited cores, which have no cost")
         for number, axis in enumerate(self.axes):
-            if not self._is_used(axis, here):
+            if axis.name.startswith(LABEL):
+                continue
+            if not (
+                self._acts(number, point) if is_like_a_tag(axis.name) else self._is_used(axis, here)
+            ):
                 yield source.says(f"{axis.name} has no effect on this job", "vary another variable")
             elif self._is_overruled(number, point):
                 fault = f"{axis.name} has no effect, since each class has a setting of its own"
@@ -138,6 +170,12 @@ class Study:
                             f"{axis.name} changes the cores, but the price is for nodes",
                             f"vary the nodes, or leave out {option('price')} for core-seconds",
                         )
+
+    def _acts(self, number: int, point: Point) -> bool:
+        first, last = self._ends(number, point)
+        with suppress(Tez2GspnError):
+            return first == last or self.subject(first) != self.subject(last)
+        return True
 
     def _is_overruled(self, number: int, point: Point) -> bool:
         axis, setup = self.axes[number], self.setup

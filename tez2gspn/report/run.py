@@ -14,7 +14,7 @@ _MOST_HOSTS = 8
 _Part = list[Block]
 
 
-def document(run: Prediction) -> Document:
+def document(run: Prediction, with_notes: bool = True) -> Document:
     result, net = run.result, run.net
     nodes = net and wording.size_of_net(net)
     where = f"{run.path}: " if run.path and not run.mix else ""
@@ -23,7 +23,7 @@ def document(run: Prediction) -> Document:
     else:
         assert net
         heading = f"{where}{net.name} ({nodes})"
-    closing: _Part = [Text(note, "note") for note in run.notes]
+    closing: _Part = [Text(note, "note") for note in run.notes if with_notes]
     closing.append(Text(wording.method(run), "aside"))
     if run.net_file:
         closing.append(Text(f"Wrote {run.net_file} ({nodes}).", "aside"))
@@ -63,7 +63,10 @@ def _headline(run: Prediction) -> _Part:
     if verdict := wording.verdict(run):
         rows.append(("Deadline", verdict))
     if result.outputs:
-        outputs = (f"${name} = {number(value)}" for name, value in result.outputs.items())
+        units = {output.name: output.unit_name for output in run.job.outputs} if run.job else {}
+        outputs = (
+            f"${n} = {number(v)} {units.get(n, '')}".strip() for n, v in result.outputs.items()
+        )
         rows.append(("Outputs", ", ".join(outputs)))
     return [Table(("", ""), rows, left=(0, 1), marked=(0,))]
 

@@ -11,10 +11,10 @@ _MOST_ROWS = 200
 _MOST_CLASSES = 4  # whose percentiles and throughputs the table has room for
 
 
-def document(swept: Sweep) -> Document:
+def document(swept: Sweep, most: int = _MOST_ROWS) -> Document:
     study = swept.study
     name = f"{swept.subject.name}, " if swept.subject else ""
-    table, reasons = points(swept, _MOST_ROWS)
+    table, reasons = points(swept, most)
     findings = (Text(f"{mark} {text}") for mark, text in swept.findings())
     return Document(
         f"{study.setup.label}: {name}at {counted(study.size, 'point')}",

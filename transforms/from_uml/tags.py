@@ -14,6 +14,8 @@ from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems
 
 _T = TypeVar("_T")
+AS_DRAWN = " as drawn"
+"""After the name of a tag that a setting has replaced, the key of the values that it had."""
 _SOME_TIME = distributions.Deterministic(1.0)
 
 
@@ -37,6 +39,8 @@ class Tags:
             time = _SOME_TIME
             with self.problems.noted():
                 time = self.reader.duration(values)
+                if drawn := tagged.tags.get(tag + AS_DRAWN):
+                    time = self.reader.shaped(time, values[0], drawn)
         return time if self.cv is None else distributions.with_cv(time.mean, self.cv)
 
     def mean(self, tagged: Tagged, tag: str, default: float) -> float:

@@ -29,6 +29,7 @@ from tez2gspn.transforms.from_uml import requests
 from tez2gspn.transforms.from_uml.dag import read_edges, read_vertex
 from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.from_uml.resources import container, cut_to_slots, read_host, read_queues
+from tez2gspn.transforms.from_uml.retagging import retagged
 from tez2gspn.transforms.from_uml.skew import with_heavy_tasks
 from tez2gspn.transforms.from_uml.tags import Tags
 
@@ -95,6 +96,7 @@ def to_queues(model: Model, settings: Settings) -> list[Queue]:
 
 class Evaluation:
     def __init__(self, model: Model, settings: Settings, overrides: Overrides) -> None:
+        model = retagged(model, layered(settings))
         self.problems = Problems(model.errors, model.warnings)
         self._settings = layered(model.declared, settings)
         self._origin = model.origin and replace(model.origin, given=frozenset(layered(settings)))

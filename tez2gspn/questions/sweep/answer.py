@@ -19,6 +19,7 @@ from tez2gspn.questions.sweep.points import Outcome, solve_points
 from tez2gspn.questions.sweep.rows import Row, balanced, best, columns, excess, row_of
 from tez2gspn.support.errors import NOWHERE, option
 from tez2gspn.support.figures import PERCENT, Unit, number, time_unit
+from tez2gspn.support.files import Outputs
 
 _NEAR = 0.1  # a point within this share of the fastest is nearly as good
 
@@ -111,12 +112,15 @@ def sweep(
     scheduler: str | None = None,
     each: Callable[[Study, Outcome], None] = lambda study, outcome: None,
     may_spawn: bool = False,
+    points: Path | None = None,
 ) -> Sweep:
     """`each` hears of every point as it is solved."""
     if resume and not csv:
         fault = f"{option('resume')} needs the file of the sweep that was interrupted"
         raise NOWHERE.error(fault, f"give it as {option('csv')}")
-    study = Study.of(request, vary)
+    for output in (path for path in (csv, request.html) if path and points):
+        Outputs([points]).claim(output)
+    study = Study.of(request, vary, points)
     journal = Journal(request.claim(csv), study, resume) if csv else None
     rows = dict(journal.rows) if journal else {}
     told = dict.fromkeys(journal.warnings if journal else ())

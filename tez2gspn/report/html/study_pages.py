@@ -1,5 +1,7 @@
 """The pages of a sweep and of a sizing."""
 
+from dataclasses import replace
+
 from tez2gspn.questions.chart_data import ChartData
 from tez2gspn.questions.prediction import title_of
 from tez2gspn.questions.sizing.answer import Sizing
@@ -45,6 +47,12 @@ def of_sweep(swept: Sweep) -> Document:
     assert best
     assert subject
     is_grid = sum(len(axis.values) > 1 for axis in study.axes) > 1
+    if is_grid and study.cases[0]:  # the rows of a table lie on no curve
+        return replace(
+            sweep.document(swept, _MOST_POINTS),
+            title=f"The cases of {title_of(subject)}",
+            warnings=swept.warnings,
+        )
     # A curve for each class, or in a grid a chart for each.
     groups = [[name] for name in study.classes[:_MOST_CLASSES]] if is_grid else [study.classes]
     charts = [
