@@ -107,7 +107,8 @@ def test_the_page_has_the_runs_figures_and_every_node_and_is_the_same_each_time(
         == record["critical_path"]
     )
     drawn = page.xpath("//svg[@class='net']/g[@class!='port']")
-    assert len(drawn) == record["net"]["places"] + record["net"]["transitions"]
+    nodes = record["net"]["places"] + record["net"]["transitions"]
+    assert len(drawn) == 2 * nodes  # in the whole net, and in its parts
 
 
 @pytest.mark.parametrize(

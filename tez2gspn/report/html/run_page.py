@@ -34,7 +34,7 @@ _OTHER_PARTS = {
 }
 _MOST_ROWS = 40  # of the timeline
 _MOST_HOSTS = 5
-_MOST_NODES, _MOST_IN_A_BOX = 1_200, 60
+_MOST_NODES, _MOST_IN_A_BOX, _MOST_IN_A_WHOLE = 1_200, 60, 300
 
 
 def document(run: Prediction, data: ChartData, options: Options) -> Document:
@@ -65,6 +65,7 @@ def details(run: Prediction, data: ChartData, options: Options) -> list[Section]
     subject, net, changes = run.subject, data.net, list(_changes(run))[:_MOST_VERTICES]
     own = _of_mix(run, subject, data) if isinstance(subject, Mix) else _of_job(run, subject, data)
     boxes = _boxes(net, run.mix) if net else []
+    own["whole"] = net and len(net.nodes) <= _MOST_IN_A_WHOLE and Drawer(net).whole()
     body = _filled(
         "run.html", run=run, result=run.result, options=options, net=net, boxes=boxes, **own
     )

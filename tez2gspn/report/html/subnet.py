@@ -1,8 +1,8 @@
-"""Draws a part of a net. Nodes outside it are dashed, as interfaces are in the paper."""
+"""Draws a net or a part of it. Nodes outside a part are dashed, as interfaces are in the paper."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from markupsafe import Markup
@@ -57,6 +57,29 @@ class Drawer:
         inside = {node.id for node in own}
         group, (nodes, arcs) = next(iter(own)).group, self._surroundings(own, inside)
         at = _positions(nodes, inside, arcs, _SWEEPS_FOR_A_FILE if alone else _SWEEPS)
+        return self._drawing(nodes, arcs, at, inside, group, alone)
+
+    def whole(self) -> Markup:
+        """Every node where the net's files have it, in a frame for each box."""
+        nodes = list(self._nodes.values())
+        at = {n.id: complex(*n.position) for n in nodes}
+        frames = []
+        for label in dict.fromkeys(node.group for node in nodes):
+            xs, ys = zip(*(n.position for n in nodes if n.group == label), strict=True)
+            frames.append((label, min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)))
+        arcs = list(dict.fromkeys(arc for arcs in self._arcs.values() for arc in arcs))
+        return self._drawing(nodes, arcs, at, set(at), None, frames=frames)
+
+    def _drawing(
+        self,
+        nodes: list[_Node],
+        arcs: list[_Arc],
+        at: dict[str, complex],
+        inside: set[str],
+        group: str | None,
+        alone: bool = False,
+        frames: Sequence[tuple[str, float, float, float, float]] = (),
+    ) -> Markup:
         # A label goes on the side that fewer arcs leave by.
         downward: dict[str, float] = defaultdict(float)
         for arc in arcs:
@@ -69,7 +92,9 @@ class Drawer:
                 "at": at[node.id],
                 "kind": _kind(node),
                 "style": node.trace.pattern if node.trace and node.id in inside else "port",
-                "owner": node.group if node.group != group and node.short_name != node.name else "",
+                "owner": node.group
+                if group not in (None, node.group) and node.short_name != node.name
+                else "",
                 "name": node.short_name,
                 "above": downward[node.id] > 1e-9,
                 "tokens": node.tokens if isinstance(node, Place) else 0,
@@ -83,7 +108,11 @@ class Drawer:
         )
         plain = {(arc.place, arc.transition) for arc in arcs if not arc.inhibits}
         lines = [_line(arc, at, arc.inhibits and arc.ends in plain) for arc in arcs]
-        return render("subnet.svg", size=size, shapes=shapes, lines=lines, alone=alone, label=group)
+        for arc, line in zip(arcs, lines, strict=True) if frames else ():
+            if self._nodes[arc.place].group != self._nodes[arc.transition].group:
+                line["kind"] = f"{line['kind']} across"
+        parts = {"shapes": shapes, "lines": lines, "frames": frames}
+        return render("subnet.svg", size=size, alone=alone, label=group, **parts)
 
     def _surroundings(
         self, own: Collection[_Node], inside: set[str]
