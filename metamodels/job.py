@@ -12,6 +12,7 @@ from tez2gspn.metamodels.application import Application, Edge, Movement, Termina
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
 from tez2gspn.metamodels.origin import Origin
+from tez2gspn.metamodels.packing import shared_slots
 from tez2gspn.metamodels.units import OF_MEASURES
 from tez2gspn.metamodels.workload import Workload
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option, suggest
@@ -258,6 +259,11 @@ class Job:
             "idleTimeout": application.reuse and application.idle_timeout,
             "physicalCores": any(v.host.physical_cores for v in slowed),
             "crowding": any(v.crowding for v in slowed),
+            "how several sizes of container share a node": any(
+                shared_slots(h, (v.container for v in self.vertices if v.host.name == h.name))
+                for h in self.hosts
+                if h.nodes
+            ),
         }
         return [tag for tag, is_present in present.items() if is_present]
 

@@ -27,9 +27,10 @@ class Host:
         """Whether these containers fit at once."""
         nodes = self.nodes or 1
         for size in set(sizes) if self.nodes else ():
-            on_a_node = min(self.cores // size[0], self.memory // size[1] if self.memory else 99)
-            if sizes.count(size) > nodes * on_a_node:
-                return False
+            for part, there in enumerate((self.cores, self.memory)[: 1 + bool(self.memory)]):
+                on_a_node = there // size[part]
+                if sum(there // other[part] == on_a_node for other in sizes) > nodes * on_a_node:
+                    return False
         cores, memory = (sum(size[part] for size in sizes) for part in (0, 1))
         return cores <= nodes * self.cores and memory <= nodes * (self.memory or 0)
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from drawing import BC, OO, SG, draw, fixed, job_of, vertex
+from lxml import html
 from support import SAMPLES, assert_covers
 
 import tez2gspn as tez
@@ -58,3 +59,21 @@ def test_a_folder_says_that_it_takes_several_activities_as_a_mix(cli):
     shutil.copytree(SAMPLES / "sharing", "sharing")
     outcome = cli("check", "sharing")
     assert (outcome.status, "so it is taken as one mix" in outcome.err) == (0, True)
+
+
+@pytest.mark.parametrize(("sizes", "nodes"), [((4608, 5120), 10), ((2800, 2900), 5)])
+def test_sizes_of_which_as_many_fit_share_the_room_on_a_node(save, sizes, nodes):
+    tasks = {"A": vertex(6, fixed(10), memory=sizes[0]), "B": vertex(4, fixed(10), memory=sizes[1])}
+    path = save(draw(tasks, hosts={"c": {"resMult": 8, "memSize": 8192}}))
+    assert tez.size(path, {"c.nodes": "1:12"}, deadline=10).values == {"c.nodes": nodes}
+    (warning,) = tez.solve(tez.load(path, {"c.nodes": nodes}), "fluid").warnings
+    assert "leaves out how several sizes of container share a node" in warning
+
+
+def test_a_page_draws_the_whole_net(tmp_path):
+    job = job_of(draw({"<A>": vertex(2, 1), "B": vertex(2, 1)}, {("<A>", "B"): SG}))
+    tez.solve(job, runs=20, html=tmp_path / "a.html")
+    (drawing,) = html.parse(tmp_path / "a.html").xpath("//svg[@aria-label='The whole net']")
+    drawn = [(shape.get("class"), shape[0].text.split(", ")[0]) for shape in drawing.findall("g")]
+    nodes = tez.transform(job).nodes
+    assert drawn == [(n.trace.pattern, f"{n.trace.pattern}: {n.name}") for n in nodes]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tez2gspn.metamodels.cluster import Container, Host
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.packing import shared_slots
 from tez2gspn.transforms.to_net.builder import Box, one
 from tez2gspn.transforms.to_net.patterns.ports import BySize, Cap, Demand
 
@@ -25,6 +26,7 @@ def host(box: Box, h: Host, sizes: Sequence[Container]) -> Resources:
     (p_R: resMult)   (p_mem: memSize)   (p_slots: nodes * what fits on one)
 
     A host of nodes has a `p_slots` for each size of container, since none can span two nodes.
+    Sizes of which equally many fit on a node also share a `p_fit`.
     """
     sub = box.subnet("P7", h.source)
     cores = None if h.free_cores is None else sub.place("p_R", h.free_cores)
@@ -36,6 +38,10 @@ def host(box: Box, h: Host, sizes: Sequence[Container]) -> Resources:
         }
         if (slots := h.slots(size)) is not None:
             room[size][sub.place("p_slots", slots, of=label(size, sizes))] = 1
+    for number, (group, most) in enumerate(shared_slots(h, sizes).items(), 1):
+        shared = sub.place("p_fit", most, of=str(number))
+        for size in room.keys() & group:
+            room[size][shared] = 1
     return Resources(h, cores, memory, room)
 
 
