@@ -162,6 +162,7 @@ CLUSTER = Stereotype(
         Tag("masterAllowance", "true to keep room for the master where it is not modelled"),
         Tag("slots", "number of task containers, whatever the nodes hold; 0 for no such number"),
         Tag("physicalCores", "cores of a node that really compute; more tasks slow one another"),
+        Tag("pooledNodes", "number of nodes that a host with no nodes stands for"),
     ),
 )
 QUEUE = Stereotype(

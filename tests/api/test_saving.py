@@ -125,6 +125,15 @@ def test_so_does_a_job_that_was_loaded(model, tmp_path):
     assert (net_of(again), set(again.outputs)) == (net_of(job), set(job.outputs))
 
 
+def test_a_pool_keeps_the_nodes_that_it_stands_for(tmp_path):
+    host = tez.Host("h", 8, pooled_nodes=2, physical_cores=2)
+    job = tez.Job("job", [tez.Vertex("Map", 8, tez.Deterministic(10))], [], [host])
+    assert tez.save(job, tmp_path / "job.uml") == ()
+    result = tez.solve(tez.load(tmp_path / "job.uml"), price=3600)
+    # Four tasks on each node's two cores take twice as long, and both nodes are paid for.
+    assert (result.response_time.mean, result.cost.mean) == pytest.approx((20, 40))
+
+
 def test_saved_jobs_make_the_same_mix(tmp_path):
     def job(name, start, queue):
         vertices, hosts = [tez.Vertex("Map", 9, 5)], [tez.Host("cluster", 8)]

@@ -20,6 +20,7 @@ def read_host(tags: Tags, tagged: Tagged) -> Host:
         launch=tags.duration(tagged, "cntxtSwT"),
         source=tagged.source,
         nodes=tags.count(tagged, "nodes", 1) if "nodes" in tagged.tags else None,
+        pooled_nodes=tags.count(tagged, "pooledNodes", 1),
         heartbeat=tags.duration(tagged, "heartbeat"),
         master_allowance=tags.flag(tagged, "masterAllowance"),
         physical_cores=float(tags.within(tagged, "physicalCores", 10**6) or 0) or None,

@@ -67,14 +67,6 @@ def omissions(job: Job) -> tuple[Message, ...]:
         for host in job.hosts
         if host.name not in used
     ]
-    warnings += [
-        host.source.says(
-            f"its {host.paid_nodes} nodes are saved as one pool, which a price takes for one node",
-            f"multiply the price by {host.paid_nodes}",
-        )
-        for host in job.hosts
-        if host.paid_nodes > (host.nodes or 1)
-    ]
     if job.with_am:
         fault = "a model does not say whether its master is modelled"
         warnings.append(job.source.says(fault, f"load it with {option('with_am', True)}"))
@@ -125,6 +117,7 @@ def _host(job: Job, host: Host, variables: _Variables) -> Tags:
         resMult=variable("cores", host.cores),
         memSize=variable("memory", host.memory),
         cntxtSwT=_time(host.launch),
+        pooledNodes=host.pooled_nodes > 1 and host.pooled_nodes,
         heartbeat=_time(host.heartbeat),
         physicalCores=host.physical_cores and _number(host.physical_cores),
         masterAllowance=host.master_allowance and "true",
