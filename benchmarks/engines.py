@@ -12,6 +12,8 @@ from measuring import table, timed
 import tez2gspn
 from tez2gspn.metamodels.distributions import Deterministic, Exponential
 from tez2gspn.metamodels.net import Place, Transition
+from tez2gspn.solvers.engines import Problem, solve
+from tez2gspn.solvers.options import Options
 
 
 def simulators():
@@ -128,7 +130,8 @@ def exact():
         ),
     ):
         tez2gspn.solve(SMALL.job(), "exact")
-        calls = {"ours": partial(tez2gspn.solve, job, "exact")}
+        means = Options(percentiles=False)  # Storm is asked for the mean alone too
+        calls = {"ours": lambda job=job, means=means: solve(Problem(job), "exact", means)}
         if find_spec("stormpy"):
             calls["Storm"] = partial(peers.storm, tez2gspn.transform(job))
         (seconds, result), *storm = timed(calls).values()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tez2gspn.api.models import load as load
     from tez2gspn.api.models import params as params
     from tez2gspn.api.models import save as save
+    from tez2gspn.api.nets import inspect as inspect
     from tez2gspn.api.nets import read as read
     from tez2gspn.api.nets import to_snakes as to_snakes
     from tez2gspn.api.nets import transform as transform
@@ -49,7 +50,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.logs": "advise compare import_log",
     "api.models": "check load params save",
-    "api.nets": "read to_snakes transform write",
+    "api.nets": "inspect read to_snakes transform write",
     "api.runs": "size solve sweep",
     "metamodels.application": "Edge Vertex",
     "metamodels.cluster": "Container Host Queue",

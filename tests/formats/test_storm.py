@@ -56,6 +56,14 @@ def test_the_printed_query_waits_for_both_sinks_and_the_closing(cli, tmp_path, f
     assert storm(tez2gspn.load("two.uml"), tmp_path, query) == pytest.approx([later + closing])
 
 
+@pytest.mark.parametrize("case", ["wordcount", "reuse", "failures", "nodes"])
+def test_storm_gives_our_exact_percentiles(tmp_path, case):
+    job = CLUSTERS[case]() if case in CLUSTERS else tez2gspn.load(SAMPLES / f"{case}.uml")
+    time = tez2gspn.solve(job, "exact").response_time
+    queries = (f"Pmin=? [F<={seconds} job_done=1]" for seconds in (time.p50, time.p95))
+    assert storm(job, tmp_path, *queries) == pytest.approx([0.5, 0.95], abs=1e-4)
+
+
 def test_no_query_is_printed_where_the_first_end_is_not_the_response_time(cli):
     asked = "convert", SAMPLES / "wordcount.uml", "-o", "net.pnpro", "--json"
     assert "query" not in cli(*asked, "--users", 2, "--think", 5).record

@@ -16,7 +16,8 @@ from tez2gspn.support import limits
 @pytest.mark.parametrize(("case", "time"), [("small", 182.19387), ("large", 1707.10699)])
 def test_the_benchmark_cases(cli, case, time):
     got = cli(CASES / f"bench-{case}.uml", "--engine", "exact", "--json", "--no-pnml").record
-    assert got["response_time"] == {"mean": pytest.approx(time, abs=1e-5), "half_width": 0}
+    mean, half_width = (got["response_time"][key] for key in ("mean", "half_width"))
+    assert (mean, half_width) == (pytest.approx(time, abs=1e-5), 0)
     assert got["states"] == sum(v["tasks"] for v in got["vertices"].values())
 
 

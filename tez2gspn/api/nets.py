@@ -9,13 +9,16 @@ from tez2gspn.formats.pnpro import storm_query as storm_query
 from tez2gspn.formats.registry import FORMATS as FORMATS
 from tez2gspn.formats.registry import is_net as is_net
 from tez2gspn.loading import arguments
-from tez2gspn.loading.arguments import File, Values
+from tez2gspn.loading.arguments import File, Time, Values
 from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
 from tez2gspn.profiles.vsl import variables
+from tez2gspn.questions import inspection
+from tez2gspn.questions.inspection import Inspection
 from tez2gspn.solvers.engines import Problem
+from tez2gspn.solvers.options import Options
 from tez2gspn.support.errors import Source, option
 from tez2gspn.support.files import Outputs, head_of, is_ours, write_whole
 
@@ -67,6 +70,26 @@ def read(
     found, names = registry.read(request.paths[0], request.settings, request.net)
     variables.require_known(request.settings, names)
     return found
+
+
+def inspect(
+    subject: Job | Mix | Net,
+    *,
+    max_states: int | None = None,
+    max_seconds: Time = Options.max_seconds,
+    unfold: bool = False,
+) -> Inspection:
+    """Find a net's invariants, bounds, dead transitions, deadlock and bottleneck.
+
+    Args:
+        subject: A `Net`, or the job or mix whose net is meant.
+        max_states: The most markings to search; 50,000 by default, and fewer in a large net.
+        max_seconds: End the search after this long.
+        unfold: As for `transform`.
+    """
+    problem = problem_of(subject, unfold)
+    request = Request.of([], max_states=max_states, max_seconds=max_seconds)
+    return inspection.inspect(problem, subject.source.file, request, max_states)
 
 
 def to_snakes(net: Net) -> Any:

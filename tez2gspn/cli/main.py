@@ -24,6 +24,7 @@ _COMMANDS = {
     "size": ("studies:size", "Find the smallest value that meets a deadline."),
     "convert": ("nets:convert", "Write nets for other tools."),
     "solve": ("nets:solve", "Solve a net file, ours or another tool's."),
+    "inspect": ("nets:inspect", "Prove what a net can and cannot do."),
 }
 _EXAMPLES = """\b
 Examples:

@@ -1,4 +1,4 @@
-"""The commands on nets: `convert` and `solve`."""
+"""The commands on nets: `convert`, `solve` and `inspect`."""
 
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from tez2gspn.cli import console, options
 from tez2gspn.cli.failures import Warnings, each
 from tez2gspn.cli.models import present
 from tez2gspn.loading.batch import Batch, Entry
+from tez2gspn.questions import inspection
 from tez2gspn.questions.prediction import predict
 from tez2gspn.questions.records import net_size
+from tez2gspn.report.inspection import document
 
 _WHICH_FORMAT = (
     "Other tools take no timing or inhibitor arcs from plain PNML: use --to pnpro for Storm and "
@@ -94,5 +96,38 @@ def solve(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         solved = predict(nets.problem_of(case.subject), case.label, request)
         console.warn(solved.result.warnings)
         present(solved, as_json, gap=entry is not batch.entries[-1])
+
+    each(batch, work, as_json)
+
+
+@click.command()
+@options.models
+@options.of_model
+@options.of_mix
+@_net
+@click.option("--max-states", type=int, metavar="N",
+              help="The most markings to search.  "
+                   "[default: 50,000, and fewer in a large net]")  # fmt: skip
+@options.max_seconds
+@options.as_json
+def inspect(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+    """Prove what a net can and cannot do.
+
+    MODEL is a .uml file, a folder to search, a log or a net. The answer is its invariants, the
+    bounds of its places, its dead transitions, whether it can deadlock, and a model's bottleneck.
+    """
+    request = options.request(paths, given)
+    batch = Batch(request, nets.is_net)
+
+    def work(entry: Entry) -> None:
+        problem = nets.problem_of(entry.case(request).subject, request.unfold)
+        found = inspection.inspect(problem, entry.label, request, given["max_states"])
+        console.warn(found.warnings)
+        if as_json:
+            console.emit(found.record())
+            return
+        console.show(document(found))
+        if entry is not batch.entries[-1]:
+            console.say("")
 
     each(batch, work, as_json)

@@ -77,12 +77,14 @@ of_model = _all(
     option("--with-am", is_flag=True, help="Reserve the application master's cores and memory."),
     option("--unfold", is_flag=True, help="Keep a lane for each task of a one-to-one edge."),
 )  # fmt: skip
+max_seconds = option("--max-seconds", metavar="TIME", default=f"{Options.max_seconds:g}",
+                     callback=_time, show_default=True,
+                     help="Stop solving after this long.")  # fmt: skip
 of_simulation = _all(
     option("--precision", type=float, metavar="P", default=Options.precision, show_default=True,
            help="Simulate until the 95 % interval is within this share of the mean."),
     option("--runs", type=int, metavar="N", help="Simulate this many jobs instead."),
-    option("--max-seconds", metavar="TIME", default=f"{Options.max_seconds:g}", callback=_time,
-           show_default=True, help="Stop solving after this long."),
+    max_seconds,
     option("--seed", type=int, metavar="N", default=Options.seed, show_default=True,
            help="The same seed gives the same numbers."),
     option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]"),

@@ -9,9 +9,8 @@ from tez2gspn.metamodels.mix import Mix, jobs_of
 from tez2gspn.metamodels.net import Net
 from tez2gspn.questions.prediction import Prediction
 from tez2gspn.solvers.engines import Problem, solve
-from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Result, Spread
 from tez2gspn.solvers.sim.timeline import MOST_TASKS, Timeline, typical_run
 from tez2gspn.support.errors import Tez2GspnError
 
@@ -26,7 +25,7 @@ class ChartData:
 
     net: Net | None
     timeline: Timeline | None
-    histograms: Mapping[str, Histogram]
+    histograms: Mapping[str, Spread]
     waves: Result | None
 
 
@@ -42,7 +41,8 @@ def chart_data(run: Prediction, options: Options, unfold: bool = False) -> Chart
         waves = result if result.engine == "fluid" else solve(Problem(alone), "fluid", options)
     small = sum(v.tasks for job in jobs for v in job.vertices) <= MOST_TASKS
     typical = typical_run(replayed, options) if replayed and small else None
-    if result.engine == "exact" and net:  # which gives no distribution
+    has_all = all(each.distribution for each in result.jobs.values() or [result])
+    if result.engine == "exact" and net and not has_all:
         with suppress(Tez2GspnError):
             result = solve(Problem(net), "sim", replace(options, max_seconds=5))
     measured = {name: job._histogram for name, job in result.jobs.items()} or {

@@ -202,7 +202,7 @@ def predict(problem: Problem, label: str, request: Request) -> Prediction:
     with request.watching() as options:
         options = replace(options, deadlines=deadlines, every_node=isinstance(subject, Net))
         result = engines.solve(problem, request.engine, options)
-        if asked and result.engine != "sim":
+        if asked and result.engine == "fluid":
             fault = f"the {result.engine} engine gives no chance of meeting a deadline"
             result = warned(result, NOWHERE.says(fault, f"use {option('engine', 'sim')}"))
         if isinstance(subject, Net):
@@ -272,7 +272,10 @@ def _deadlines(subject: Job | Mix | Net, asked: tuple[Deadline, ...]) -> tuple[D
 def _with_slowdowns(result: Result, mix: Mix, options: Options) -> Result:
     """Solve one job of each class on the empty cluster, all within one more time limit."""
     seconds = max(options.max_seconds / len(mix.jobs), 1e-3)
-    options, jobs = replace(options, deadlines=(), max_seconds=seconds), dict(result.jobs)
+    options, jobs = (
+        replace(options, deadlines=(), max_seconds=seconds, percentiles=False),
+        dict(result.jobs),
+    )
     for name, shared in result.jobs.items():
         with suppress(Tez2GspnError):  # the mix's own measures stand without it
             alone = engines.solve(Problem(mix.alone(name)), result.engine, options).response_time

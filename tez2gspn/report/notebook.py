@@ -8,6 +8,7 @@ _DOCUMENTS = {
     "Advice": "advice",
     "Comparison": "compare",
     "Import": "imports",
+    "Inspection": "inspection",
     "Sizing": "sizing",
     "Sweep": "sweep",
 }

@@ -56,9 +56,9 @@ class Deadline:
 class Options:
     """How long and how precisely to solve.
 
-    A simulation measures the chance of meeting each of the `deadlines`. With `until_decided` it
+    The chance of meeting each of the `deadlines` is measured. With `until_decided` a simulation
     stops once it is plain whether they are met. `every_node` asks for the mean of each place and
-    the throughput of each transition.
+    the throughput of each transition. Without `percentiles`, the exact engine gives means only.
     """
 
     precision: float = 0.01
@@ -70,6 +70,7 @@ class Options:
     deadlines: tuple[Deadline, ...] = ()
     until_decided: bool = False
     every_node: bool = False
+    percentiles: bool = True
     progress: Progress = silent
 
     def __post_init__(self) -> None:
@@ -79,3 +80,8 @@ class Options:
         require_within("seed", self.seed, -(2**63), 2**64, whole=True)
         require_within("threads", self.threads, 1, 1024, whole=True)
         require_within("max_states", self.max_states, 1, 2**30, whole=True)
+
+    def deadline_of(self, job: str) -> Deadline | None:
+        """A class's own deadline, or else the one for all."""
+        by_job = {deadline.job: deadline for deadline in self.deadlines}
+        return by_job.get(job) or by_job.get("")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tez2gspn.metamodels import quantities
 from tez2gspn.metamodels.measures import PHASES, Measures, Name, VertexFacts
@@ -13,7 +13,15 @@ from tez2gspn.support.errors import NOWHERE, option
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from tez2gspn.solvers.histogram import Histogram
+Curve = Sequence[tuple[float, float]]
+"""Times, each with the chance that a job ends within it."""
+
+
+class Spread(Protocol):
+    """The distribution of a response time, simulated or exact."""
+
+    def percentile(self, percent: float) -> float: ...
+    def bins(self) -> "tuple[NDArray[Any], NDArray[Any]]": ...
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class Elapsed:
 
 class _Percentiles:
     response_time: ResponseTime | None
-    _histogram: "Histogram | None"
+    _histogram: Spread | None
 
     def percentile(self, percent: float) -> float:
         """The response time that this `percent` of the jobs, from 0 to 100, do not exceed."""
@@ -115,7 +123,8 @@ class JobResult(_Percentiles):
     slowdown: Measure | None = None
     cost: Measure | None = None
     elapsed: Elapsed | None = field(default=None, compare=False)
-    _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
+    _histogram: Spread | None = field(default=None, repr=False, compare=False)
+    distribution: Curve = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -142,7 +151,7 @@ class Result(_Percentiles):
     states: int | None = None
     bounds: tuple[float, float] | None = None
     remaining: Mapping[str, Sequence[tuple[float, int]]] = field(default_factory=dict, repr=False)
-    _histogram: "Histogram | None" = field(default=None, repr=False, compare=False)
+    _histogram: Spread | None = field(default=None, repr=False, compare=False)
     solve_seconds: float = field(default=0.0, compare=False)
     warnings: tuple[str, ...] = ()
     jobs: Mapping[str, JobResult] = field(default_factory=dict)
@@ -153,6 +162,7 @@ class Result(_Percentiles):
     cost: Measure | None = None
     elapsed: Elapsed | None = field(default=None, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
+    distribution: Curve = field(default=(), repr=False)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each measure, with its `mean` and `half_width`, as a DataFrame takes them."""
@@ -195,7 +205,8 @@ def result_of(
     engine: str,
     values: Mapping[Name, Measure],
     declared: Measures,
-    histograms: "Mapping[Name, Histogram] | None" = None,
+    histograms: Mapping[Name, Spread] | None = None,
+    curves: Mapping[Name, Curve] | None = None,
 ) -> Result:
     """Put each of a net's measures where its name says. No engine on nets reads those names."""
     left, histograms = dict(values), histograms or {}
@@ -223,6 +234,7 @@ def result_of(
             "vertices": own,
             "critical_path": critical_path(producers, own),
             "_histogram": histogram,
+            "distribution": (curves or {}).get(name, ()),
         }
 
     def owners(kind: str, *wanted: str) -> list[str]:

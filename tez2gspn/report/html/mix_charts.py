@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from tez2gspn.report.html.charts import FAINT, SERIES, WIDE, band, chart, svg
-from tez2gspn.solvers.histogram import Histogram
+from tez2gspn.solvers.result import Spread
 from tez2gspn.solvers.sim.timeline import Timeline
 from tez2gspn.support.figures import number, time_unit
 
@@ -28,7 +28,7 @@ def holders(run: Timeline, names: Sequence[str]) -> Markup:
     return svg(axes, "Who holds the cluster over time", key)
 
 
-def distributions(histograms: Mapping[str, Histogram]) -> Markup:
+def distributions(histograms: Mapping[str, Spread]) -> Markup:
     """For each class, the share of its jobs that have ended by each response time."""
     percents, axes = np.linspace(0.1, 99.9, 120), chart(WIDE, 2.6)
     key = dict(zip(histograms, SERIES, strict=False))

@@ -24,8 +24,7 @@ from tez2gspn.report.html.charts import (
 )
 from tez2gspn.report.html.rendering import short
 from tez2gspn.report.wording import PHASE_NAMES
-from tez2gspn.solvers.histogram import Histogram
-from tez2gspn.solvers.result import Result
+from tez2gspn.solvers.result import Result, Spread
 from tez2gspn.solvers.sim.timeline import Timeline
 from tez2gspn.support.figures import Unit, time_unit
 
@@ -89,7 +88,7 @@ def _usable_cores(host: Host, vertices: Sequence[Vertex]) -> int:
     return cores if others else min(counts) * size.cores
 
 
-def distribution(histogram: Histogram, deadline: float | None) -> Markup:
+def distribution(histogram: Spread, deadline: float | None) -> Markup:
     values, counts = histogram.bins()
     unit, axes = time_unit(histogram.percentile(50)), chart(HALF)
     span = values[0] / unit.size, histogram.percentile(99.9) / unit.size * (1 + 1e-9)

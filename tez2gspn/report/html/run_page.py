@@ -18,8 +18,8 @@ from tez2gspn.report.document import Block, Charts, Document, Section, Table, Te
 from tez2gspn.report.html import charts, dag, mix_charts, run_charts
 from tez2gspn.report.html.rendering import render
 from tez2gspn.report.html.subnet import Drawer
-from tez2gspn.solvers.histogram import Histogram
 from tez2gspn.solvers.options import Options
+from tez2gspn.solvers.result import Spread
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed, option
 from tez2gspn.support.figures import PERCENT, time_unit
@@ -150,7 +150,7 @@ def _of_mix(run: Prediction, mix: Mix, data: ChartData) -> dict[str, Any]:
     }
 
 
-def _varies(histogram: Histogram) -> bool:
+def _varies(histogram: Spread) -> bool:
     return histogram.percentile(99) > histogram.percentile(1)
 
 

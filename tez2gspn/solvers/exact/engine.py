@@ -1,12 +1,13 @@
 """The exact engine: from a net to its Markov chain, and from the solution to the measures."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from tez2gspn.metamodels.distributions import Exponential, Gamma, name_of
-from tez2gspn.metamodels.measures import Name, throughput_of
+from tez2gspn.metamodels.measures import Measures, Name, on_time_of, owner_of, throughput_of
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.exact import markov
 from tez2gspn.solvers.exact.graph import Graph
@@ -16,6 +17,9 @@ from tez2gspn.solvers.rewards import Floats, Rewards, measures_of
 from tez2gspn.solvers.tables import tabulate
 from tez2gspn.support.errors import Tez2GspnError, option
 from tez2gspn.transforms import stages
+
+_WORK_FOR_EACH_SECOND = 1e7  # of the time limit; about a fiftieth of what a second can do
+_POINTS = 101
 
 
 def solve_exactly(net: Net, options: Options) -> Result:
@@ -41,7 +45,10 @@ def solve_exactly(net: Net, options: Options) -> Result:
         tokens = means[: len(net.places)]
         rate_of = dict(zip((t.id for t in tables.order), firings.tolist(), strict=True))
         open_spans = means[len(tables.places) + len(tables.loads) :]
-        result = _declared(net, tokens, open_spans, rate_of)
+        result = Result("exact")
+        if net.measures:
+            values = _declared(net, net.measures, tokens, open_spans, rate_of)
+            result = _with_percentiles(net, values, graph, chain, long_run.solution, options)
         if options.every_node:
             places = dict(zip((p.name for p in net.places), measures_of(tokens), strict=True))
             rates = {t.name: Measure(rate_of[t.id]) for t in net.transitions}
@@ -84,10 +91,10 @@ def _require_markovian(net: Net) -> None:
             raise net.source.error(f"{t.name} has {kind}, and the exact engine {needs}", remedy)
 
 
-def _declared(net: Net, tokens: Floats, open_spans: Floats, rate_of: dict[str, float]) -> Result:
+def _declared(
+    net: Net, measures: Measures, tokens: Floats, open_spans: Floats, rate_of: dict[str, float]
+) -> dict[Name, Measure]:
     """By Little's law, a span's mean time is the mean number that are open, over their rate."""
-    if not (measures := net.measures):
-        return Result("exact")
     times: dict[str | None, float] = {None: 0.0}
     totals: dict[Name, float] = defaultdict(float)
     rates: dict[Name, float] = defaultdict(float)
@@ -105,4 +112,35 @@ def _declared(net: Net, tokens: Floats, open_spans: Floats, rate_of: dict[str, f
     means = Rewards(net, measures).integrals(tokens[None], np.ones(1))[0].tolist()
     for reward, mean in zip(measures.rewards, means, strict=True):
         values[reward.name] = max(mean, 0.0) / ((rates[reward.per] or 1) if reward.per else 1)
-    return result_of("exact", {name: Measure(v) for name, v in values.items()}, measures)
+    return {name: Measure(value) for name, value in values.items()}
+
+
+def _with_percentiles(
+    net: Net,
+    values: dict[Name, Measure],
+    graph: Graph,
+    chain: markov.Chain,
+    solution: Floats,
+    options: Options,
+) -> Result:
+    """They can cost far more than the means, so only a deadline gets them all of the time."""
+    measures = net.measures
+    assert measures
+    found, warnings = {}, []
+    for name in measures.primary if options.percentiles else ():
+        from tez2gspn.solvers.exact.transient import response_time  # it loads SciPy
+
+        deadline = options.deadline_of(owner_of(name))
+        work = math.inf if deadline else _WORK_FOR_EACH_SECOND * options.max_seconds
+        time = response_time(graph, chain, solution, measures, name, work)
+        # Where several jobs come or go in one instant, the layers can lose track of one.
+        if time and math.isclose(time.mean, values[name].mean, rel_tol=1e-6):
+            found[name] = time
+            if deadline:
+                values[on_time_of(name)] = Measure(time.chance(deadline.seconds))
+        else:
+            fault = f"the exact percentiles of {owner_of(name) or 'the job'} are out of reach"
+            more = "" if time else f", or raise {option('max_seconds')}"
+            warnings.append(net.source.says(fault, f"use {option('engine', 'sim')}{more}"))
+    curves = {name: time.curve(_POINTS) for name, time in found.items()}
+    return replace(result_of("exact", values, measures, found, curves), warnings=tuple(warnings))

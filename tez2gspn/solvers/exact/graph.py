@@ -24,7 +24,7 @@ from tez2gspn.support.limits import TOKENS
 GOING, FULL, LOOP, OVERFLOW = range(4)
 
 CURSOR = record(
-    states="i8", expanded="i8", edges="i8", last="i8",
+    states="i8", expanded="i8", edges="i8", last="i8", mark="i8", counted="i8",
     places="i8", immediates="i8", longest_burst="i8",
 )  # fmt: skip
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -52,6 +52,10 @@ class Workspace(NamedTuple):
     rates: Records
     tokens: Records  # sums, weighted by the solution
     firings: Records
+    most: Records  # the most tokens that each place has held
+    bits: Records  # a mark for each transition
+    marks: Records  # if asked for: each edge's marks, and each state's entry `at.counted`
+    counts: Records
     at: Record
 
 
@@ -74,7 +78,9 @@ def advance(s: Workspace, solution: Records, batch: int) -> int:
         if summing and first == NONE:
             for place in range(len(s.marking)):
                 s.tokens[place] += solution[state] * s.marking[place]
-        edge = at.edges
+        if len(s.counts):
+            s.counts[state] = s.marking[at.counted]
+        edge = s.edge_starts[state]
         for index in range(at.immediates if first == NONE else first, len(s.transitions)):
             t = s.transitions[index]
             if first != NONE and (
@@ -90,6 +96,7 @@ def advance(s: Workspace, solution: Records, batch: int) -> int:
                 rate /= factor_at(curve, s.points, s.marking[curve.load])
             flow = solution[state] * rate if summing else 0.0
             _copy(s.marking, s.successor)
+            at.mark = 0
             status = _fire(s, index, flow)
             status = _settle(s, flow) if status == GOING else status
             if status != GOING:
@@ -98,7 +105,9 @@ def advance(s: Workspace, solution: Records, batch: int) -> int:
                 if edge == len(s.targets) or not _has_room(s):
                     return FULL
                 s.targets[edge], s.rates[edge] = _state_of_successor(s), rate
-                edge += 1
+            elif len(s.marks):
+                s.marks[edge] = at.mark
+            edge += 1
         if not summing:
             s.edge_starts[state + 1] = at.edges = edge
         at.expanded = state + 1
@@ -149,11 +158,15 @@ def _first_immediate(s: Workspace, marking: Records) -> int:
 def _fire(s: Workspace, index: int, flow: float) -> int:
     t = s.transitions[index]
     s.firings[index] += flow
-    s.at.last = index
+    s.at.last, t.fired = index, 1
+    s.at.mark |= s.bits[index]
     for arc in range(t.changes_from, t.changes_to):
-        s.successor[s.changes[arc].place] += s.changes[arc].by
-        if s.successor[s.changes[arc].place] > TOKENS:
-            return OVERFLOW
+        place = s.changes[arc].place
+        s.successor[place] += s.changes[arc].by
+        if s.successor[place] > s.most[place]:
+            s.most[place] = s.successor[place]
+            if s.most[place] > TOKENS:
+                return OVERFLOW
     for action in range(t.actions_from, t.actions_to):
         span = s.at.places + s.actions[action].target
         if s.actions[action].kind == BEGINS:
@@ -258,7 +271,7 @@ class Graph:
         self._cursor["longest_burst"] = tables.longest_burst
         room = 2**12
         self._s = Workspace(
-            tables.transitions,
+            tables.transitions.copy(),
             tables.arcs,
             tables.changes,
             tables.actions,
@@ -276,6 +289,10 @@ class Graph:
             rates=np.empty(room + len(tables.order)),
             tokens=np.zeros(len(initial)),
             firings=np.zeros(len(tables.order)),
+            most=initial.copy(),
+            bits=np.zeros(len(tables.order), np.int64),
+            marks=np.zeros(0, np.int64),
+            counts=np.zeros(0, np.int64),
             at=self._cursor,
         )
         advance.prepare((self._s, _NO_SOLUTION, 0), options.progress)
@@ -287,6 +304,15 @@ class Graph:
         """The bytes that are in use."""
         s, states = self._s, int(self._s.at["states"])
         return int(s.code_starts[states] + s.slots.nbytes + 17 * states + 12 * s.at["edges"])
+
+    @property
+    def most(self) -> Records:
+        return self._s.most
+
+    @property
+    def fired(self) -> Records:
+        """Whether each transition has, in table order."""
+        return self._s.transitions["fired"]
 
     def explore(self) -> Chain:
         self._walk(_NO_SOLUTION)
@@ -300,6 +326,16 @@ class Graph:
         self._cursor["expanded"] = 0
         self._walk(solution)
         return self._s.tokens, self._s.firings
+
+    def marks(self, groups: list[tuple[str, ...]], span: int | None) -> tuple[Records, Records]:
+        """For each edge, a bit for each group that fires on it. For each state, the open spans."""
+        at = self._cursor
+        bits = [sum((t.id in ids) << n for n, ids in enumerate(groups)) for t in self._tables.order]
+        marks, counts = np.zeros(at["edges"], np.int64), np.zeros(at["states"], np.int64)
+        self._s = self._s._replace(bits=np.array(bits, np.int64), marks=marks, counts=counts)
+        at["counted"] = at["places"] + (span or 0)
+        self.sums(np.zeros(len(counts)))
+        return marks, counts * (span is not None)
 
     def _walk(self, solution: Floats) -> None:
         at, tables, batch = self._s.at, self._tables, 1

@@ -49,6 +49,7 @@ def load_kernels(progress: Progress) -> None:
     starts, targets, rates = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0)
     _one_pass.prepare((starts, targets, rates, rates, targets, targets), progress)
     _sweep.prepare((starts, targets, rates, rates, rates), progress)
+    uniformized.prepare((starts, targets, rates, rates, starts, rates), progress)
 
 
 def long_run(chain: Chain, budget: Budget, size: int) -> LongRun:
@@ -203,3 +204,30 @@ def _sweep(starts: Records, sources: Records, rates: Floats, leaving: Floats, x:
         # Denormal numbers are slow, and an overflow would spoil the next normalization.
         x[state] = min(max(inflow / leaving[state], 1e-250), 1e250)
     return 0
+
+
+@Kernel
+def uniformized(
+    starts: Records, targets: Records, chances: Floats, x: Floats, window: Records, left: Floats
+) -> int:
+    """Take an even number of steps, note the chance that is `left` after each, and count the work.
+
+    The two halves of `x` take turns. Only the `window` of states that have any chance is visited,
+    which in a long chain is a small part.
+    """
+    count, work = len(starts) - 1, 0
+    for step in range(len(left)):
+        now = count * (step & 1)
+        low, high, total = count, 0, 0.0
+        for state in range(window[0], window[1]):
+            chance, x[now + state] = x[now + state], 0.0
+            if chance > 1e-22:
+                for edge in range(starts[state], starts[state + 1]):
+                    target = int(targets[edge])
+                    x[count - now + target] += chance * chances[edge]
+                    total += chance * chances[edge]
+                    low, high = min(low, target), max(high, target + 1)
+                work += starts[state + 1] - starts[state]
+            work += 1
+        window[0], window[1], left[step] = low, high, total
+    return work

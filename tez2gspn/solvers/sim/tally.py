@@ -33,7 +33,7 @@ class Tally:
     def __init__(self, tables: Tables, workload: NetWorkload, options: Options) -> None:
         self._tables, self._options, self._measures = tables, options, workload.measures
         self._rewards, primary = Rewards(tables.net, self._measures), self._measures.primary
-        self._deadlines = [_deadline_of(name, options.deadlines) for name in primary]
+        self._deadlines = [options.deadline_of(owner_of(name)) for name in primary]
         self._ratios, self._histograms = Ratios(), [Histogram() for _ in primary]
         self._rare_events = RareEvents(workload)
         self._ended = np.zeros(len(primary), np.int64)
@@ -149,9 +149,3 @@ class Tally:
             **self._tables.by_name(nodes[:places], nodes[places:]),
             runs=self.jobs,
         )
-
-
-def _deadline_of(name: Name, deadlines: tuple[Deadline, ...]) -> Deadline | None:
-    """A class's own deadline, or else the one for all."""
-    by_job = {deadline.job: deadline for deadline in deadlines}
-    return by_job.get(owner_of(name)) or by_job.get("")

@@ -1,0 +1,1 @@
+"""What a net can and cannot do, whatever its times."""
