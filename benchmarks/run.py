@@ -28,6 +28,7 @@ PARTS = {
         commands.conversion,
         commands.sweep,
         advice.advice,
+        advice.large,
         logs.logs,
     )
 }

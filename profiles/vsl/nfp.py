@@ -1,5 +1,6 @@
 """Non-functional properties: tagged values read as counts, sizes, durations and workloads."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -23,6 +24,7 @@ _DISTRIBUTIONS: dict[str, tuple[type[Distribution], tuple[str, ...]]] = {
 }
 _OTHER_NAMES = {"erlang": "gamma", "exponential": "exp", "gauss": "normal", "gaussian": "normal"}
 _ARITHMETIC = ("+", "-", "*", "/", *expressions.FUNCTIONS, "()", "{}", "=")
+_PLAIN_LIST = re.compile(r"\{(?:\d{1,9}(?:\.\d{1,12})?(?:, |(?=\})))++\}", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +137,8 @@ class Reader:
 
     def weights(self, value: Value) -> tuple[float, ...]:
         """A list such as `{1.4, 0.9, 0.7}`."""
+        if plain := _plain_weights(value.text):
+            return plain
         with reading(value):
             expression = expressions.parse(value.text)
             expression = nfp(expression).expression if "=" in value.text else expression
@@ -345,3 +349,12 @@ def _pattern(expression: Expression) -> tuple[str, Sequence[Expression]]:
         "only closed and open workloads are modelled",
         "write closed=(population=4, extDelay=10) or open=(arrivalRate=0.01)",
     )
+
+
+@lru_cache(maxsize=1024)
+def _plain_weights(text: str) -> tuple[float, ...]:
+    """A sound list of bare numbers, or nothing. An import writes thousands, too many to parse."""
+    if not _PLAIN_LIST.fullmatch(text):
+        return ()
+    weights = tuple(map(float, text[1:-1].split(",")))
+    return weights if len(weights) <= limits.WEIGHTS and min(weights) > 0 else ()

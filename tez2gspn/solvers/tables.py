@@ -196,7 +196,8 @@ def tabulate(net: Net) -> Tables:
     )
     number = {t.id: n for n, t in enumerate(order)}
     spans = net.measures.spans if net.measures else ()
-    steps = [step / sum(w.steps) for w in weights for step in w.steps]
+    totals = [sum(w.steps) for w in weights]
+    steps = [step / total for w, total in zip(weights, totals, strict=True) for step in w.steps]
     return Tables(
         net,
         order,

@@ -36,6 +36,7 @@ class Subject:
     options: Options
     unfold: bool = False
     _rough: dict[object, float] = field(default_factory=dict, init=False, repr=False)
+    _jobs: dict[object, Job] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def runs(self) -> tuple[Observed, ...]:
@@ -60,7 +61,9 @@ class Subject:
         return variables.layered(self.member.beside, self.settings, variables.given(values))
 
     def job_with(self, values: Values) -> Job:
-        return self.member.job(self.given(values), self.overrides)
+        if (key := frozenset(values.items())) not in self._jobs:
+            self._jobs[key] = self.member.job(self.given(values), self.overrides)
+        return self._jobs[key]
 
     def solve(self, job: Job) -> Result:
         return solve(Problem(job, self.unfold), "sim", replace(self.options, progress=silent))
