@@ -22,15 +22,17 @@ def simulators():
         calls = {
             name: partial(run, work, tasks) for name, (run, tasks) in peers.simulators().items()
         }
-        varied = "tez2gspn, `--cv 0.25` and slow start"
-        calls[varied] = partial(peers.ours, work, 10_000_000, cv=0.25, slow_start=True)
+        varied, shape = ", `--cv 0.25` and slow start", {"cv": 0.25, "slow_start": True}
+        calls[f"tez2gspn{varied}"] = partial(peers.ours, work, 10_000_000, **shape)
+        if "GSPNSIM" in calls:
+            calls[f"GSPNSIM{varied}"] = partial(peers.gspnsim_on_our_net, work, 1_000_000, **shape)
         for run in (peers.ours, peers.bare_loop):
             run(work, 1)  # compile
         results = timed(calls, repeats=9, pick=min)
         rates = {name: tasks / seconds for name, (seconds, (tasks, _)) in results.items()}
         for name, (_, (_, answer)) in results.items():
             ratio = f"{rates[name] / rates['GSPNSIM']:.2f}" if "GSPNSIM" in rates else "not found"
-            exact = "" if name == varied else f"{work.exact:.2f}"
+            exact = "" if name.endswith(varied) else f"{work.exact:.2f}"
             rows.append(
                 (work.name, name, f"{rates[name] / 1e6:.2f}", ratio, f"{answer:.2f}", exact)
             )

@@ -19,21 +19,31 @@ def ours(work, tasks, threads=1, **shape):
     return result.runs * work.tasks, result.response_time.mean
 
 
-def gspnsim(work, tasks):
+def _gspnsim(net, tasks):
+    """Each transition's throughput, and how many firings were made."""
     with tempfile.TemporaryDirectory() as folder:
-        tez2gspn.write(work.lean_net(), Path(folder, "lean"), "greatspn")
+        tez2gspn.write(net, Path(folder, "net"), "greatspn")
         # At most ten long batches; the log says how many firings they came to.
         batch = tasks // 5
         flags = f"-f 1000 -t 100 -m {batch} -M {batch + 1} -X 10 -a 1 -c 95 -s 1".split()
         log = subprocess.run(
-            ["GSPNSIM", "lean", *flags], cwd=folder, capture_output=True, text=True, check=True
+            ["GSPNSIM", "net", *flags], cwd=folder, capture_output=True, text=True, check=True
         ).stdout
-        rates = dict(re.findall(r"Thru_(\w+) = (\S+)", Path(folder, "lean.sta").read_text()))
+        rates = re.findall(r"Thru_(\w+) = (\S+)", Path(folder, "net.sta").read_text())
     firings = int(re.findall(r"Time required for (\d+) events", log)[-1])
+    return {name: float(rate) for name, rate in rates}, firings
+
+
+def gspnsim(work, tasks):
+    rates, firings = _gspnsim(work.lean_net(), tasks)
     jobs = firings / (2 * work.tasks + len(work.stages))
-    return jobs * work.tasks, work.tasks / sum(
-        float(rates[f"run{n}"]) for n in range(len(work.stages))
-    )
+    return jobs * work.tasks, work.tasks / sum(rates[f"run{n}"] for n in range(len(work.stages)))
+
+
+def gspnsim_on_our_net(work, tasks, **shape):
+    rates, firings = _gspnsim(work.job(**shape), tasks)
+    per_second = sum(rates[f"S{n}_work"] for n in range(len(work.stages)))
+    return firings * per_second / sum(rates.values()), work.tasks / per_second
 
 
 def dagsim(work, tasks, users=1):

@@ -19,7 +19,7 @@ import numpy as np
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.measures import Measures
 from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Slowdown, Transition
-from tez2gspn.solvers import dependencies
+from tez2gspn.solvers import dependencies, fusing
 from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.result import Measure
 from tez2gspn.support.limits import PARALLELISM
@@ -42,6 +42,10 @@ CHANGE = record(
     lowest="i8", width="u8",  # it can do that only if it leaves the place within this range
 )  # fmt: skip
 ACTION = record(kind="i8", target="i8")
+FUSION = record(
+    follower="i8", arcs_from="i8", arcs_to="i8", changes_from="i8", changes_to="i8",
+    dependents_from="i8", dependents_to="i8",
+)  # fmt: skip
 # In the records below, a gap sets the state of a simulation apart from what is constant.
 TRANSITION = record(
     arcs_from="i8", arcs_to="i8",
@@ -92,6 +96,7 @@ class Tables:
     places: Records
     loads: Records
     transitions: Records
+    fusions: Records  # one for each transition
     arcs: Records
     conditions: Records
     changes: Records
@@ -183,6 +188,7 @@ def tabulate(net: Net) -> Tables:
     keys = b"".join(blake2b(t.id.encode(), digest_size=8).digest() for t in order)
     rows["key"] = np.frombuffer(keys, ">u8")
 
+    fusions = _fuse(order, rows, arcs, changes, dependents)
     counts = [p.tokens for p in net.places] + [w for t in order for w in t.puts.values()]
     change_rows = (
         (by, place, *dependencies.wakes(by, wakes.get((place, 1 if by > 0 else -1))))
@@ -206,6 +212,7 @@ def tabulate(net: Net) -> Tables:
         places=np.array([(0, p.tokens) for p in net.places], PLACE),
         loads=np.array([(0, initial_loads.get(n, 0)) for n in loads.values()], PLACE),
         transitions=rows,
+        fusions=fusions,
         arcs=np.array(list(arc_rows), ARC),
         conditions=np.array(conditions, CONDITION),
         changes=np.array(list(change_rows), CHANGE),
@@ -219,6 +226,27 @@ def tabulate(net: Net) -> Tables:
         curves=_curves(list(slowdowns), loads),
         points=np.array([point for slowdown in slowdowns for point in slowdown.points], POINT),
     )
+
+
+def _fuse(
+    order: list[Transition],
+    rows: Records,
+    arcs: list[list[dependencies.Arc]],
+    changes: list[dict[int, int]],
+    dependents: list[list[int]],
+) -> Records:
+    """The three lists get an entry for each fused pair, after those of the transitions."""
+    free = np.flatnonzero((rows["distribution"] == IMMEDIATE) & (rows["in_conflict"] == 0))
+    pairs = fusing.fusions(order, arcs, changes, free.tolist())
+    arcs += (pair.guards for pair in pairs.values())
+    changes += (pair.changes for pair in pairs.values())
+    dependents += [sorted({*dependents[t], *dependents[p.follower]}) for t, p in pairs.items()]
+    fused, firsts = np.full(len(order), NONE, FUSION), list(pairs)
+    fused["follower"][firsts] = [pair.follower for pair in pairs.values()]
+    for name, lists in (("arcs", arcs), ("changes", changes), ("dependents", dependents)):
+        for end, extent in zip(("from", "to"), _extents(lists), strict=True):
+            fused[f"{name}_{end}"][firsts] = extent[len(order) :]
+    return fused
 
 
 def _extents(lists: Iterable[Sized]) -> tuple[list[int], list[int]]:

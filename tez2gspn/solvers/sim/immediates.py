@@ -6,6 +6,8 @@ follows if that waiter turns out to lack something else. So a core that comes fr
 vertex, however many wait for it.
 """
 
+import numpy as np
+
 from tez2gspn.solvers.native.kernels import Record, inline, noinline
 from tez2gspn.solvers.sim import heaps
 from tez2gspn.solvers.sim.state import State
@@ -106,6 +108,22 @@ def first_enabled(s: State) -> int:
         else:
             return index
     return NONE
+
+
+@inline
+def follows(s: State, t: Record, fusion: Record) -> bool:
+    """Whether the follower would be the first to fire after `t`, while the agenda is empty."""
+    for at in range(fusion.arcs_from, fusion.arcs_to):
+        if not _met(s, s.arcs[at]):
+            return False
+    for at in range(t.changes_from, t.changes_to):
+        change = s.changes[at]
+        if np.uint64(s.tokens[change.place] + change.by - change.lowest) < change.width:
+            for index in range(change.wakes_from, change.wakes_to):
+                condition = s.conditions[index]
+                if condition.waiting and s.waiters[condition.start] < fusion.follower:
+                    return False
+    return not (t.is_noted or s.transitions[fusion.follower].is_noted)
 
 
 @inline

@@ -11,6 +11,7 @@ from tez2gspn.solvers.sim import calendar, clocks, state
 from tez2gspn.solvers.sim.immediates import (
     choose_by_weight,
     first_enabled,
+    follows,
     park_and_wake,
     repeats,
     wake_crossed,
@@ -117,7 +118,7 @@ def _fire_immediates(s: State, block: Record) -> int:
             count = repeats(s, t)
         elif t.in_conflict:
             index = choose_by_weight(s, index)
-        status = _fire(s, index, count, block)
+        status = _fire(s, index, s.transitions[index], count, block)
         if status != RUNNING or s.stop[0]:
             return status or state.STOPPED
     s.run.last = index
@@ -151,7 +152,14 @@ def _fire_timed(s: State, block: Record) -> int:
         calendar.shuffle_due(s, run.now * SAME_INSTANT)
     while True:
         run.steps += 1
-        status = _fire(s, take_first(s), 1, block)
+        index = take_first(s)
+        t, fusion = s.transitions[index], s.fusions[index]
+        if not may_tie and fusion.follower != NONE and follows(s, t, fusion):
+            follower = s.transitions[fusion.follower]
+            follower.fired += 1
+            follower.times += run.now
+            return _fire(s, index, fusion, 1, block)
+        status = _fire(s, index, t, 1, block)
         if status != RUNNING or not may_tie:
             return status
         calendar.tidy(s)
@@ -169,18 +177,18 @@ def _first_is_fixed(s: State) -> bool:
 
 
 @inline
-def _fire(s: State, index: int, count: int, block: Record) -> int:
-    """Move the tokens of so many firings."""
+def _fire(s: State, index: int, moves: Record, count: int, block: Record) -> int:
+    """Move the tokens of so many firings. `moves` is the transition itself, or its fusion."""
     t, most = s.transitions[index], 0
     t.fired += count
     t.times += count * s.run.now
-    for at in range(t.changes_from, t.changes_to):
+    for at in range(moves.changes_from, moves.changes_to):
         change = s.changes[at]
         s.tokens[change.place] = after = s.tokens[change.place] + change.by * count
         most |= after
         if np.uint64(after - change.lowest) < change.width or count > 1:
             wake_crossed(s, change, after, count)
-    for at in range(t.dependents_from, t.dependents_to):
+    for at in range(moves.dependents_from, moves.dependents_to):
         dependent = s.dependents[at]
         if not s.transitions[dependent].stale:
             s.transitions[dependent].stale = True

@@ -41,6 +41,7 @@ class State(NamedTuple):
     places: Records  # and after them the loads
     tokens: Records
     transitions: Records
+    fusions: Records
     arcs: Records
     conditions: Records
     changes: Records
@@ -92,6 +93,7 @@ def allocate(tables: Tables, names: Records, room: Lengths, stop: Records, run: 
         places=places,
         tokens=np.empty(len(places), np.int64),
         transitions=transitions,
+        fusions=tables.fusions,
         arcs=tables.arcs,
         conditions=tables.conditions.copy(),
         changes=tables.changes,
