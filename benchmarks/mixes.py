@@ -13,7 +13,7 @@ from jobs import SMALL
 from measuring import table, timed
 
 import tez2gspn
-from tez2gspn import Closed, Host, Mix, Queue
+from tez2gspn import Closed, Container, Deterministic, Edge, Gamma, Host, Job, Mix, Queue, Vertex
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
 from tez2gspn.solvers.tables import tabulate
@@ -85,4 +85,50 @@ def hive_users():
             (name, f"{s:.1f}", f"{s / start:.1f}")
             for name, (s, _) in zip(("fifo", "fair"), solved, strict=True)
         ],
+    )
+
+
+def _query(number):
+    """One of 100 unlike queries, of 26 to 149 tasks."""
+    maps, spread = 20 + number, Gamma(16, 10 + number % 7 * 3)
+    vertices = [
+        Vertex("Map", maps, spread, memory=2048),
+        Vertex("Join", maps // 4, spread, memory=2048),
+        Vertex("Total", 1, Gamma(16, 5), memory=2048),
+    ]
+    host = Host("cluster", 16, 32768, Gamma(16, 2), nodes=200, heartbeat=Deterministic(1))
+    return Job(
+        f"q{number}",
+        vertices,
+        [Edge("Map", "Join"), Edge("Join", "Total")],
+        [host],
+        workload=Closed(3, 120),
+        queue=f"team{number % 10}",
+        master=Container(1, 2048),
+        master_start=Gamma(16, 5),
+        reuse=True,
+    )
+
+
+def _ten_queues():
+    prefix, names = "yarn.scheduler.capacity.root", [f"team{n}" for n in range(10)]
+    yield f"{prefix}.queues={','.join(names)}"
+    for number, name in enumerate(names):
+        yield f"{prefix}.{name}.capacity=10"
+        yield f"{prefix}.{name}.ordering-policy={'fair' if number % 2 else 'fifo'}"
+
+
+def large_cluster():
+    with tempfile.TemporaryDirectory() as folder:
+        models = [Path(folder, f"q{number}.uml") for number in range(100)]
+        for number, model in enumerate(models):
+            tez2gspn.save(_query(number), model)
+        (queues := Path(folder, "queues.txt")).write_text("\n".join(_ten_queues()))
+        options = "--together", "--queues", queues, "--precision", 0.02, "--no-pnml"
+        calls = {"start-up": command(WORD_COUNT, "--no-pnml"), "mix": command(*models, *options)}
+        (start, _), (seconds, peak) = timed(calls, time.perf_counter).values()
+    table(
+        "100 classes with 300 users in 10 queues on 200 nodes, solved to 2 %",
+        ("Seconds", "Times the word counter's whole command", "Peak memory, MB"),
+        [(f"{seconds:.1f}", f"{seconds / start:.1f}", f"{peak:.0f}")],
     )

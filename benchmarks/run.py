@@ -20,6 +20,7 @@ PARTS = {
         mixes.admitted,
         mixes.users,
         mixes.hive_users,
+        mixes.large_cluster,
         release.release,
         commands.memory,
         engines.exact,

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import tez2gspn
 from tez2gspn.metamodels.application import Vertex
-from tez2gspn.metamodels.cluster import Host, Queue
+from tez2gspn.metamodels.cluster import Container, Host, Queue
 from tez2gspn.metamodels.mix import Mix
+from tez2gspn.metamodels.scheduling import Preemption, Scheduling
 from tez2gspn.metamodels.workload import Closed
 from tez2gspn.report.html.subnet import Drawer
 from tez2gspn.support.files import write_whole
@@ -36,14 +37,20 @@ def net_of(edges, scenario=None, host=None, vertex=None, **options):
         return tez2gspn.transform(tez2gspn.load(path, **options))
 
 
-def mix_of(queues):
-    """Two classes in the queue x, and one in y."""
+def mix_of(queues, **more):
+    """Two classes of one user in the queue x, and one with a larger master in y."""
 
-    def job(users, queue):
-        parts = {"hosts": [Host("host", 12)], "workload": Closed(users, 60), "master_start": 2}
-        return tez2gspn.Job("Job", [Vertex("A", 8, 1)], queue=queue, **parts)
+    def job(users, queue, **own):
+        parts = {
+            "hosts": [Host("host", 12, heartbeat=1)],
+            "workload": Closed(users, 60),
+            "master_start": 2,
+        }
+        return tez2gspn.Job("Job", [Vertex("A", 8, 1)], queue=queue, **parts, **own)
 
-    return tez2gspn.transform(Mix({"a": job(2, "x"), "b": job(2, "x"), "c": job(1, "y")}, queues))
+    ann = job(2, "x", user="ann")
+    classes = {"a": ann, "b": ann, "c": job(1, "y", hold_time=5, master=Container(2))}
+    return tez2gspn.transform(Mix(classes, queues, **more))
 
 
 def examples():
@@ -55,6 +62,9 @@ def examples():
     limited = {"maxConcurrency": "2", "releaseDelay": "1", "failureProbability": "0.1"}
     cluster = net_of({"AB": BC}, real, {"heartbeat": "1"}, limited, with_am=True)
     mix = mix_of([Queue("x", 70, ordering="fair", jobs=2), Queue("y", 30, 50, jobs=1)])
+    limited = [Queue("x", 50, master_share=0.3, user_limit_factor=1), Queue("y", 50, jobs=1)]
+    yarn = mix_of(limited, scheduling=Scheduling(Preemption()))
+    fifo = mix_of([Queue("x", jobs=2), Queue("y", jobs=1)])
     pictures = {
         "P1": (full, "Job"),
         "P2": (net_of({"AC": BC, "BC": BC}), "initial"),
@@ -73,7 +83,13 @@ def examples():
         "P15": (mix, "c job"),
         "P16": (mix, "queue x"),
         "P17": (mix, "host"),
-        "P18": (mix_of([Queue("x", jobs=2), Queue("y", jobs=1)]), "a 1: host"),
+        "P18": (fifo, "a 1: host"),
+        "P19": (mix, "host"),
+        "P20": (fifo, "a 1"),
+        "P21": (yarn, "queue x"),
+        "P22": (yarn, "user ann in x: host"),
+        "P23": (yarn, "host"),
+        "P24": (yarn, "a 1: host"),
     }
     return {
         pattern: (net, [n for n in net.nodes if (n.trace.pattern, n.trace.group) == (pattern, box)])

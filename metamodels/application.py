@@ -202,11 +202,12 @@ class Application:
     master: Container = USUAL
     master_start: Distribution = INSTANT
     master_is_known: bool = True  # a model need give it no values while it is not modelled
+    hold_time: Distribution = INSTANT
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a job's name", may_be_empty=True)
         at = quantities.place(self.source, name)
-        times = ("startup", "reuse_time", "close_time", "master_start")
+        times = ("startup", "reuse_time", "close_time", "master_start", "hold_time")
         quantities.settle(
             self,
             name=name,

@@ -1,8 +1,9 @@
 """The cluster: hosts, the containers that they grant, and YARN's queues."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from fractions import Fraction
 from functools import lru_cache
+from numbers import Real
 from typing import Literal, get_args
 
 from tez2gspn.metamodels import distributions, quantities
@@ -174,7 +175,7 @@ class Host:
 
 @dataclass(frozen=True, slots=True)
 class Queue:
-    """A leaf queue of YARN's Capacity Scheduler. Shares are in percent of the cluster.
+    """A queue of YARN's Capacity Scheduler. Shares are in percent of the cluster.
 
     Args:
         name: What jobs and results call it.
@@ -182,11 +183,19 @@ class Queue:
         maximum: The most that it may hold.
         ordering: Who gets a free container: the oldest job ("fifo"), or the one that holds
             least ("fair").
-        jobs: The most jobs that it admits at once. By default, as many of its largest master as
-            fit in `master_share` of its maximum.
+        jobs: The most jobs that it admits at once, in place of YARN's limits on masters.
         job_maximum: The most that one job may hold.
-        master_share: The share of its maximum, from 0 to 1, that masters may take.
+        master_share: The share, from 0 to 1, that masters may take of its capacity, or of the room
+            that other queues leave it where that is more.
         source: Where a file has it.
+        parent: The name of the queue above it. Only leaves take jobs. A parent's capacity is by
+            default that of its leaves.
+        user_limit_factor: A user who holds more than this many times its capacity gets no more;
+            -1 is no limit. With a factor, one user's masters are limited too.
+        minimum_user_limit: Users who hold at most this percentage of its capacity go first, and
+            then the one who holds least.
+        parallel_apps: The most jobs that run at once, beside the limits on masters.
+        preemptable: Whether preemption may kill its containers.
     """
 
     name: str
@@ -197,6 +206,12 @@ class Queue:
     job_maximum: Fraction = Fraction(100)
     master_share: Fraction = Fraction(1, 10)
     source: Source = field(default=NOWHERE, compare=False)
+    _: KW_ONLY
+    parent: str | None = None
+    user_limit_factor: Fraction | None = None
+    minimum_user_limit: Fraction = Fraction(100)
+    parallel_apps: int | None = None
+    preemptable: bool = True
 
     def __post_init__(self) -> None:
         name = quantities.name(self.name, "a queue's name")
@@ -206,18 +221,35 @@ class Queue:
             raise at.error(f"there is no ordering {self.ordering}", remedy)
         shares = {
             setting: quantities.fraction(getattr(self, setting), setting, at, most=100)
-            for setting in ("capacity", "maximum", "job_maximum")
+            for setting in ("capacity", "maximum", "job_maximum", "minimum_user_limit")
             if setting != "capacity" or self.capacity is not None
         }
-        jobs = self.jobs
+        counts = {
+            setting: quantities.count(getattr(self, setting), setting, at, most=limits.USERS)
+            for setting in ("jobs", "parallel_apps")
+            if getattr(self, setting) is not None
+        }
         quantities.settle(
             self,
             name=name,
             source=at,
-            jobs=None if jobs is None else quantities.count(jobs, "jobs", at, most=limits.USERS),
             master_share=quantities.fraction(self.master_share, "master_share", at),
+            parent=None if self.parent is None else quantities.name(self.parent, "a parent's name"),
+            user_limit_factor=_factor(self.user_limit_factor, at),
+            preemptable=quantities.flag(self.preemptable, "preemptable", at),
             **shares,
+            **counts,
         )
+
+
+def _factor(given: Fraction | None, at: Source) -> Fraction | None:
+    if given is None:
+        return None
+    if isinstance(given, Real) and given == -1:
+        return Fraction(-1)
+    if isinstance(given, Real) and given <= 0:
+        raise at.error(f"its user-limit-factor is {float(given):g}", "give one above 0, or -1")
+    return quantities.fraction(given, "user-limit-factor", at, most=limits.MAGNITUDE)
 
 
 @dataclass(frozen=True)

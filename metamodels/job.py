@@ -12,7 +12,7 @@ from tez2gspn.metamodels.application import Application, Edge, Movement, Termina
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
 from tez2gspn.metamodels.origin import Origin
-from tez2gspn.metamodels.packing import shared_slots
+from tez2gspn.metamodels.packing import cautions, shared_slots
 from tez2gspn.metamodels.units import OF_MEASURES
 from tez2gspn.metamodels.workload import Workload
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option, suggest
@@ -69,6 +69,7 @@ class Job:
         deadline: A time to hold the response time against.
         with_am: Model the application master, which holds a container on the first host.
         queue: The name of the queue that it is submitted to in a mix.
+        user: Who submits it in a mix. With None, each job has a user of its own.
         notes, origin: How far to trust it, and what its log said, where it was imported.
         application, cluster: The parts that the other arguments go into.
         **scenario: More of the application:
@@ -78,7 +79,8 @@ class Job:
             `close_time`, from the last task's end to the job's;
             `run_variation`, the coefficient of variation of a factor on all times of one job;
             `master`, the master's `Container`;
-            `master_start`, from the master's container to the start-up time.
+            `master_start`, from the master's container to the start-up time;
+            `hold_time`, for which in a mix it keeps its master and its spares after its end.
     """
 
     application: Application
@@ -86,6 +88,7 @@ class Job:
     workload: Workload | None
     with_am: bool
     queue: str
+    user: str | None
     outputs: tuple[Output, ...]
     deadline: float | None
     variables: Mapping[str, Fraction]
@@ -112,6 +115,7 @@ class Job:
         *,
         with_am: bool = False,
         queue: str = DEFAULT_QUEUE,
+        user: str | None = None,
         notes: Iterable[str] = (),
         origin: Origin | None = None,
         application: Application | None = None,
@@ -148,6 +152,7 @@ class Job:
             workload=workload,
             with_am=quantities.flag(with_am, "with_am"),
             queue=quantities.name(queue, "a queue's name"),
+            user=None if user is None else quantities.name(user, "a user's name"),
             outputs=quantities.several(outputs, Output, "outputs"),
             deadline=None if deadline is None else quantities.seconds(deadline, "deadline"),
             variables=variables or {},
@@ -159,6 +164,15 @@ class Job:
             error = MisfitError(*(message for message, _ in misfits))
             error.about = tuple(names for _, names in misfits)
             raise error
+
+    @property
+    def cautions(self) -> list[Message]:
+        """What a result for this job alone should warn of."""
+        return [
+            caution
+            for host in self.hosts
+            for caution in cautions(host, {v.container for v in self.vertices if v.host is host})
+        ]
 
     @cached_property
     def hosts(self) -> tuple[Host, ...]:

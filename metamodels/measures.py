@@ -11,6 +11,9 @@ Name = tuple[str, ...]
 PHASES: Final = ("waiting", "preparing", "idle", "working")
 """The stages of a task's life whose times are measured."""
 
+WITHOUT_COPY: Final = "without_copy"
+"""The time for which a job of a mix is admitted, and waits for a copy of its class's subnet."""
+
 
 def throughput_of(primary: Name) -> Name:
     """The name of the rate at which the primary spans of this name end."""
@@ -131,7 +134,14 @@ class Measures:
 
     def primary_of(self, name: Name) -> Name | None:
         """The primary name beside or below which a measure stands."""
-        return next((p for p in self.primary if name[: len(p) - 1] == p[:-1]), None)
+        owners = (name[:length] for length in range(len(name) + 1))
+        return next(
+            (self._primary_by_owner[o] for o in owners if o in self._primary_by_owner), None
+        )
+
+    @cached_property
+    def _primary_by_owner(self) -> Mapping[Name, Name]:
+        return {name[:-1]: name for name in reversed(self.primary)}
 
     # What follows is how release 1.0 showed the net of one job. Programs may use it; we do not.
 

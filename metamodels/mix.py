@@ -1,20 +1,22 @@
 """A mix: classes of jobs that share one cluster under YARN's queues."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from operator import attrgetter
 
-from tez2gspn.metamodels import distributions, quantities
-from tez2gspn.metamodels.cluster import Cluster, Container, Host, Queue
+from tez2gspn.metamodels import distributions, packing, quantities
+from tez2gspn.metamodels.cluster import USUAL, Cluster, Container, Host, Queue
+from tez2gspn.metamodels.distributions import INSTANT
 from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.queue_limits import QueueLimits
+from tez2gspn.metamodels.queue_tree import Lineage, lineages
+from tez2gspn.metamodels.room import require_room
+from tez2gspn.metamodels.scheduling import PLAIN, Scheduling
 from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.support import limits
-from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, nearest
-
-MOST_JOBS_BY_DEFAULT = 32
+from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, nearest, option
 
 
 class HostsDifferError(Tez2GspnError):
@@ -30,10 +32,11 @@ class Mix:
 
     Args:
         jobs: The classes: a `Job` for each name, or a list of jobs with different names. A job's
-            `workload` and `queue` say when and where it is submitted; with no workload it is
-            submitted once, at time 0. Hosts of one name are one host.
+            `workload`, `queue` and `user` say when, where and by whom it is submitted; with no
+            workload it is submitted once, at time 0. Hosts of one name are one host.
         queues: The `Queue` settings. A queue that is left out has the defaults.
         warnings, source: What the files that it was read from were told, and where they are.
+        scheduling: A `Scheduling`, for preemption and the finer rules of YARN's.
 
     `hosts` has the shared hosts by name, and `in_use` the queues that have a class, with their
     defaults filled in.
@@ -42,6 +45,7 @@ class Mix:
     jobs: Mapping[str, Job]
     queues: tuple[Queue, ...]
     source: Source
+    scheduling: Scheduling
     warnings: tuple[str, ...] = field(init=False)
     hosts: Mapping[str, Host] = field(init=False, repr=False)
     in_use: tuple[Queue, ...] = field(init=False, repr=False)
@@ -52,18 +56,17 @@ class Mix:
         queues: Iterable[Queue] = (),
         warnings: Iterable[str] = (),
         source: Source = NOWHERE,
+        *,
+        scheduling: Scheduling = PLAIN,
     ) -> None:
         classes = _classes(jobs)
         given = Cluster((), quantities.several(queues, Queue, "queues")).queues
         quantities.settle(self, jobs=classes, queues=given, source=source)
+        quantities.settle(self, scheduling=quantities.one(scheduling, Scheduling, "scheduling"))
         quantities.settle(self, hosts=_shared_hosts(classes))
-        quantities.settle(self, in_use=tuple(self._settled_queues()))
-        if (copies := sum(map(self.copies, classes))) > limits.COPIES:
-            raise source.error(
-                f"its classes need {copies:,} copies of a job, above the limit of {limits.COPIES}",
-                "admit fewer jobs at once, with a queue's setting jobs",
-            )
-        self._require_room_for_tasks()
+        leaves = (lineage[-1] for lineage in self.lineages.values())
+        quantities.settle(self, in_use=tuple(replace(q, jobs=self._most_jobs(q)) for q in leaves))
+        require_room(self)
         told = *warnings, *(w for job in classes.values() for w in job.warnings), *self._cautions()
         quantities.settle(self, warnings=tuple(dict.fromkeys(told)))
 
@@ -71,36 +74,43 @@ class Mix:
     def name(self) -> str:
         return " + ".join(self.jobs)
 
-    @property
+    @cached_property
     def runs_once(self) -> bool:
         return all(isinstance(job.workload, Once) for job in self.jobs.values())
 
+    @cached_property
+    def lineages(self) -> Mapping[str, Lineage]:
+        """Each queue in use, after its parents."""
+        return lineages(self.queues, self._classes, self.source)
+
     @property
     def notes(self) -> list[str]:
-        """Where the default limit on a queue's jobs keeps some waiting."""
-        stated, notes = {queue.name for queue in self.queues if queue.jobs}, []
-        for queue in self.in_use:
-            wanted, fitting = (
-                sum(map(self.population, self.classes_in(queue))),
-                self._fitting_masters(queue),
-            )
-            if queue.name not in stated and wanted > self.admitted(queue):
-                why = (
-                    f"by default, although YARN would admit {fitting:,}"
-                    if fitting > MOST_JOBS_BY_DEFAULT
-                    else f"since masters may take {float(100 * queue.master_share):g} % of it"
-                )
-                notes.append(
-                    f"The queue {queue.name} admits {queue.jobs} at once, {why}; "
-                    f"queue.{queue.name}.jobs changes that."
-                )
-        return notes
+        """Where the limit on masters can keep some jobs waiting."""
+        return [
+            f"The queue {q.name} admits {q.jobs} at once, since masters may take "
+            f"{float(100 * q.master_share):g} % of it; "
+            f"queue.{q.name}.maximum-am-resource-percent or queue.{q.name}.jobs changes that."
+            for q in self.in_use
+            if not self.states_jobs(q)
+            and q.jobs != q.parallel_apps
+            and sum(map(self.population, self.classes_in(q))) > self.admitted(q)
+        ]
 
     def queue_of(self, name: str) -> Queue:
-        return next(queue for queue in self.in_use if queue.name == self.jobs[name].queue)
+        return self._queues[self.jobs[name].queue]
 
     def classes_in(self, queue: Queue) -> list[str]:
-        return [name for name, job in self.jobs.items() if job.queue == queue.name]
+        return list(self._classes.get(queue.name, ()))
+
+    def states_jobs(self, queue: Queue) -> bool:
+        """Whether the queue's own `jobs` stands in place of the limits on masters."""
+        return self.lineages[queue.name][-1].jobs is not None
+
+    def limits(self, queue: Queue, host: Host) -> QueueLimits:
+        least = self.scheduling.minimum_allocation or self._least_memory
+        return QueueLimits(
+            queue, host, least if host.memory else 1, self.scheduling.moving_master_limit
+        )
 
     def population(self, name: str) -> float:
         """The most jobs of the class that can have been submitted, and not have ended."""
@@ -109,11 +119,16 @@ class Mix:
 
     def copies(self, name: str) -> int:
         """The most jobs of the class that can be admitted at once."""
-        return int(min(self.population(name), self.queue_of(name).jobs or 1))
+        job = self.jobs[name]
+        # A user can submit again while the last job still holds its containers.
+        overlaps = isinstance(job.workload, Closed) and job.application.hold_time != INSTANT
+        return int(
+            min(math.inf if overlaps else self.population(name), self.queue_of(name).jobs or 1)
+        )
 
     def admitted(self, queue: Queue) -> int:
         """The most jobs that can be admitted to the queue at once."""
-        return min(queue.jobs or 1, sum(map(self.copies, self.classes_in(queue))))
+        return self._admitted[queue.name]
 
     def master(self, name: str) -> tuple[Host, Container]:
         job = self.jobs[name]
@@ -126,105 +141,84 @@ class Mix:
         hosts = (replace(h, heartbeat=self.hosts[h.name].heartbeat) for h in job.cluster.hosts)
         return replace(job, cluster=Cluster(tuple(hosts)), workload=None)
 
-    def _settled_queues(self) -> Iterator[Queue]:
-        queues = {job.queue: Queue(job.queue) for job in self.jobs.values()}
-        used = list(queues)
-        queues |= {queue.name: queue for queue in self.queues}
-        stated = [queue.capacity for queue in queues.values() if queue.capacity is not None]
-        if sum(stated) > 100:
-            shares = (f"{q.name} {float(q.capacity):g}" for q in queues.values() if q.capacity)
-            fault = f"the capacities come to {float(sum(stated)):g} % ({listed(shares)})"
-            raise self.source.error(fault, "keep them within 100 in all")
-        part = Fraction(100 - sum(stated)) / max(len(queues) - len(stated), 1)
-        for queue in (queues[name] for name in used):
-            capacity = part if queue.capacity is None else queue.capacity
-            yield replace(queue, capacity=capacity, jobs=queue.jobs or self._default_jobs(queue))
+    @cached_property
+    def has_circle_of_hosts(self) -> bool:
+        """Whether idle tasks on each of some hosts can be waiting for a task on the next."""
+        waits_for: dict[str, set[str]] = {}
+        for job in self.jobs.values():
+            upstream: dict[str, set[str]] = {}
+            for v in job.vertices:
+                producers = [job.vertex[edge.producer] for edge in job.inputs[v.name]]
+                upstream[v.name] = {h for p in producers for h in (p.host.name, *upstream[p.name])}
+                if job.launches_early(v):
+                    others = upstream[v.name] - {v.host.name}
+                    waits_for.setdefault(v.host.name, set()).update(others)
+        try:
+            TopologicalSorter(waits_for).prepare()
+        except CycleError:
+            return sum(map(self.admitted, self.in_use)) > 1
+        return False
 
-    def _default_jobs(self, queue: Queue) -> int:
-        return max(1, min(self._fitting_masters(queue), MOST_JOBS_BY_DEFAULT))
-
-    def _fitting_masters(self, queue: Queue) -> int:
-        return min(
-            int(queue.master_share * queue.maximum / 100 * host.capacity / host.use(master))
-            for host, master in map(self.master, self.classes_in(queue))
-        )
-
-    def _masters(
-        self, queue: Queue, host: Host, size: Callable[[Container], int]
-    ) -> list[Container]:
-        """The masters of the queue that can be on the host at once, and are largest by `size`."""
-        masters = [
-            master
-            for name in self.classes_in(queue)
-            for home, master in [self.master(name)] * self.copies(name)
-            if home is host
-        ]
-        return sorted(masters, key=size, reverse=True)[: self.admitted(queue)]
-
-    def _require_room_for_tasks(self) -> None:
+    @cached_property
+    def _classes(self) -> Mapping[str, list[str]]:
+        found: dict[str, list[str]] = {}
         for name, job in self.jobs.items():
-            queue, (home, master) = self.queue_of(name), self.master(name)
-            needs = {(v.host.name, v.container): f"a task of {v.name}" for v in job.vertices}
-            for (host_name, task), what in needs.items():
-                host = self.hosts[host_name]
-                worst = [
-                    [m for each in self.in_use for m in self._masters(each, host, size)]
-                    for size in (host.use, attrgetter("cores"), task.__eq__)
-                ]
-                for masters, share, where, remedy in (
-                    (
-                        [master] * (home is host),
-                        queue.job_maximum,
-                        "what one job may hold",
-                        "raise",
-                    ),
-                    (
-                        self._masters(queue, host, host.use),
-                        queue.maximum,
-                        "its queue's maximum",
-                        "raise",
-                    ),
-                    *((all_, Fraction(100), f"the host {host.name}", "enlarge") for all_ in worst),
-                ):
-                    if not _fit([*masters, task], host, share):
-                        beside = f" beside {len(masters)} master{'s' * (len(masters) > 1)}"
-                        fewer = f", or lower queue.{queue.name}.jobs" * (len(masters) > 1)
-                        raise job.source.error(
-                            f"{what} of {name} has no room in {where}{beside * bool(masters)}",
-                            f"{remedy} that{fewer}",
-                        )
-            if home.use(master) > min(queue.maximum, queue.job_maximum) / 100 * home.capacity:
-                fault = f"the master of {name} is larger than its queue allows"
-                raise job.source.error(fault, f"raise queue.{queue.name}.maximum")
+            found.setdefault(job.queue, []).append(name)
+        return found
+
+    @cached_property
+    def _queues(self) -> Mapping[str, Queue]:
+        return {queue.name: queue for queue in self.in_use}
+
+    @cached_property
+    def _admitted(self) -> Mapping[str, int]:
+        return {
+            q.name: min(q.jobs or 1, sum(map(self.copies, self.classes_in(q)))) for q in self.in_use
+        }
+
+    @cached_property
+    def _least_memory(self) -> int:
+        masters = (job.application.master.memory for job in self.jobs.values())
+        tasks = (v.memory for job in self.jobs.values() for v in job.vertices)
+        return min(USUAL.memory, *masters, *tasks)
+
+    def _most_jobs(self, queue: Queue) -> int:
+        """As many of its smallest masters as YARN admits on an idle cluster."""
+        if queue.jobs:
+            return queue.jobs
+        fitting: dict[str, int] = {}
+        for host, master in dict.fromkeys(map(self.master, self.classes_in(queue))):
+            count = self.limits(queue, host).masters_when_idle // host.use(master)
+            fitting[host.name] = max(fitting.get(host.name, 1), count)
+        stated = (q.parallel_apps for q in self.lineages[queue.name] if q.parallel_apps)
+        return min(sum(fitting.values()), limits.USERS, *stated)
 
     def _cautions(self) -> Iterator[Message]:
         stated, used = ({queue.name for queue in some} for some in (self.queues, self.in_use))
         # A queue that has only a capacity may stand for other people's, and needs no class.
-        idle = {q.name for q in self.queues if q != Queue(q.name, q.capacity)} - used
+        idle = {q.name for q in self.queues if q != Queue(q.name, q.capacity, parent=q.parent)}
+        idle -= {*used, *(queue.parent for queue in self.queues)}
         for name in sorted(used - stated):
             if meant := nearest(name, sorted(stated - used), cutoff=0.8) or listed(sorted(idle)):
                 fault = f"no settings are given for the queue {name}, and no class uses {meant}"
                 yield self.source.says(fault, "give both one name if they are the same")
         several = sum(map(self.admitted, self.in_use)) > 1
+        reserves = self.scheduling.reservations
         for host in self.hosts.values():
             users = [job for job in self.jobs.values() if host.name in _host_names(job)]
-            tasks = (v for job in users for v in job.vertices if v.host.name == host.name)
-            if several and len({v.container for v in tasks}) > 1:
+            sizes = {v.container for job in users for v in job.vertices if v.host.name == host.name}
+            yield from packing.cautions(host, sizes)
+            if several and len(sizes) > 1 and not reserves:
                 yield host.source.says(
-                    "its tasks differ in size, and the model reserves no room as YARN would, so "
-                    "small containers can starve large ones"
+                    "its tasks differ in size, and no room is reserved, so small containers can "
+                    "starve large ones",
+                    f"give {option('queues')} for YARN's reservations",
                 )
         if len(self.jobs) > 1 and sum(map(len, map(_host_names, self.jobs.values()))) == len(
             self.hosts
         ):
             fault = f"no two classes share a host ({listed(self.hosts)}), so they never compete"
             yield self.source.says(fault, "give their hosts one name")
-        if several and (hosts := _circle_of_hosts(self.jobs.values())):
-            yield self.source.says(
-                f"early tasks on each of {listed(hosts)} wait for tasks on another, so two jobs "
-                "can block each other for ever",
-                "set minSrcFraction to 1 on one of them",
-            )
 
 
 def _classes(jobs: Mapping[str, Job] | Iterable[Job]) -> dict[str, Job]:
@@ -279,33 +273,6 @@ def _shared(by_class: Mapping[str, Host]) -> Host:
 def _size(host: Host) -> str:
     memory = f" and {host.memory:,.10g} MB" if host.memory else ""
     return f"{host.nodes} nodes of " * ((host.nodes or 1) > 1) + f"{host.cores} cores{memory}"
-
-
-def _fit(containers: list[Container], host: Host, percent: Fraction) -> bool:
-    """Whether the containers, of which the last is a task, can all be held at once."""
-    slots = host.slots(containers[-1])
-    return (
-        sum(map(host.use, containers)) <= percent / 100 * host.capacity
-        and sum(container.cores for container in containers) <= (host.total_cores or 0)
-        and (slots is None or containers.count(containers[-1]) <= slots)
-    )
-
-
-def _circle_of_hosts(jobs: Iterable[Job]) -> list[str]:
-    """Hosts on each of which an idle task can be waiting for a task on the next."""
-    waits_for: dict[str, set[str]] = {}
-    for job in jobs:
-        upstream: dict[str, set[str]] = {}
-        for v in job.vertices:
-            producers = [job.vertex[edge.producer] for edge in job.inputs[v.name]]
-            upstream[v.name] = {h for p in producers for h in (p.host.name, *upstream[p.name])}
-            if job.launches_early(v):
-                waits_for.setdefault(v.host.name, set()).update(upstream[v.name] - {v.host.name})
-    try:
-        TopologicalSorter({host: sorted(others) for host, others in waits_for.items()}).prepare()
-    except CycleError as error:
-        return sorted(set(error.args[1]))
-    return []
 
 
 def jobs_of(subject: Job | Mix) -> Mapping[str, Job]:

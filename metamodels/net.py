@@ -97,7 +97,9 @@ class Transition(_Node):
     """A transition, which is immediate where `delay` is None.
 
     Of the enabled immediate ones, the highest `priority` fires, and `weight` breaks ties. An
-    inhibitor of weight k disables the transition while its place holds k tokens or more.
+    inhibitor of weight k disables the transition while its place holds k tokens or more. A
+    timed one that loses a server drops a delay at random, or with `loses_newest` the last to have
+    begun, and then gives back the last weight that was drawn.
     """
 
     id: str
@@ -114,6 +116,7 @@ class Transition(_Node):
     delay_weights: DelayWeights | None = None
     delay_factor: DelayFactor | None = None
     slowdown: Slowdown | None = None
+    loses_newest: bool = False
 
     @property
     def changes(self) -> dict[str, int]:

@@ -1,9 +1,11 @@
 """Containers of several sizes on a host's nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 from tez2gspn.metamodels.cluster import Container, Host
+from tez2gspn.support.errors import Message
 
 
 def shared_slots(host: Host, sizes: Iterable[Container]) -> dict[tuple[Container, ...], int]:
@@ -30,3 +32,18 @@ def shared_slots(host: Host, sizes: Iterable[Container]) -> dict[tuple[Container
             left = most - (master in group)
             found[tuple(group)] = min(left, found.get(tuple(group), left))
     return found
+
+
+def cautions(host: Host, sizes: Collection[Container]) -> list[Message]:
+    """A warning where tasks of these sizes could fit the pool and its slots, but not the nodes."""
+    if (host.nodes or 1) == 1 or len(sizes) < 2:
+        return []
+    for key in ("cores", "memory"):
+        node, needs = int(getattr(host, key) or 0), sorted({getattr(size, key) for size in sizes})
+        are_alike = len({node // need for need in needs}) == 1
+        if not (are_alike or all(b % a == 0 for a, b in pairwise([*needs, node]))):
+            fault = (
+                "its tasks' sizes do not divide one another and a node, so too many may fit here"
+            )
+            return [host.source.says(fault, "make each a multiple of the next smaller")]
+    return []

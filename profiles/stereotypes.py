@@ -82,6 +82,8 @@ SCENARIO = Stereotype(
         Tag("runVariation", "coefficient of variation of a factor on all times of one job"),
         Tag("amStartTime", "time from the master's container to the start-up time", many=True),
         Tag("queue", "in a mix, the name of the job's YarnQueue"),
+        Tag("user", "in a mix, the YARN user who submits its jobs"),
+        Tag("holdTime", "in a mix, how long it keeps its containers after its end", many=True),
         Tag("submitTime", "in a mix, when a job with no workload is submitted"),
     ),
     refused=tuple(NEUTRAL),

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from tez2gspn.metamodels.job import Job as Job
     from tez2gspn.metamodels.mix import Mix as Mix
     from tez2gspn.metamodels.net import Net as Net
+    from tez2gspn.metamodels.scheduling import Preemption as Preemption
+    from tez2gspn.metamodels.scheduling import Scheduling as Scheduling
     from tez2gspn.metamodels.workload import Closed as Closed
     from tez2gspn.metamodels.workload import Once as Once
     from tez2gspn.metamodels.workload import Open as Open
@@ -58,6 +60,7 @@ _HOMES = {
     "metamodels.job": "Job",
     "metamodels.mix": "Mix",
     "metamodels.net": "Net",
+    "metamodels.scheduling": "Preemption Scheduling",
     "metamodels.workload": "Closed Once Open",
     "questions.sizing.answer": "Sizing",
     "questions.sweep.answer": "Sweep",

@@ -312,7 +312,7 @@ class Application:
         if self.state == "running" and all(task.state == "done" for task in self.tasks):
             self.state, self.due = "closing", self.after(self.dag.close)
         if self.state == "closing" and self.due == now:
-            self.state, self.due, self.spares, self.has_master = "done", None, [], False
+            self.state, self.due = "done", None
 
     def move(self, task):
         """Take the task's next step if it needs no container, and say whether there was one."""
@@ -354,7 +354,8 @@ class Application:
 
     def early(self):
         waiting = self.waiting()
-        hosts, is_kept = {task.vertex.host for task in waiting}, waiting and self.free_cap() == 1
+        hosts = self.world.in_the_way_on(self, {task.vertex.host for task in waiting})
+        is_kept = waiting and self.free_cap() == 1
         asking = (task for task in self.tasks if task.state == "released")
         return [task for task in asking if task.vertex.host not in hosts and not is_kept]
 
@@ -397,11 +398,11 @@ class Application:
         return False
 
     def evict(self):
-        hosts = {task.vertex.host for task in self.waiting()}
+        hosts = self.world.in_the_way_on(self, {task.vertex.host for task in self.waiting()})
         for task in reversed(self.tasks if hosts else []):
             host = task.vertex.host
             in_the_way = task.state == "idle" and (host in hosts or self.free_cap() == 0)
-            if in_the_way and not self.world.is_paused(host):
+            if in_the_way and not any(map(self.world.is_paused, hosts.get(host, [host]))):
                 task.state, self.evictions = "released", self.evictions + 1
                 return host
         return None
@@ -416,6 +417,10 @@ class World:
 
     def fits(self, application, host, size):
         return host.holds([size, *(c for a in self.applications for c in a.containers(host))])
+
+    def in_the_way_on(self, application, hosts):
+        """Where early tasks yield to ready ones on these hosts, and whose pauses they wait out."""
+        return {host: {host} for host in hosts}
 
     def can_grant(self, application, host, size):
         return not self.is_paused(host) and self.fits(application, host, size)

@@ -1,5 +1,7 @@
 """YARN's own file. The shares that are expected were worked out by hand."""
 
+import json
+import math
 import re
 
 import pytest
@@ -7,7 +9,7 @@ from drawing import draw, fixed, vertex
 from support import CASES, SAMPLES
 
 import tez2gspn
-from tez2gspn import Tez2GspnError
+from tez2gspn import Preemption, Tez2GspnError
 
 PREFIX = "yarn.scheduler.capacity."
 HOST = {"cluster": {"resMult": 100, "memSize": 102400}}  # 100 containers
@@ -55,7 +57,9 @@ def load(save):
 
 
 def shares(mix):
-    return [(float(q.capacity), float(q.maximum), float(q.job_maximum)) for q in mix.in_use]
+    """Each queue's capacity, its maximum and its limit on a user, in containers."""
+    limits = (mix.limits(queue, mix.hosts["cluster"]) for queue in mix.in_use)
+    return [(q.guarantee / 1024, q.maximum / 1024, (q.user or 102400) / 1024) for q in limits]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +76,7 @@ def shares(mix):
 )
 def test_percentages_weights_and_sizes(load, a, b, expected):
     mix = load(TWO | {"root.a.capacity": a, "root.b.capacity": b})
-    assert (shares(mix), mix.warnings) == ([(share, 100, share) for share in expected], ())
+    assert (shares(mix), mix.warnings) == ([(n, 100, math.ceil(n)) for n in expected], ())
 
 
 NESTED = TWO | {
@@ -93,7 +97,8 @@ def test_nested_queues_are_their_leaves(load):
     assert [(q.name, q.ordering) for q in mix.in_use] == [("root.b.a", "fifo"), ("c", "fair")]
     assert shares(mix) == [(42, 60, 100), (28, 80, 28)]
     told = [warning.place.element.removeprefix(PREFIX) for warning in mix.warnings]
-    assert told == ["root.b.user-limit-factor", "root.b.maximum-capacity"]
+    assert told == ["root.b.user-limit-factor"]
+    assert [(q.name, q.capacity) for q in mix.lineages["c"]] == [("root.b", 70), ("c", 28)]
 
 
 def test_a_capacity_that_is_set_moves_the_user_limit_and_the_other_queues(load):
@@ -102,8 +107,8 @@ def test_a_capacity_that_is_set_moves_the_user_limit_and_the_other_queues(load):
 
 
 def test_the_user_limit_caps_a_job_on_an_idle_cluster(load):
-    """Of 30 containers the master has one, so 100 tasks take four waves; of 60, two."""
-    for factor, seconds in ((1, 40), (2, 20)):
+    """A user at the limit of 25 gets one more, beside the master: 100 tasks take four waves."""
+    for factor, seconds in ((0.83, 40), (0.8, 50), (2, 20)):
         mix = load(TWO | {"root.a.user-limit-factor": factor}, **{"y.start": 1000})
         assert tez2gspn.solve(mix).jobs["x"].response_time.mean == seconds
 
@@ -133,9 +138,8 @@ def test_what_changes_nothing_gets_no_warning(load):
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("yarn.resourcemanager.scheduler.monitor.enable", "true"),
-        ("root.a.disable_preemption", "false"),
-        ("root.a.minimum-user-limit-percent", 25),
+        ("lazy-preemption-enabled", "true"),
+        ("yarn.resourcemanager.scheduler.class", "fair.FairScheduler"),
         ("root.a.user-settings.ann.weight", 2),
         ("user.max-parallel-apps", 1),
         ("root.a.priority", 1),
@@ -211,3 +215,60 @@ def test_a_class_must_name_a_queue_of_the_file(cli):
 def test_a_property_that_yarn_would_not_read_is_told_of(load, key, words):
     warnings = load({**TWO, key: 40}).warnings
     assert [words in warning for warning in warnings] == [True] * bool(words)
+
+
+def test_yarn_site_switches_preemption_on_and_a_setting_wins_over_it(save):
+    site = {
+        "yarn.resourcemanager.scheduler.monitor.enable": "true",
+        "yarn.resourcemanager.monitor.capacity.preemption.monitoring_interval": 15000,
+        "yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor": 1,
+        "yarn.nodemanager.resource.memory-mb": 8192,
+    }
+    protected = TWO | {"root.disable_preemption": "true", "root.b.disable_preemption": "false"}
+    files = [save(xml(protected), "c.xml"), save(xml(site), "site.xml")]
+    paths, values = [save(MODEL, f"{n}.uml") for n in "xy"], {"x.queue": "a", "y.queue": "b"}
+    mix = tez2gspn.load(paths, values, together=True, queues=files)
+    assert mix.scheduling.preemption == Preemption(interval=15, termination_factor=1)
+    assert ([queue.preemptable for queue in mix.in_use], mix.warnings) == ([False, True], ())
+    off = tez2gspn.load(paths, values | {"preemption": 0}, together=True, queues=files)
+    on = tez2gspn.load(paths, values | {"preemption": 1}, together=True)
+    assert (off.scheduling.preemption, on.scheduling.preemption) == (None, Preemption())
+
+
+def test_a_created_leaf_has_its_parents_template(load):
+    creating = {
+        "root.queues": "a,b",
+        "root.a.capacity": "1w",
+        "root.b.capacity": "3w",
+        "root.b.auto-queue-creation-v2.enabled": "true",
+        "root.*.auto-queue-creation-v2.template.maximum-capacity": 90,
+        "root.b.auto-queue-creation-v2.leaf-template.maximum-capacity": 80,
+    }
+    mix = load(creating, "b.ann", "root.b.bob", **{"queue.ann.ordering": "fair"})
+    assert (shares(mix), mix.warnings) == ([(37.5, 80, 100)] * 2, ())
+    assert [(q.name, q.ordering) for q in mix.in_use] == [("ann", "fair"), ("bob", "fifo")]
+
+
+def test_an_ambari_blueprint_is_read_without_its_flags(save):
+    properties = {PREFIX + key: value for key, value in TWO.items()}
+    flags = {"final": {f"{PREFIX}root.a.capacity": "true"}}
+    text = json.dumps(
+        {"configurations": [{"properties": properties, "properties_attributes": flags}]}
+    )
+    mix = tez2gspn.load(save(MODEL), {"queue": "a"}, together=True, queues=save(text, "b.json"))
+    assert mix.in_use[0].capacity == 30
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a=1\nroot.queues a,b", r"q:2: .* is no NAME=VALUE"),
+        ('[{"Properties":\n}]', "q:2: it is no JSON"),
+        ("[" * 100_000, "it is no JSON"),
+        ("[]", "no property of YARN's"),
+    ],
+    ids=["lines", "json", "deep", "empty"],
+)
+def test_another_form_that_is_damaged(save, text, words):
+    with pytest.raises(Tez2GspnError, match=words):
+        tez2gspn.load(save(MODEL), together=True, queues=save(text, "q"))

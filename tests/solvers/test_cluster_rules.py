@@ -138,12 +138,24 @@ def test_a_cap_over_two_hosts_is_served_as_it_is_for_a_single_job():
     assert times(Mix([capped])) == {"job": solve(capped).response_time.mean} == {"job": 41}
 
 
-def test_a_mix_warns_of_unequal_tasks_and_of_jobs_that_can_block_each_other():
-    g, h = Host("g", 8), Host("h", 8)
-    queues = [Queue("default", jobs=2)]
-    crossed = Mix({"a": early_job([g, h]), "b": early_job([h, g])}, queues)
-    assert ["block each other" in warning for warning in crossed.warnings] == [True]
-    assert Mix({"a": early_job([g, h]), "b": early_job([g, h])}, queues).warnings == ()
+def test_jobs_whose_idle_tasks_fill_each_others_hosts_do_not_block_each_other():
+    """At 1 s each job needs the host that the other's idle tasks have filled."""
+    hosts = [Host("masters", 20), Host("g", 3), Host("h", 3)]
+
+    def crossing(first, last):
+        vertices = [
+            Vertex("first", 1, Deterministic(1), "masters"),
+            Vertex("second", 3, TEN, first, min_fraction=1),
+            Vertex("last", 3, TEN, last, **AT_ONCE),
+        ]
+        return Job("job", vertices, [Edge("first", "second"), Edge("second", "last")], hosts)
+
+    mix = Mix({"a": crossing("g", "h"), "b": crossing("h", "g")})
+    assert (times(mix), mix.warnings) == ({"a": 41, "b": 21}, ())
+
+
+def test_a_mix_warns_of_unequal_tasks():
+    h, queues = Host("h", 8), [Queue("default", jobs=2)]
     wide = Job("b", [Vertex("v", 1, TEN, cores=2)], hosts=[h])
     assert ["differ in size" in warning for warning in Mix([job(1, h), wide], queues).warnings] == [
         True

@@ -1,13 +1,13 @@
 """Several jobs under YARN's queues, against closed forms and a task-by-task simulation."""
 
-import math
 import random
 import statistics
 from dataclasses import replace
 
 import pytest
-from capacity_scheduler import Scheduler, random_mix
+from capacity_scheduler import Scheduler, random_mix, with_users
 from drawing import draw, fixed, job_of, vertex
+from mixing import assert_as_scheduled, erlang_c, machine_repair, mix_of, one_task
 from reference import on_real_cluster, random_dag
 from support import assert_covers
 
@@ -17,40 +17,24 @@ from tez2gspn.metamodels.application import Edge, Vertex
 from tez2gspn.metamodels.cluster import Host, Queue
 from tez2gspn.metamodels.distributions import Deterministic
 from tez2gspn.metamodels.mix import Mix
-from tez2gspn.metamodels.workload import Closed, Once, Open
+from tez2gspn.metamodels.workload import Closed, Open
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.sim.timeline import typical_run
-
-
-def mix_of(classes):
-    jobs = {
-        c.name: replace(
-            job_of(c.dag.xml(), with_am=True),
-            workload=Closed(c.users, c.think) if c.users else Once(float(c.start)),
-            queue=c.queue.name,
-        )
-        for c in classes
-    }
-    return Mix(jobs, [Queue(**vars(queue)) for queue in dict.fromkeys(c.queue for c in classes)])
-
-
-def one_task(workload, time=1, cores=100, **more):
-    return Job("a", [Vertex("v", 1, time)], hosts=[Host("h", cores)], workload=workload, **more)
 
 
 @pytest.mark.parametrize("seed", range(120))
 def test_the_net_does_what_a_task_by_task_scheduler_does(seed):
     classes = random_mix(random.Random(seed), hosts=1 + (seed % 6 == 0), real=seed % 3 > 0)
-    reference, mix = Scheduler(classes), mix_of(classes)
-    result = solve(mix)
-    assert result.runs == len(classes)
-    for name, found in result.jobs.items():
-        assert found.response_time.mean == pytest.approx(float(*reference.times[name]))
-        assert found.queueing_time.mean == pytest.approx(float(*reference.waits[name]), abs=1e-9)
-    assert result.makespan.mean == pytest.approx(float(reference.now))
-    for name, found in result.queues.items():
-        held = reference.held[name] / reference.now / sum(h.total_cores for h in mix.hosts.values())
-        assert found.utilization.mean == pytest.approx(float(held))
+    assert_as_scheduled(classes)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_so_it_does_with_named_users_parents_and_limits_on_masters(seed):
+    rng = random.Random(seed)
+    classes = with_users(random_mix(rng, real=seed % 2, most=6), rng)
+    for queue in (c.queue for c in classes if c.queue.capacity < 30):
+        queue.user_limit_factor = queue.user_limit_factor and 2  # a master must fit
+    assert_as_scheduled(classes)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -104,20 +88,6 @@ def test_alike_classes_get_equal_times(ordering, jobs):
     result = solve(Mix({"a": job, "b": job}, [Queue("default", ordering=ordering, jobs=jobs)]))
     a, b = (found.response_time for found in result.jobs.values())
     assert a.mean == pytest.approx(b.mean, abs=1.5 * (a.half_width + b.half_width))
-
-
-def erlang_c(rate, servers):
-    last = rate**servers / math.factorial(servers) / (1 - rate / servers)
-    waits = last / (last + sum(rate**k / math.factorial(k) for k in range(servers)))
-    return 1 + waits / (servers - rate)
-
-
-def machine_repair(users, think, servers):
-    weights = [1.0]
-    for n in range(1, users + 1):
-        weights.append(weights[-1] * (users - n + 1) / think / min(n, servers))
-    busy = sum(min(n, servers) * w for n, w in enumerate(weights)) / sum(weights)
-    return users / busy - think
 
 
 @pytest.mark.slow
@@ -193,11 +163,9 @@ def test_its_pnml_gives_the_same_numbers(tmp_path):
 
 def test_the_default_limit_is_what_a_tenth_of_the_maximum_holds_of_masters():
     def limit(cores, **settings):
-        mix = Mix([one_task(Closed(50), cores=cores)], [Queue("default", **settings)])
-        return mix.copies("a"), "YARN would admit" in mix.notes[0]
+        return Mix([one_task(Closed(500), cores=cores)], [Queue("default", **settings)]).copies("a")
 
-    assert [limit(5), limit(79), limit(80, maximum=50)] == [(1, False), (7, False), (4, False)]
-    assert limit(1000) == (32, True)
+    assert [limit(5), limit(79), limit(80, maximum=50), limit(1000)] == [1, 7, 4, 100]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +180,10 @@ def test_the_default_limit_is_what_a_tenth_of_the_maximum_holds_of_masters():
         ({"a": one_task(None)}, [Queue("x", 60), Queue("default", 50)], "come to 110 %"),
         ({"a": one_task(Closed(4), cores=4)}, [Queue("default", jobs=4)], "beside 4 masters"),
         ({"a": one_task(None, cores=10)}, [Queue("default", maximum=15)], "queue's maximum"),
-        ({"a": one_task(Open(1), cores=999)}, [Queue("default", jobs=257)], "limit of 256"),
+        ({"a": one_task(None)}, [Queue("default", parent="p")], "its parent p is no queue"),
+        ({"a": one_task(None)}, [Queue("x", parent="default"), Queue("default")], "takes no job"),
+        ({"a": one_task(None)}, [Queue("default", parent="default")], "takes no job"),
+        ({"a": one_task(None)}, [Queue("p", 30), Queue("default", 60, parent="p")], "have 60 %"),
         ({"a": Job("a", [Vertex("v", 1, 1)])}, [], "no host to share"),
     ],
 )

@@ -36,17 +36,22 @@ class Predictions:
         problem, written, failure = nets.problem_of(case.subject, request.unfold), None, ""
         if request.engine != "fluid":
             problem.net  # noqa: B018 - a net that cannot be made is no mere lack of a file
+        first = None
         try:
             if isinstance(target := self._nets.get(entry), Tez2GspnError):
                 raise target
             if target:
-                (written,), _ = nets.export(problem.net, "pnml", target, self._batch.outputs)
+                (written,), _ = nets.export(
+                    first := problem.net, "pnml", target, self._batch.outputs
+                )
         except Tez2GspnError as error:
             if self._is_asked:
                 raise
             # Nobody asked for this file, so the lack of it does not stand in the way of results.
             failure = f"{error} (no net was written)"
         run = predict(problem, case.label, request)
+        if written and problem.net is not first:  # it needed more copies
+            nets.export(problem.net, "pnml", written, self._batch.outputs)
         if failure:
             return replace(run, result=warned(run.result, failure))
         return replace(run, net=problem.net, net_file=written) if written else run

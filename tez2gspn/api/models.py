@@ -36,7 +36,7 @@ def load(  # type: ignore[misc]
     think: Time | None = None,
     arrival_rate: Rate | None = None,
     together: bool = False,
-    queues: File | None = None,
+    queues: Files | None = None,
     dag: Dags | None = None,
     partial: bool = False,
 ) -> Job | Mix:
@@ -55,7 +55,7 @@ def load(  # type: ignore[misc]
         think: A user's mean time between jobs, in seconds or as a text such as "3min".
         arrival_rate: Poisson arrivals, in jobs a second or as a text such as "18/h".
         together: Make each activity a class of jobs, and run them all on one cluster.
-        queues: YARN's capacity-scheduler.xml, with the queues of that cluster.
+        queues: YARN's capacity-scheduler.xml, or a list of that and its yarn-site.xml.
         dag, partial: For logs, as for `import_log`.
     """
     request = Request.of(
@@ -114,7 +114,7 @@ def params(
     *,
     scenario: str | None = None,
     together: bool = False,
-    queues: File | None = None,
+    queues: Files | None = None,
     dag: Dags | None = None,
     partial: bool = False,
 ) -> str:

@@ -101,8 +101,8 @@ def engine(default: str) -> Callable[[_F], _F]:
 of_engine = _all(engine("sim"), of_simulation, max_states)
 of_mix = _all(
     option("--together", is_flag=True, help="Run the models side by side, on one cluster."),
-    option("--queues", metavar="FILE", type=PATH,
-           help="With --together, read the queues from YARN's capacity-scheduler.xml."),
+    option("--queues", metavar="FILE", type=PATH, multiple=True,
+           help="With --together, read YARN's capacity-scheduler.xml; repeat for yarn-site.xml."),
 )  # fmt: skip
 price = option("--price", type=float, metavar="P",
                help="What one node costs for an hour; adds the cost of a job.")  # fmt: skip

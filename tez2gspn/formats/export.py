@@ -56,6 +56,12 @@ def fitted(net: Net, tool: Capabilities) -> tuple[Net, tuple[str, ...]]:
             f"for {tool.name}, {listed(slowed, 4)} got the contention of a full wave at any load"
         )
         warnings.append(net.source.says(fault, f"use {option('to', 'pnml')} to keep it exact"))
+    if any(
+        t.loses_newest and not isinstance(t.delay, distributions.Exponential)
+        for t in net.transitions
+    ):
+        fault = f"preemption kills the newest task, and {tool.name} may choose another"
+        warnings.append(net.source.says(fault))
     plain = [
         replace(t, servers=1) if _one_server_will_do(net, t, tool) else t
         for t in map(_at_typical_load, net.transitions)

@@ -26,7 +26,7 @@ from tez2gspn.support.names import printable
 from tez2gspn.support.reading import Element
 
 VERSION = "3"
-_SINCE_VERSION_3 = ("load", "slowdown")
+_SINCE_VERSION_3 = ("load", "slowdown", "losesNewest")
 _TOOL = "tez2gspn"
 _AFRESH = "correct it, or write the net again from its model"
 _LAWS = {kind.__name__.lower(): kind for kind in get_args(distributions.Distribution)}
@@ -66,6 +66,8 @@ def _write_node(xml: Element, node: Place | Transition) -> None:
         if slowdown := node.slowdown:
             points = " ".join(f"{load} {numbers.text(value)}" for load, value in slowdown.points)
             add(block, "slowdown", points, by=slowdown.load, typical=numbers.text(slowdown.typical))
+        if node.loses_newest:
+            add(block, "losesNewest")
     if any(entry.tag in _SINCE_VERSION_3 for entry in block):
         block.set("version", "3")
     if len(block) == 0:
@@ -133,6 +135,8 @@ def read_node(
         if not node.delay:
             raise source.error("it has a slowdown, but no delay", _AFRESH)
         node = replace(node, slowdown=_slowdown(e, source, assembly))
+    if _entries(xml, "losesNewest", assembly):
+        node = replace(node, loses_newest=True)
     return node
 
 

@@ -77,7 +77,7 @@ class Batch:
         found = [path for entry in self.entries for path in entry.paths]
         folders = [path for path in request.paths if os.path.isdir(path) and path not in found]
         self.several = not request.together and (len(found) > 1 or bool(folders))
-        self.outputs = Outputs([*found, request.params, request.queues])
+        self.outputs = Outputs([*found, request.params, *request.queues])
         parents = [path.absolute().parent for path in found] + [f.absolute() for f in folders]
         self._root = os.path.commonpath([os.path.normpath(parent) for parent in parents])
         self._stems = Counter(_without_suffix(entry.paths[0]) for entry in self.entries)

@@ -15,7 +15,8 @@ from tez2gspn.profiles.vsl import variables
 from tez2gspn.support.errors import Source, Tez2GspnError
 from tez2gspn.transforms.from_uml.to_job import Overrides
 
-OPTIONS = ("users", "think", "arrival-rate", "start", "queue")
+OPTIONS = ("users", "think", "arrival-rate", "start", "queue", "user")
+WORDS = ("queue", "user")
 WITH_UNITS = {"think": seconds_in, "start": seconds_in, "arrival-rate": rate_in}
 _WORKLOADS = ({"users", "think"}, {"arrival_rate"}, {"start"})
 
@@ -58,7 +59,7 @@ def is_option(name: str, text: str, variable_names: Iterable[str]) -> bool:
     """A name is the model's variable if it has one. Only an option has units, or is a word."""
     if name.replace("_", "-") not in OPTIONS:
         return False
-    return name not in variable_names or name == "queue" or needs_option(name, text)
+    return name not in variable_names or name in WORDS or needs_option(name, text)
 
 
 def with_options(overrides: Overrides, name: str, options: Settings) -> Overrides:
@@ -74,7 +75,10 @@ def with_options(overrides: Overrides, name: str, options: Settings) -> Override
 
 
 def _read(key: str, value: Value) -> Any:
-    if key == "queue":
+    if key == "user" and re.fullmatch(r"\d{1,4}", value.text):
+        fault = f"user is a name, and {value.text} looks like a count"
+        raise value.source.error(fault, "did you mean users?")
+    if key in WORDS:
         return value.text
     with variables.reading(replace(value, tag=value.tag.removeprefix("$"))):
         if read := WITH_UNITS.get(key.replace("_", "-")):

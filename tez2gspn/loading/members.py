@@ -69,6 +69,10 @@ class Member:
     def drawn_queue(self) -> str:
         return next((v.text for v in self.model.scenario.tags.get("queue", ())), DEFAULT_QUEUE)
 
+    @property
+    def drawn_user(self) -> str | None:
+        return next((v.text for v in self.model.scenario.tags.get("user", ())), None)
+
     @cached_property
     def uses(self) -> dict[str, list[Value]]:
         """Each variable that the activity can depend on, with the places that name it."""

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -56,7 +56,7 @@ class MixSetup(Setup):
 
     @property
     def paths(self) -> list[Path]:
-        return [*self.models, *([self.scheduler.path] if self.scheduler else [])]
+        return [*self.models, *(self.scheduler.paths if self.scheduler else ())]
 
     @cached_property
     def variable_names(self) -> dict[str, tuple[str, ...]]:
@@ -70,34 +70,45 @@ class MixSetup(Setup):
     def queue_names(self, settings: Settings) -> list[str]:
         """The queues that a file has, or that a class is submitted to."""
         if self.scheduler:
-            return self.scheduler.names
+            return self._placed(self.scheduler, settings)[0].names
         drawn = [queue.name for member in self.classes.values() for queue in member.model.queues]
         return list(dict.fromkeys([*drawn, *self.queues_in_use(settings)]))
 
     def queues_in_use(self, settings: Settings) -> list[str]:
-        chosen = [
-            self.split(name, settings, Overrides())[1].queue or member.drawn_queue
-            for name, member in self.classes.items()
-        ]
-        leaf = self.scheduler.leaf if self.scheduler else str
-        return list(dict.fromkeys(map(leaf, [*chosen, *self.more_queues])))
+        if self.scheduler:
+            chosen = self._placed(self.scheduler, settings)[1].values()
+            return list(dict.fromkeys(chosen))
+        return list(dict.fromkeys(queue for queue, _ in self._wishes(settings).values()))
+
+    def _wishes(self, settings: Settings) -> dict[str, tuple[str, str]]:
+        """Each class's queue and user, and then the queues that a study tries."""
+        wishes = {}
+        for name, member in self.classes.items():
+            options = self.split(name, settings, Overrides())[1]
+            user = options.user or member.drawn_user or name
+            wishes[name] = options.queue or member.drawn_queue, user
+        return wishes | {f" {queue}": (queue, queue) for queue in self.more_queues}
+
+    def _placed(self, scheduler: Scheduler, settings: Settings) -> tuple[Scheduler, dict[str, str]]:
+        return scheduler.placed(self._wishes(settings))
 
     def names(self, settings: Settings) -> list[str]:
         own = {name: (*known, *classes.OPTIONS) for name, known in self.variable_names.items()}
         return [
-            *dict.fromkeys(key for keys in own.values() for key in keys),
+            *dict.fromkeys([*(key for keys in own.values() for key in keys), queues.PREEMPTION]),
             *(f"{name}.{key}" for name, keys in own.items() for key in keys),
             *(f"queue.{q}.{key}" for q in self.queue_names(settings) for key in queues.SETTINGS),
         ]
 
     def require_known(self, settings: Settings) -> None:
         problems, known = Problems(), self.names(settings)
-        refuse_mistaken(settings, known, self.classes.values())
+        refuse_mistaken(settings, every := set(known), self.classes.values())
+        scheduler = self.scheduler and self._placed(self.scheduler, settings)[0]
         for key, value in settings.items():
             owner, dot, name = key.rpartition(".")
-            if owner not in self.classes and owner.startswith("queue.") and self.scheduler:
-                owner = f"queue.{self.scheduler.leaf(owner.removeprefix('queue.'))}"
-            if {owner + dot + name, owner + dot + name.replace("_", "-")}.isdisjoint(known):
+            if owner not in self.classes and owner.startswith("queue.") and scheduler:
+                owner = f"queue.{scheduler.leaf(owner.removeprefix('queue.'))}"
+            if {owner + dot + name, owner + dot + name.replace("_", "-")}.isdisjoint(every):
                 problems.error(value.source, *self._unknown(owner, name, known))
         problems.raise_any()
 
@@ -120,14 +131,20 @@ class MixSetup(Setup):
             owner, _, name = key.rpartition(".")
             if owner.startswith("queue.") and owner not in self.classes:
                 changes[owner.removeprefix("queue."), name.replace("_", "-")] = value
-        jobs, settled, warnings = queues.settle(jobs, drawn, self.scheduler, changes)
-        source = Source(str(self.scheduler.path)) if self.scheduler else NOWHERE
+        scheduler, warnings = self.scheduler, list[str]()
+        if scheduler:
+            jobs, scheduler, warnings = queues.submitted(jobs, scheduler)
+        settled, told = queues.settle(jobs, drawn, scheduler, changes)
+        is_variable = any(queues.PREEMPTION in known for known in self.variable_names.values())
+        switch = None if is_variable else variables.layered(settings).get(queues.PREEMPTION)
+        source = scheduler.source if scheduler else NOWHERE
+        scheduling = queues.scheduling(scheduler, switch, changes)
         try:
-            mix = Mix(jobs, settled, warnings, source)
+            mix = Mix(jobs, settled, [*warnings, *told], source, scheduling=scheduling)
         except HostsDifferError as error:
             raise hosts.with_remedy(error, self.classes, jobs, own) from None
-        if self.scheduler and (more := list(unmodelled.warnings(self.scheduler, mix))):
-            return Mix(jobs, settled, [*warnings, *more], source)
+        if scheduler and (more := list(unmodelled.warnings(scheduler, mix))):
+            return Mix(jobs, settled, [*mix.warnings, *more], source, scheduling=scheduling)
         return mix
 
     def _jobs(self, own: Mapping[str, tuple[Settings, Overrides]]) -> dict[str, Job]:
@@ -212,9 +229,9 @@ def members_of(paths: Iterable[Path], scenario: str | None = None) -> tuple[list
     return members, tables
 
 
-def mix_of(members: list[Member], tables: Settings, queue_file: Path | None = None) -> MixSetup:
-    """`queue_file` is a capacity-scheduler.xml."""
-    scheduler = read_scheduler(queue_file) if queue_file else None
+def mix_of(members: list[Member], tables: Settings, queue_files: Sequence[Path] = ()) -> MixSetup:
+    """`queue_files` are YARN's capacity-scheduler.xml, and perhaps its yarn-site.xml."""
+    scheduler = read_scheduler(queue_files) if queue_files else None
     setup = MixSetup(classes.named(members), tables, scheduler)
     setup.require_known(tables)
     return setup

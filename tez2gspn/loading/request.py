@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from tez2gspn.loading import arguments
-from tez2gspn.loading.arguments import Dags, Deadlines, File, Rate, Time, Values
+from tez2gspn.loading.arguments import Dags, Deadlines, File, Files, Rate, Time, Values
 from tez2gspn.metamodels import quantities
 from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.profiles.vsl import variables
@@ -32,7 +32,7 @@ class Request:
     overrides: Overrides
     scenario: str | None
     together: bool
-    queues: Path | None
+    queues: tuple[Path, ...]
     net: str | None
     dags: tuple[str, ...]
     partial: bool
@@ -57,7 +57,7 @@ class Request:
         think: Time | None = None,
         arrival_rate: Rate | None = None,
         together: bool = False,
-        queues: File | None = None,
+        queues: Files | None = None,
         net: str | None = None,
         dag: Dags | None = None,
         partial: bool = False,
@@ -76,7 +76,9 @@ class Request:
         watch: Watch | None = None,
     ) -> Self:
         """The keywords are those of the public functions, and None stands for a default."""
-        if queues is not None and not together:
+        is_absent = queues is None or (isinstance(queues, tuple) and not queues)  # as click gives
+        queue_files = () if is_absent else tuple(arguments.as_paths(queues, "queues"))
+        if queue_files and not together:
             fault = f"{option('queues')} is for jobs that run side by side"
             raise NOWHERE.error(fault, f"add {option('together', True)}")
         if progress is not None and not callable(progress):
@@ -107,7 +109,7 @@ class Request:
             overrides,
             arguments.as_text(scenario, "scenario"),
             arguments.as_flag(together, "together"),
-            arguments.as_file(queues, "queues"),
+            queue_files,
             arguments.as_text(net, "net"),
             arguments.as_dags(dag),
             arguments.as_flag(partial, "partial"),
@@ -130,7 +132,7 @@ class Request:
 
     @cached_property
     def outputs(self) -> Outputs:
-        return Outputs([*self.paths, self.params, self.queues])
+        return Outputs([*self.paths, self.params, *self.queues])
 
     def claim(self, path: Path) -> Path:
         """The place for an output, unless writing there would lose something."""

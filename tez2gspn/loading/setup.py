@@ -99,7 +99,9 @@ class Setup(ABC):
             jobs[name] = replace(jobs[name], notes=found.notes, warnings=warnings)
         if isinstance(subject, Job):
             return jobs[""]
-        return Mix(jobs, subject.queues, subject.warnings, subject.source)
+        return Mix(
+            jobs, subject.queues, subject.warnings, subject.source, scheduling=subject.scheduling
+        )
 
 
 class JobSetup(Setup):

@@ -70,7 +70,7 @@ def plain(value: Level) -> float | str:
 def words_in(name: str, text: str) -> list[str]:
     """The values, if the name is one that takes words in a mix."""
     owner, _, key = name.rpartition(".")
-    takes_words = key == "queue" or (key == "ordering" and owner.startswith("queue."))
+    takes_words = key in classes.WORDS or (key == "ordering" and owner.startswith("queue."))
     return [item.strip() for item in items_of(text) if takes_words and item.strip()]
 
 

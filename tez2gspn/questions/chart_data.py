@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix, jobs_of
 from tez2gspn.metamodels.net import Net
-from tez2gspn.questions.prediction import Prediction
+from tez2gspn.questions.prediction import Prediction, time_left
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Result, Spread
+from tez2gspn.solvers.sim.blocks import OutOfTimeError
 from tez2gspn.solvers.sim.timeline import MOST_TASKS, Timeline, typical_run
 from tez2gspn.support.errors import Tez2GspnError
+
+_LEAST_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,17 @@ def chart_data(run: Prediction, options: Options, unfold: bool = False) -> Chart
         replayed = _net_of(alone) if run.job.workload else net
         waves = result if result.engine == "fluid" else solve(Problem(alone), "fluid", options)
     small = sum(v.tasks for job in jobs for v in job.vertices) <= MOST_TASKS
-    typical = typical_run(replayed, options) if replayed and small else None
+    # A short limit is meant for a long run, and should not cost a quick job its picture.
+    options = replace(options, max_seconds=max(time_left(result, options), _LEAST_SECONDS))
+    typical = None
+    with suppress(OutOfTimeError):
+        typical = typical_run(replayed, options) if replayed and small else None
     has_all = all(each.distribution for each in result.jobs.values() or [result])
     if result.engine == "exact" and net and not has_all:
         with suppress(Tez2GspnError):
-            result = solve(Problem(net), "sim", replace(options, max_seconds=5))
+            result = solve(
+                Problem(net), "sim", replace(options, max_seconds=min(options.max_seconds, 5))
+            )
     measured = {name: job._histogram for name, job in result.jobs.items()} or {
         "": result._histogram
     }

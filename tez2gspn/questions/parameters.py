@@ -72,6 +72,7 @@ def _of_a_mix(setup: MixSetup) -> Iterator[str]:
         yield from ("", f"[{_key(name)}]", "# Users and a think time, an arrival rate, or a start.")
         examples = {"users": "4", "think": '"60s"', "arrival-rate": "0.01", "start": '"0s"'}
         examples["queue"] = json.dumps(member.drawn_queue, ensure_ascii=False)
+        examples["user"] = json.dumps(member.drawn_user or "etl", ensure_ascii=False)
         yield from (f"# {key} = {text}" for key, text in examples.items() if key not in member.uses)
         yield from _variables(member, Overrides(in_mix=True), but=common)
     for queue in setup.queue_names({}):

@@ -1,17 +1,21 @@
 """The first question: how long does this job, mix or net take? Its answer is a `Prediction`."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 from tez2gspn.loading.extremes import extremes
 from tez2gspn.loading.members import name_of
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.trust import Trust, of_classes
+from tez2gspn.metamodels.application import Application
+from tez2gspn.metamodels.cluster import Cluster, Queue
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix, jobs_of
 from tez2gspn.metamodels.net import Net
@@ -23,13 +27,18 @@ from tez2gspn.solvers.result import JobResult, Measure, Result, seconds_of
 from tez2gspn.support.errors import NOWHERE, Tez2GspnError, listed, option, suggest
 
 _MOST_CLASSES = 4
+_LEAST_FOR_ONE = 0.05  # seconds; in less, a simulation may have no result
 _NARROW = 0.03
 
 
 def notes_on(subject: Job | Mix, engine: str) -> list[str]:
     """What a reader should know of the model itself."""
     jobs = jobs_of(subject).values()
-    notes = [*subject.notes, *_user_limits(subject)] if isinstance(subject, Mix) else []
+    notes = (
+        [*subject.notes, *_user_limits(subject), *_master_limits(subject)]
+        if isinstance(subject, Mix)
+        else []
+    )
     if engine != "fluid" and all(job.all_exponential for job in jobs):
         notes.append(
             "All task times are exponential, which overestimates real runs; "
@@ -44,15 +53,36 @@ def _user_limits(mix: Mix) -> Iterator[str]:
     def factor(names: list[str]) -> str:
         return f"queue.{names[0] if len(names) == 1 else 'QUEUE'}.user-limit-factor"
 
-    if held := [queue.name for queue in mix.in_use if queue.job_maximum < queue.maximum]:
+    def is_held(q: Queue) -> bool:
+        return q.job_maximum < q.maximum or any(mix.limits(q, h).user for h in mix.hosts.values())
+
+    if held := [queue.name for queue in mix.in_use if is_held(queue)]:
         yield (
             f"YARN's user limit holds a job back even on an idle cluster, in {listed(held)}; "
             f"{factor(held)} changes that."
         )
-    if free := [q.name for q in mix.in_use if (q.capacity or 0) < q.maximum <= q.job_maximum]:
+    unlimited = (q for q in mix.in_use if q.user_limit_factor is None)
+    if free := [q.name for q in unlimited if (q.capacity or 0) < q.maximum <= q.job_maximum]:
         yield (
             f"One job may borrow what other queues leave idle, in {listed(free)}. YARN's default "
             f"does not allow that; {factor(free)}=1 gives that default."
+        )
+
+
+def _master_limits(mix: Mix) -> Iterator[str]:
+    """Where YARN's own limit on masters could keep jobs waiting that run here."""
+
+    def could_wait(queue: Queue) -> bool:
+        host, master = mix.master(mix.classes_in(queue)[0])
+        busy = replace(mix.limits(queue, host), moves=True).masters_when_busy
+        return not mix.states_jobs(queue) and max(busy // host.use(master), 1) < mix.admitted(queue)
+
+    if mix.scheduling.moving_master_limit or len(mix.in_use) == 1:
+        return
+    if names := [queue.name for queue in mix.in_use if could_wait(queue)]:
+        yield (
+            f"While other queues are busy, YARN admits fewer jobs to {listed(names)} than here; "
+            f"queue.{names[0]}.maximum-am-resource-percent=0.1 gives its rule."
         )
 
 
@@ -127,10 +157,9 @@ class Prediction:
                 "In a mix each job first starts a master of its own, so even alone it can take "
                 "longer than its logged DAG did."
             )
+        classes = Counter(note for notes in told.values() for note in set(notes))
         for name, notes in told.items():
-            for note in notes:
-                is_common = all(note in others for others in told.values())
-                own.append(note if is_common else f"{name}: {note}")
+            own += [note if classes[note] == len(told) else f"{name}: {note}" for note in notes]
         return list(dict.fromkeys(own))
 
     @property
@@ -269,17 +298,24 @@ def _deadlines(subject: Job | Mix | Net, asked: tuple[Deadline, ...]) -> tuple[D
     return *asked, *(Deadline(time, job=name) for name, time in unnamed.items() if time)
 
 
+def time_left(result: Result, options: Options) -> float:
+    """For what is worked out beside a result: the rest of its time limit, or a tenth more."""
+    return max(options.max_seconds - result.solve_seconds, options.max_seconds / 10, 1e-3)
+
+
 def _with_slowdowns(result: Result, mix: Mix, options: Options) -> Result:
-    """Solve one job of each class on the empty cluster, all within one more time limit."""
-    seconds = max(options.max_seconds / len(mix.jobs), 1e-3)
-    options, jobs = (
-        replace(options, deadlines=(), max_seconds=seconds, percentiles=False),
-        dict(result.jobs),
-    )
-    for name, shared in result.jobs.items():
-        with suppress(Tez2GspnError):  # the mix's own measures stand without it
-            alone = engines.solve(Problem(mix.alone(name)), result.engine, options).response_time
-            assert alone
+    """Solve one job of each class on the empty cluster, as far as time allows."""
+    ends, jobs = perf_counter() + time_left(result, options), dict(result.jobs)
+    solved: dict[tuple[Application, Cluster], Measure | None] = {}  # classes may be alike
+    for number, (name, shared) in enumerate(result.jobs.items()):
+        job = mix.jobs[name]
+        if (key := (job.application, job.cluster)) not in solved and perf_counter() < ends:
+            seconds = max((ends - perf_counter()) / (len(jobs) - number), _LEAST_FOR_ONE)
+            own = replace(options, deadlines=(), max_seconds=seconds, percentiles=False)
+            with suppress(Tez2GspnError):  # the mix's own measures stand without it
+                found = engines.solve(Problem(mix.alone(name)), result.engine, own)
+                solved[key] = found.response_time
+        if alone := solved.get(key):
             ratio = shared.response_time.mean / alone.mean
             spread = math.hypot(*(m.half_width / m.mean for m in (shared.response_time, alone)))
             jobs[name] = replace(

@@ -89,7 +89,7 @@ def _of_class(run: Prediction, name: str) -> dict[str, Any]:
     if run.mix:
         job = run.mix.jobs[name]
         entries = {"model": job.source.file, "scenario": job.name, "queue": job.queue}
-        entries |= _inputs(job)
+        entries |= ({"user": job.user} if job.user else {}) | _inputs(job)
     return entries | _measures(run, name, ("vertices",))
 
 

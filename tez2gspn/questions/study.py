@@ -11,6 +11,7 @@ from typing import Any, Self
 from tez2gspn.loading import classes
 from tez2gspn.loading.mix import MixSetup
 from tez2gspn.loading.opening import open_setup
+from tez2gspn.loading.queues import PREEMPTION
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.setup import Setup
 from tez2gspn.metamodels.expressions import Settings
@@ -42,6 +43,7 @@ from tez2gspn.transforms.from_uml.to_job import Overrides
 Point = tuple[Level, ...]
 """A value for each axis."""
 Subject = Job | Mix
+_NO_VARIABLES = *classes.OPTIONS, PREEMPTION
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Study:
             if request.engine == "fluid":
                 fault = "the fluid engine runs one job at a time, not a mix"
                 raise Source(setup.label).error(fault, f"use {option('engine', 'sim')} or exact")
-            tried = (words_in(n, text) for n, text in wanted.items() if not n.endswith("ordering"))
+            tried = (words_in(n, text) for n, text in wanted.items() if n.endswith("queue"))
             setup = replace(setup, more_queues=tuple(name for some in tried for name in some))
         setup.require_known(setup.untagged(settings))
         columns, cases = read_cases(table, setup, settings) if table else ((), ((),))
@@ -181,6 +183,8 @@ class Study:
         axis, setup = self.axes[number], self.setup
         if not isinstance(setup, MixSetup) or "." in axis.name or len(axis.values) < 2:
             return False
+        if axis.name == PREEMPTION:
+            return False
         first, last = (self.inputs(there) for there in self._ends(number, point))
         return all(setup.split(name, *first) == setup.split(name, *last) for name in setup.classes)
 
@@ -194,7 +198,7 @@ class Study:
         if isinstance(subject, Job):
             return bool(axis.option) or key in subject.variables
         jobs = [job for name, job in subject.jobs.items() if owner in ("", name)]
-        is_variable = not axis.option and key.replace("_", "-") not in classes.OPTIONS
+        is_variable = not axis.option and key.replace("_", "-") not in _NO_VARIABLES
         drawn = self.setup.queue_variables if isinstance(self.setup, MixSetup) else ()
         return not (jobs and is_variable) or key in drawn or any(key in j.variables for j in jobs)
 

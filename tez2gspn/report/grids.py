@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import TypeVar
 
 from tez2gspn.metamodels.cluster import Queue
@@ -77,16 +78,21 @@ def queues(run: Prediction) -> Table:
         columns |= {
             "Capacity": lambda name: PERCENT.plain(float(queue[name].capacity or 0) / 100),
             "Maximum": lambda name: PERCENT.plain(float(queue[name].maximum) / 100),
-            "For one job": lambda name: _for_one_job(queue[name]),
+            "For one job": lambda name: _below(queue[name].job_maximum, queue[name]),
+            "For one user": lambda name: _for_one_user(queue[name]),
             "Ordering": lambda name: queue[name].ordering,
             "Jobs at once": lambda name: f"{queue[name].jobs:,}",
         }
     return _grid("Queue", {name: name for name in run.result.queues}, columns)
 
 
-def _for_one_job(queue: Queue) -> str | None:
-    is_limited = queue.job_maximum < queue.maximum
-    return PERCENT.plain(float(queue.job_maximum) / 100) if is_limited else None
+def _for_one_user(queue: Queue) -> str | None:
+    share = (queue.user_limit_factor or 0) * (queue.capacity or 0)
+    return _below(share, queue) if share > 0 else None
+
+
+def _below(percent: Fraction | int, queue: Queue) -> str | None:
+    return PERCENT.plain(float(percent) / 100) if percent < queue.maximum else None
 
 
 def hosts(result: Result, most: int) -> Table:

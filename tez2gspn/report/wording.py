@@ -36,6 +36,12 @@ PATTERN_NAMES = {
     "P16": "admission",
     "P17": "queue shares",
     "P18": "ordering",
+    "P19": "level",
+    "P20": "age",
+    "P21": "limits on masters",
+    "P22": "users",
+    "P23": "reservations",
+    "P24": "preemption",
 }
 
 

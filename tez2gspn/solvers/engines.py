@@ -1,31 +1,38 @@
 """One door to the three engines. Each is imported on use, since NumPy is slow to load."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from time import perf_counter
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Net
+from tez2gspn.solvers import shortage
 from tez2gspn.solvers.elapsed import split
 from tez2gspn.solvers.options import AUTOMATIC, Options
-from tez2gspn.solvers.queues import OverloadedError
+from tez2gspn.solvers.queues import DeadError, OverloadedError
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.errors import NOWHERE, listed, option, suggest
+from tez2gspn.transforms.to_net import copies
 from tez2gspn.transforms.to_net.job import to_net
 
 
-@dataclass(frozen=True)
+@dataclass
 class Problem:
-    """What is to be solved. Its net is made when it is first wanted, which `fluid` never does."""
+    """What is to be solved. Its net is made when it is first wanted, which `fluid` never does.
+
+    Solving a mix can replace its net by one with more `copies` of its classes.
+    """
 
     subject: Job | Mix | Net
     unfold: bool = False
+    copies: Mapping[str, int] | None = None
 
     @cached_property
     def net(self) -> Net:
         subject = self.subject
-        return subject if isinstance(subject, Net) else to_net(subject, self.unfold)
+        return subject if isinstance(subject, Net) else to_net(subject, self.unfold, self.copies)
 
 
 Engine = Callable[[Problem, Options], Result]
@@ -35,15 +42,11 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     if engine not in _ENGINES:
         raise NOWHERE.error(f"there is no engine {engine}", suggest(str(engine), _ENGINES))
     subject = problem.subject
-    try:
+    if isinstance(subject, Mix) and engine != "fluid":
+        result = _with_enough_copies(problem, subject, _ENGINES[engine], options)
+    else:
         result = _ENGINES[engine](problem, options)
-    except OverloadedError as error:
-        if not isinstance(subject, Mix):
-            raise
-        # More cores are no help where the limit on jobs is what binds.
-        limits = (f"queue.{queue.name}.jobs from {queue.jobs}" for queue in subject.in_use)
-        remedy = f"{error.remedy}, or let more run at once by raising {listed(limits)}"
-        raise OverloadedError(error.place.says(error.fault, remedy)) from None
+    result = shortage.told(result, subject.source, options)
     if isinstance(subject, Job):
         result = replace(result, elapsed=split(subject, result))
     elif isinstance(subject, Mix):
@@ -53,12 +56,45 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     for output in subject.outputs if isinstance(subject, Job) else ():
         owner = result.hosts[output.host] if output.host else result
         outputs[output.name] = getattr(owner, output.measure).mean / output.unit
-    warnings = *subject.warnings, *result.warnings
+    cautions = subject.cautions if isinstance(subject, Job) else ()
+    warnings = *subject.warnings, *cautions, *result.warnings
     if engine != "fluid":
         from tez2gspn.solvers.native import kernels
 
         warnings += kernels.warnings()
     return replace(result, outputs=outputs, warnings=warnings)
+
+
+def _with_enough_copies(problem: Problem, mix: Mix, engine: Engine, options: Options) -> Result:
+    """Solve again with more copies, for as long as admitted jobs had to wait for one."""
+    spent = 0.0
+    while True:
+        built, began = problem.copies or copies.for_load(mix), perf_counter()
+        # A try is given up only if there can be another, which gets a third of the time at least.
+        may_grow = spent < options.max_seconds / 2 and bool(copies.more(mix, built, mix.jobs))
+        own = replace(options, may_abandon=may_grow, spent=min(spent, options.max_seconds * 2 / 3))
+        try:
+            result = engine(problem, own)
+            spent += result.solve_seconds
+            if not (may_grow and (more := copies.more(mix, built, shortage.of(result, options)))):
+                return replace(result, solve_seconds=spent)
+        except OverloadedError as error:
+            spent += perf_counter() - began
+            if not (more := copies.more(mix, built, mix.jobs)):
+                raise _overloaded(mix, error) from None
+        except DeadError:
+            fault = "masters took all the room that their jobs' tasks need, so no job can go on"
+            remedy = "lower maximum-am-resource-percent or a queue's jobs, or enlarge the cluster"
+            raise mix.source.error(fault, remedy) from None
+        problem.copies = more
+        del problem.net
+
+
+def _overloaded(mix: Mix, error: OverloadedError) -> OverloadedError:
+    """More cores are no help where the limit on jobs is what binds."""
+    limits = (f"queue.{queue.name}.jobs from {queue.jobs}" for queue in mix.in_use)
+    remedy = f"{error.remedy}, or let more run at once by raising {listed(limits)}"
+    return OverloadedError(error.place.says(error.fault, remedy))
 
 
 def _sim(problem: Problem, options: Options, is_asked: bool = True) -> Result:

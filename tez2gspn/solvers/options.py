@@ -59,6 +59,7 @@ class Options:
     The chance of meeting each of the `deadlines` is measured. With `until_decided` a simulation
     stops once it is plain whether they are met. `every_node` asks for the mean of each place and
     the throughput of each transition. Without `percentiles`, the exact engine gives means only.
+    With `may_abandon`, a simulation of a mix ends as soon as its net proves to have too few copies.
     """
 
     precision: float = 0.01
@@ -72,6 +73,8 @@ class Options:
     every_node: bool = False
     percentiles: bool = True
     progress: Progress = silent
+    may_abandon: bool = False
+    spent: float = 0.0  # of `max_seconds`, on earlier tries
 
     def __post_init__(self) -> None:
         require_within("precision", self.precision, 1e-9, 1)

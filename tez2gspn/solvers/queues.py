@@ -11,6 +11,10 @@ class OverloadedError(Tez2GspnError):
     """Jobs arrive faster than they can be served."""
 
 
+class DeadError(Tez2GspnError):
+    """A net has come to a marking in which nothing can fire."""
+
+
 def fixed_service(workload: Closed | Open, service: float, source: Source) -> tuple[float, float]:
     """The mean response time and the throughput."""
     if isinstance(workload, Open):

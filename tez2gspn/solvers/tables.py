@@ -21,6 +21,7 @@ from tez2gspn.metamodels.measures import Measures
 from tez2gspn.metamodels.net import INFINITE, DelayFactor, DelayWeights, Net, Slowdown, Transition
 from tez2gspn.solvers import dependencies, fusing
 from tez2gspn.solvers.native.kernels import Records
+from tez2gspn.solvers.queues import DeadError
 from tez2gspn.solvers.result import Measure
 from tez2gspn.support.limits import PARALLELISM
 
@@ -56,6 +57,7 @@ TRANSITION = record(
     in_conflict="u1",  # its order among the transitions of its priority may matter
     preempts="u1",  # it may disable a timer that has a memory
     preemptible="u1",  # it has such timers
+    loses_newest="u1",
     most_repeats="i8",  # the firings in a row that may be made at once
     weights="i8", factor="i8", curve="i8", priority="i8", servers="i8",
     a="f8", b="f8", c="f8",  # the distribution's parameters; `a` is an immediate one's weight
@@ -131,7 +133,7 @@ class Tables:
 
     def dead(self, how: str) -> Exception:
         remedy = "check its initial marking and arc weights"
-        return self.net.source.error(f"the net is dead: {how}", remedy)
+        return DeadError(self.net.source.says(f"the net is dead: {how}", remedy))
 
     def endless_loop(self, through: str) -> Exception:
         return self.net.source.error(
@@ -174,6 +176,7 @@ def tabulate(net: Net) -> Tables:
     rows["in_conflict"][dependencies.in_conflict(immediate, arcs, changes)] = True
     rows["preempts"] = [bool(victims) for victims in preempted]
     rows["preemptible"][list(chain(*preempted))] = True
+    rows["loses_newest"] = [t.loses_newest for t in order]
     rows["weights"] = [weights[t.delay_weights] if t.delay_weights else NONE for t in order]
     rows["factor"] = [factors[t.delay_factor] if t.delay_factor else 0 for t in order]
     rows["curve"] = [slowdowns[t.slowdown] if t.slowdown else NONE for t in order]

@@ -38,7 +38,7 @@ _MASTER_TAGS = "amVirtualCores", "amMemory", "amStartTime"
 
 @dataclass(frozen=True)
 class Overrides:
-    """What a run may change besides variables. `start` and `queue` count only `in_mix`."""
+    """What a run may change besides variables. `start`, `queue`, `user` count only `in_mix`."""
 
     cv: float | None = None
     with_am: bool = False
@@ -48,6 +48,7 @@ class Overrides:
     in_mix: bool = False
     start: float | None = None
     queue: str | None = None
+    user: str | None = None
 
     def __post_init__(self) -> None:
         # 0 is a fixed time; just above it, a gamma's shape would overflow.
@@ -224,6 +225,7 @@ class Evaluation:
         parts: dict[str, Any] = {
             "startup": tags.duration(scenario, "hostDemand"),
             "close_time": tags.duration(scenario, "closeTime"),
+            "hold_time": tags.duration(scenario, "holdTime"),
             "reuse": tags.flag(scenario, "containerReuse"),
         }
         if parts["reuse"]:
@@ -234,6 +236,8 @@ class Evaluation:
         if overrides.in_mix:
             drawn = tags.first(scenario, "queue", DEFAULT_QUEUE, lambda value: value.text)
             parts["queue"] = overrides.queue or drawn
+            user = tags.first(scenario, "user", "", lambda value: value.text)
+            parts["user"] = overrides.user or user or None
         return parts
 
     def _master(self, host: Host) -> dict[str, Any]:

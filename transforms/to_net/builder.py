@@ -70,6 +70,7 @@ class NetBuilder:
         self.tokens: dict[str, int] = {}
         self.drafts: list[Draft] = []
         self.contention = Contention()
+        self.interrupted: set[str] = set()  # the places from which preemption takes tasks
 
     def box(self, label: str, column: int, *, prefixed: bool = True) -> "Box":
         """A frame in the drawing. Its nodes get ids such as `Map_1.queued`."""
@@ -114,6 +115,7 @@ class NetBuilder:
                 delay_weights=t.delay_weights,
                 delay_factor=t.delay_factor,
                 slowdown=slowed.get(t.id),
+                loses_newest=bool(t.delay) and not self.interrupted.isdisjoint(t.takes),
             )
             for t in self.drafts
         )

@@ -57,11 +57,13 @@ class BuiltVertex:
 
 @dataclass(frozen=True)
 class BuiltDag:
-    """`ending` is enabled just before `t_end` fires."""
+    """`ending` is enabled just before `t_end` fires. `gone` gives up the last containers."""
 
     vertices: Mapping[str, BuiltVertex]
     t_end: Draft
     ending: Arcs
+    gone: Draft
+    spares: Mapping[str, p12.Spares]
 
 
 def build_dag(
@@ -73,6 +75,7 @@ def build_dag(
     pools: Mapping[str, Pool],
     unfolded: set[str],
     is_alone: bool = False,
+    lingering: tuple[Arcs, Draft] | None = None,
 ) -> BuiltDag:
     """`box` makes a box from a label and a column. `started` fires when start-up is over."""
     spares = {}
@@ -131,9 +134,12 @@ def build_dag(
     )
     leftovers += (mark_ended(job, b.tasks, b.finish) for b in built.values() if not b.finish.puts)
     t_end, ending = end_of_job(end_box, job, reached, summed(leftovers), is_alone)
+    holding, gone = lingering or ({}, t_end)
+    t_end.put(holding)
+    last = dict(gone.takes) if lingering else ending
     for name, found in spares.items():
-        p12.end_of_spares(pools[name].box, job, found, pools[name].supply, ending)
-    return BuiltDag(built, t_end, ending)
+        p12.end_of_spares(pools[name].box, job, found, pools[name].supply, last)
+    return BuiltDag(built, t_end, ending, gone, spares)
 
 
 def end_column(job: Job) -> int:
@@ -161,11 +167,10 @@ def _containers(job: Job, v: Vertex, pool: Pool, spares: p12.Spares | None, cap:
         start=Priority.START,
         prelaunch=supply.prelaunch,
     )
-    killed = total(supply.returns[size], one(cap.free))
     return Containers(
         acquisitions=(new, p12.in_spare(job, spares[size], cap)) if spares else (new,),
-        ended=total(spares[size], one(cap.free)) if spares else killed,
-        killed=killed,
+        ended=total(spares[size] if spares else supply.releases[size], one(cap.free)),
+        killed=total(supply.returns[size], one(cap.free)),
         ready=demand.ready[size],
         early=demand.early[size],
         waiting=demand.waiting,

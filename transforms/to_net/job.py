@@ -1,5 +1,7 @@
 """A `Job` becomes a `Net`: one job at a time, on hosts that it has to itself."""
 
+from collections.abc import Mapping
+
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.measures import Measures
 from tez2gspn.metamodels.mix import Mix
@@ -7,6 +9,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.workload import Once
 from tez2gspn.transforms.to_net import measures
 from tez2gspn.transforms.to_net.builder import NetBuilder, one, total
+from tez2gspn.transforms.to_net.copies import for_load
 from tez2gspn.transforms.to_net.dag import Pool, build_dag, end_column, vary_runs
 from tez2gspn.transforms.to_net.patterns import p1_scenario as p1
 from tez2gspn.transforms.to_net.patterns import p7_host as p7
@@ -16,13 +19,15 @@ from tez2gspn.transforms.to_net.patterns.p15_master import start_master
 from tez2gspn.transforms.to_net.patterns.ports import Heartbeat, Supply
 
 
-def to_net(subject: Job | Mix, unfold: bool = False) -> Net:
-    """`unfold` keeps a lane for each task of a one-to-one edge."""
+def to_net(
+    subject: Job | Mix, unfold: bool = False, copies: Mapping[str, int] | None = None
+) -> Net:
+    """`unfold` keeps a lane for each task of a one-to-one edge. `copies` are by class."""
     if isinstance(subject, Job):
         return _job_to_net(subject, unfold)
     from tez2gspn.transforms.to_net.mix import mix_to_net  # on use, for a quicker start
 
-    return mix_to_net(subject, unfold)
+    return mix_to_net(subject, unfold, copies or for_load(subject))
 
 
 def _job_to_net(job: Job, unfold: bool) -> Net:
@@ -76,6 +81,7 @@ def _supply(host: p7.Resources, beat: Heartbeat) -> Supply:
         takes={size: total(room, beat.permit) for size, room in host.room.items()},
         puts=dict.fromkeys(host.room, beat.spent),
         returns=host.room,
+        releases=host.room,
         permit=beat.permit,
         after_eviction=beat.permit,
     )

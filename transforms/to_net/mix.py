@@ -1,47 +1,45 @@
-"""A `Mix` becomes a `Net`: a copy of a class's subnet for each of its jobs that can run at once."""
+"""A `Mix` becomes a `Net`: a copy of a class's subnet for each of its jobs that run at once."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
-from tez2gspn.metamodels.cluster import Container, Host
-from tez2gspn.metamodels.measures import Measures, Reward, Span
+from tez2gspn.metamodels.cluster import Queue
+from tez2gspn.metamodels.job import Job
+from tez2gspn.metamodels.measures import WITHOUT_COPY, Measures, Reward, Span
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.net import Arcs, Net
 from tez2gspn.metamodels.workload import Once
 from tez2gspn.transforms.to_net import measures
-from tez2gspn.transforms.to_net.builder import Box, Draft, NetBuilder, one, times, total
+from tez2gspn.transforms.to_net.admission import Admission, Gate
+from tez2gspn.transforms.to_net.builder import Box, Draft, NetBuilder, one, summed, total
 from tez2gspn.transforms.to_net.dag import BuiltDag, Pool, build_dag, end_column, vary_runs
 from tez2gspn.transforms.to_net.patterns import p1_scenario as p1
-from tez2gspn.transforms.to_net.patterns import p7_host as p7
 from tez2gspn.transforms.to_net.patterns import p15_master as p15
-from tez2gspn.transforms.to_net.patterns import p16_admission as p16
 from tez2gspn.transforms.to_net.patterns import p17_shares as p17
 from tez2gspn.transforms.to_net.patterns import p18_ordering as p18
+from tez2gspn.transforms.to_net.patterns import p20_age as p20
 from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes
-from tez2gspn.transforms.to_net.patterns.p11_heartbeat import end_of_pause, heartbeat
-from tez2gspn.transforms.to_net.patterns.ports import Cap, Condition, Heartbeat, Supply
+from tez2gspn.transforms.to_net.patterns.p11_heartbeat import end_of_pause
+from tez2gspn.transforms.to_net.patterns.p24_preemption import Victim
+from tez2gspn.transforms.to_net.patterns.ports import BySize, Cap, Condition, Supply
 from tez2gspn.transforms.to_net.priorities import Priority
+from tez2gspn.transforms.to_net.shared_host import Account, SharedHost
 
-
-@dataclass(frozen=True)
-class _SharedHost:
-    box: Box
-    resources: p7.Resources
-    beat: Heartbeat
-    shares: Mapping[str, p17.Share]
-    levels: Mapping[str, p18.Level]
+_Ageing = Callable[[Box, str, Draft], p20.Age]
 
 
 @dataclass
 class _Copy:
-    """One job's place in the net. `held` has, by host, what it may still hold and that at first."""
+    """One job's place in the net. `waiting` counts its ready tasks on all hosts, where it must."""
 
     name: str
     label: str
     t_ini: Draft
-    positions: list[Arcs]
+    age: p20.Age
     cap: Cap
-    held: dict[str, tuple[str, int]] = field(default_factory=dict)
+    waiting: str | None
+    accounts: dict[str, Account] = field(default_factory=dict)
+    turns: dict[str, Arcs] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,22 @@ class _Built:
     dag: BuiltDag
 
 
-def mix_to_net(mix: Mix, unfold: bool) -> Net:
-    return _MixBuilder(mix, unfold).net()
+def mix_to_net(mix: Mix, unfold: bool, copies: Mapping[str, int]) -> Net:
+    return _MixBuilder(mix, unfold, copies).net()
 
 
 class _MixBuilder:
-    def __init__(self, mix: Mix, unfold: bool) -> None:
-        self._mix, self._net = mix, NetBuilder()
-        self._unfolded = {n: keep_lanes(job, unfold, mix.copies(n)) for n, job in mix.jobs.items()}
+    def __init__(self, mix: Mix, unfold: bool, copies: Mapping[str, int]) -> None:
+        self._mix, self._copies, self._net = mix, copies, NetBuilder()
+        self._unfolded = {n: keep_lanes(job, unfold, copies[n]) for n, job in mix.jobs.items()}
         self._coupled = {n for n, job in mix.jobs.items() if job.cap and len(job.hosts) > 1}
-        self._offering = Priority.OFFER_ON_ALL_HOSTS if self._coupled else Priority.OFFER
+        starts = {n: j.workload.start for n, j in mix.jobs.items() if isinstance(j.workload, Once)}
+        self._ranks = {n: rank for rank, n in enumerate(sorted(starts, key=starts.__getitem__))}
+        offering = Priority.OFFER_ON_ALL_HOSTS if self._coupled else Priority.OFFER
+        self._hosts = {
+            name: SharedHost(self._net, mix, host, (offering, number), copies)
+            for number, (name, host) in enumerate(mix.hosts.items())
+        }
 
     def net(self) -> Net:
         mix, net = self._mix, self._net
@@ -73,134 +77,150 @@ class _MixBuilder:
             for name, job in mix.jobs.items()
             if job.workload
         }
-        heads: dict[str, p16.Head] = {}
-        vacancies = {}
+        admission = Admission(mix, self._hosts, submissions, self._ranks)
+        gates: dict[str, Gate] = {}
+        ageing = {}
         for queue in mix.in_use:
-            box, admitted = net.box(f"queue {queue.name}", -3), mix.admitted(queue)
-            applicants = {
-                name: p16.Applicant(submissions[name].queue, mix.population(name))
-                for name in mix.classes_in(queue)
-            }
-            heads |= p16.line(box, queue, admitted, applicants)
-            vacancies[queue.name] = p16.vacancies(box, queue, admitted)
-        self._hosts = {name: self._host(host) for name, host in mix.hosts.items()}
+            box = net.box(f"queue {queue.name}", -3)
+            gates |= admission.gates(box, queue)
+            ageing[queue.name] = self._ageing(box, queue)
 
         built: dict[str, list[_Built]] = {}
         for name, job in mix.jobs.items():
-            labels = [f"{name} {number}" for number in range(1, mix.copies(name) + 1)]
+            labels = [f"{name} {number}" for number in range(1, self._copies[name] + 1)]
             labels = labels if len(labels) > 1 else [f"{name} job"]
-            built[name] = [self._job(name, label, vacancies[job.queue]) for label in labels]
+            built[name] = [self._job(name, each, gates[name], ageing[job.queue]) for each in labels]
             for each in built[name]:
-                each.copy.t_ini.take(heads[name].takes).put(heads[name].puts)
                 each.dag.t_end.put(submissions[name].leaves, round_.job_ends if round_ else {})
         spans = [span for n in built for span in _spans(n, submissions[n].submit, built[n])]
         if round_:
             spans.append(measures.span(("makespan",), round_.begin, round_.end))
             for host in self._hosts.values():
-                end_of_pause(host.box, host.resources.host, host.beat, round_.end.takes)
+                end_of_pause(host.box, host.host, host.beat, round_.end.takes)
+                round_.begin.test(host.empty)
         facts = (v for name, job in mix.jobs.items() for v in measures.vertex_facts(job, name))
-        declared = Measures(tuple(spans), tuple(self._rewards(built)), tuple(facts))
+        declared = Measures(tuple(spans), tuple(self._rewards(built, gates)), tuple(facts))
         return net.freeze(mix.name, declared, mix.source)
 
-    def _sizes(self, h: Host, classes: list[str]) -> list[Container]:
-        """The sizes of the classes' containers on the host, with those of masters last."""
-        tasks = [size for name in classes for size in p7.task_sizes(self._mix.jobs[name], h)]
-        masters = [size for home, size in map(self._mix.master, classes) if home is h]
-        return list(dict.fromkeys(tasks + masters))
+    def _ageing(self, box: Box, queue: Queue) -> _Ageing | None:
+        if self._mix.runs_once:
+            return None
+        copies = sum(self._copies[name] for name in self._mix.classes_in(queue))
+        if (admitted := min(copies, self._mix.admitted(queue))) <= p20.MOST_POSITIONS:
+            return p20.Positions(box, queue, admitted).age
+        return p20.Ranks(box, queue, copies).age
 
-    def _host(self, h: Host) -> _SharedHost:
-        mix, box = self._mix, self._net.box(h.name, -2)
-        sizes = self._sizes(h, list(mix.jobs))
-        resources, beat = p7.host(box, h, sizes), heartbeat(box, h, is_shared=True)
-        queues = {q: own for q in mix.in_use if (own := self._sizes(h, mix.classes_in(q)))}
-        levels = {
-            q.name: p18.level(box, q, h, own)
-            for q, own in queues.items()
-            if q.ordering == "fair" and mix.admitted(q) > 1
-        }
-        shares = p17.shares(box, h, list(queues), sizes, beat.permit)
-        return _SharedHost(box, resources, beat, shares, levels)
-
-    def _job(self, name: str, label: str, vacant: list[Arcs]) -> _Built:
+    def _job(self, name: str, label: str, gate: Gate, ageing: _Ageing | None) -> _Built:
         mix, net, job = self._mix, self._net, self._mix.jobs[name]
         first_of_job, box = len(net.drafts), net.box(label, -1)
-        p_ini, t_ini = p1.scenario(box, job, Priority.ADMIT)
-        positions, ended = p16.age(box, mix.queue_of(name), vacant, p_ini, t_ini)
-        copy = _Copy(name, label, t_ini, positions, p1.task_cap(box, job))
+        p_ini, t_ini = p1.scenario(box, job, Priority.ADMIT, 0)
+        t_ini.take(one(gate.admitted))
+        age = ageing(box, p_ini, t_ini) if ageing else p20.known(self._ranks[name], p_ini)
+        yields = mix.has_circle_of_hosts and len(job.hosts) > 1
+        waiting = box.subnet("P18", job.source).place("waiting_anywhere") if yields else None
+        copy = _Copy(name, label, t_ini, age, p1.task_cap(box, job), waiting)
         needs_master = p15.request_master(box, job, t_ini)
-        pools = {
-            h.name: self._pool(copy, mix.hosts[h.name], needs_master)
-            for h in job.hosts
-            if self._sizes(mix.hosts[h.name], [name])
-        }
+        used = [host for h in job.hosts if (host := self._hosts[h.name]).sizes([name])]
+        pools = {host.host.name: self._pool(copy, host, used, needs_master) for host in used}
+
         home, master = mix.master(name)
-        granted = p15.grant_master(box, job, needs_master, pools[home.name].supply)
+        account, asking = copy.accounts[home.name], self._hosts[home.name].asking(job.queue, master)
+        takes = total(needs_master, asking, copy.turns[home.name], account.takes[master])
+        granted = p15.grant_master(box, job, takes, account.puts[master])
         started = p1.start_up(box, job, p15.start_master(box, job, granted))
 
         def own_box(title: str, column: int) -> Box:
             return net.box(f"{label}: {title}", column)
 
-        end = own_box("end", end_column(job))
-        dag = build_dag(own_box, end, job, started, copy.cap, pools, self._unfolded[name])
-        dag.t_end.put(ended, pools[home.name].supply.returns[master])
+        end, lingering = own_box("end", end_column(job)), p15.linger(box, job)
+        dag = build_dag(
+            own_box, end, job, started, copy.cap, pools, self._unfolded[name], lingering=lingering
+        )
+        watched = summed(mark.watched for each in copy.accounts.values() for mark in each.marks)
+        t_ini.put(asking, watched, *(host.reservation.changed for host in used))
+        dag.gone.take(gate.takes, watched).put(gate.puts, age.ended, account.releases[master])
+        for host in used:
+            self._expose(copy, host, pools[host.host.name], dag)
         vary_runs(job, t_ini, net.drafts[first_of_job:])
         return _Built(copy, granted, dag)
 
-    def _pool(self, copy: _Copy, h: Host, needs_master: Arcs) -> Pool:
+    def _pool(
+        self, copy: _Copy, host: SharedHost, used: list[SharedHost], needs_master: Arcs
+    ) -> Pool:
         """What one job asks of one host, when it has the turn, and what it holds."""
-        mix, job, host = self._mix, self._mix.jobs[copy.name], self._hosts[h.name]
-        queue, box = mix.queue_of(copy.name), self._net.box(f"{copy.label}: {h.name}", -1)
-        sub, share, level = (
-            box.subnet("P18", job.source),
-            host.shares[queue.name],
-            host.levels.get(queue.name),
-        )
-        copy.held[h.name] = p17.limit(box.subnet("P17", job.source), "p_job", h, queue.job_maximum)
-        turn, margin = one(sub.place("turn")), p18.margin(sub, level) if level else None
-        own, room = {}, {}
-        for size in self._sizes(h, [copy.name]):
-            own[size] = total(
-                {copy.held[h.name][0]: h.use(size)},
-                times(h.use(size) // level.unit, one(margin)) if level else {},
-            )
-            capped = {copy.held[h.name][0]: h.use(size)} if queue.job_maximum < 100 else {}
-            room[size] = total(host.resources.room[size], share.room[size], capped)
-        supply = Supply(
-            room=room,
-            takes={
-                s: total(turn, host.resources.room[s], share.room[s], share.takes[s], own[s])
-                for s in own
-            },
-            puts={s: total(host.beat.spent, share.puts[s]) for s in own},
-            returns={s: total(host.resources.room[s], share.returns[s], own[s]) for s in own},
-            permit=host.beat.permit,
-            after_eviction=turn,
-            prelaunch=Priority.PRELAUNCH
-            if copy.name in self._coupled
-            else Priority.PRELAUNCH_ON_OFFER,
-            precedence=self._precedence(copy.name),
-        )
-        demand, requests = p18.requests(box, job, h, copy.cap, room)
-        home, master = mix.master(copy.name)
+        job, h = self._mix.jobs[copy.name], host.host
+        box = self._net.box(f"{copy.label}: {h.name}", -1)
+        sub = box.subnet("P18", job.source)
+        account = copy.accounts[h.name] = host.account(box, copy.name)
+        turn = copy.turns[h.name] = one(sub.place("turn"))
+        demand, requests = p18.requests(box, job, h, copy.cap, copy.waiting)
+        home, master = self._mix.master(copy.name)
         if home is h:
-            requests["master"] = Condition(total(needs_master, room[master]))
-        p17.contest(
-            box.subnet("P17", job.source), share, host.beat.permit, requests, self._offering
-        )
-        offers = p18.offer(box, job, copy.positions, requests, share.leads, turn, self._offering)
-        if level and margin:
-            p18.hold_to_level(sub, level, margin, offers, requests, share.leads, self._offering)
+            requests["master"] = master, Condition(needs_master)
+        self._ask(box, copy, host, requests)
         p18.decline(sub, turn, host.beat.permit, demand, copy.cap, bool(self._coupled))
+
+        def adding(arcs: BySize, *more: Arcs) -> BySize:
+            return {size: total(own, *more) for size, own in arcs.items()}
+
+        def counted(arcs: BySize) -> BySize:
+            return {size: total(own, host.asking(job.queue, size)) for size, own in arcs.items()}
+
+        # A job evicts for a task on another host only once that host has nothing to grant.
+        others = summed(other.beat.permit for other in used if copy.waiting and other is not host)
+        task, is_coupled = host.reservation.task, copy.name in self._coupled
+        supply = Supply(
+            room={s: total(host.resources.room[s], own) for s, own in account.allowed.items()},
+            takes=adding(account.takes, turn, task),
+            puts=account.puts,
+            returns=adding(account.returns, task),
+            releases=adding(account.releases, task),
+            permit=total(host.beat.permit, others),
+            after_eviction=total(turn, others),
+            prelaunch=Priority.PRELAUNCH if is_coupled else Priority.PRELAUNCH_ON_OFFER,
+            precedence=self._ranks.get(copy.name, 0),  # jobs that recur draw lots
+        )
+        demand = replace(demand, ready=counted(demand.ready), early=counted(demand.early))
         return Pool(box, supply, demand)
 
-    def _precedence(self, name: str) -> int:
-        """Jobs that run once evict in the order of their submission. Others draw lots."""
-        starts = {
-            n: j.workload.start for n, j in self._mix.jobs.items() if isinstance(j.workload, Once)
-        }
-        return sorted(starts, key=starts.__getitem__).index(name) if starts else 0
+    def _ask(self, box: Box, copy: _Copy, host: SharedHost, requests: p18.Requests) -> None:
+        """Each request that its limits allow takes part in the host's offers."""
+        job, h, reservation = self._mix.jobs[copy.name], host.host, host.reservation
+        account, share, asks = copy.accounts[h.name], host.shares[job.queue], {}
+        for kind, (size, request) in requests.items():
+            allowed = Condition(total(request.present, account.allowed[size]), request.absent)
+            present, absent = allowed.present, total(allowed.absent, reservation.reserved)
+            asks[kind] = Condition(total(present, host.resources.room[size]), absent)
+            if host.preemptor:
+                host.preemptor.plead(box.subnet("P24", job.source), job.queue, kind, allowed)
+        puts = dict.fromkeys(asks, copy.turns[h.name])
+        for kind, (size, request) in requests.items():
+            if size in reservation.sizes:
+                present = total(request.present, account.allowed[size])
+                absent = total(request.absent, reservation.reserved, reservation.no_tasks)
+                asks[f"{kind}_to_wait"] = Condition(present, absent)
+                puts[f"{kind}_to_wait"] = total(host.beat.permit, reservation.reserved)
+        sub = box.subnet("P17", job.source)
+        for kind, ask in asks.items():
+            p17.bid(sub, share, host.beat.permit, kind, ask, host.order)
+        offers = {kind: (ask, puts[kind]) for kind, ask in asks.items()}
+        sub = box.subnet("P18", job.source)
+        p18.offer(sub, account.marks, copy.age, offers, share.leads, host.order)
 
-    def _rewards(self, built: Mapping[str, list[_Built]]) -> Iterator[Reward]:
+    def _expose(self, copy: _Copy, host: SharedHost, pool: Pool, dag: BuiltDag) -> None:
+        if not host.preemptor:
+            return
+        job, (home, master) = self._mix.jobs[copy.name], self._mix.master(copy.name)
+        place, tokens = copy.accounts[host.host.name].held
+        has_tasks = Condition({}, {place: tokens - (home.use(master) if home is host.host else 0)})
+        victims = list(_victims(job, host, pool, dag, copy.cap))
+        self._net.interrupted.update(place for victim in victims for place in victim.takes)
+        sub = pool.box.subnet("P24", job.source)
+        host.preemptor.expose(sub, job.queue, copy.age, has_tasks, victims)
+
+    def _rewards(
+        self, built: Mapping[str, list[_Built]], gates: Mapping[str, Gate]
+    ) -> Iterator[Reward]:
         mix = self._mix
         dags = [each.dag for copies in built.values() for each in copies]
         for host in self._hosts.values():
@@ -210,10 +230,10 @@ class _MixBuilder:
 
         def held_by(classes: list[str]) -> list[tuple[str, int, float]]:
             return [
-                (place, tokens, wholes[host])
+                (*account.held, wholes[host])
                 for name in classes
                 for each in built[name]
-                for host, (place, tokens) in each.copy.held.items()
+                for host, account in each.copy.accounts.items()
             ]
 
         for queue in mix.in_use:
@@ -223,6 +243,24 @@ class _MixBuilder:
             yield measures.share_held(("jobs", name, "utilization"), held_by([name]))
         for name, copies in built.items():
             yield from measures.vertex_rewards(("jobs", name), [each.dag for each in copies])
+            if len(copies) < mix.copies(name):
+                per = "jobs", name, "response_time"
+                yield Reward(("jobs", name, WITHOUT_COPY), {gates[name].admitted: 1.0}, per=per)
+
+
+def _victims(job: Job, host: SharedHost, pool: Pool, dag: BuiltDag, cap: Cap) -> Iterator[Victim]:
+    """The newest containers first: spares, and then the tasks of the last vertex to have begun."""
+    h, releases = host.host, pool.supply.releases
+    for size, spare in dag.spares.get(h.name, {}).items():
+        yield Victim("spare", h.use(size), spare, releases[size])
+    for v in (v for v in reversed(job.vertices) if v.host.name == h.name):
+        built, freed = dag.vertices[v.name], total(releases[v.container], one(cap.free))
+        for number, lane in reversed(list(enumerate(built.tasks.lanes))):
+            unready = built.early[number].asking if built.early else lane.asking
+            for place in (*lane.preparing, *one(lane.idle)):
+                yield Victim(v.name, h.use(v.container), one(place), total(unready, freed))
+            for place in lane.working:
+                yield Victim(v.name, h.use(v.container), one(place), total(lane.asking, freed))
 
 
 def _spans(name: str, submit: Draft, copies: list[_Built]) -> Iterator[Span]:

@@ -19,6 +19,10 @@ class Priority(IntEnum):
     MOVE_UP = auto()
     ADMIT = auto()
     JOIN_LINE = auto()
+    END_OF_REVIEW = auto()
+
+    # A round of preemption is complete before any room is granted.
+    PREEMPT = auto()
 
     # A job's spare containers go first.
     START_IN_SPARE = auto()
@@ -38,14 +42,16 @@ class Priority(IntEnum):
     PRELAUNCH = auto()
     WITHDRAW_OFFER = auto()
 
+    WATCH = auto()  # what the timer of preemption sees, once all else has settled
     END_OF_ROUND = auto()
 
 
 class Step(IntEnum):
     """The order within an offer, which is complete before another begins."""
 
-    CHALLENGE = auto()
-    LOWER = auto()
+    BID = auto()
+    CONTEST = auto()
+    APPROACH = auto()  # a level moves to a job that it has passed
     OFFER = auto()
-    RAISE = auto()
-    NOMINATE = auto()
+    RETREAT = auto()  # no job is at the level, so it moves on
+    CLOSE = auto()

@@ -89,6 +89,8 @@ def _scenario(job: Job) -> Tags:
         closeTime=_time(application.close_time),
         runVariation=application.run_variation,
         queue=job.queue != DEFAULT_QUEUE and job.queue,
+        user=job.user,
+        holdTime=_time(application.hold_time),
         submitTime=start,
         respT=[*deadline, *_outputs(job, "response_time")],
         throughput=_outputs(job, "throughput"),

@@ -79,7 +79,8 @@ def _divided(
             fault = f"the capacities come to {float(percent):g} % ({parts})"
             if percent > 100:
                 raise source.error(fault, "make them add up to 100")
-            problems.warn(source, f"{fault}, and are taken as written", "YARN wants 100")
+            if f"{parent}.auto-create-child-queue.enabled" not in properties:  # more may come
+                problems.warn(source, f"{fault}, and are taken as written", "YARN wants 100")
     fixed = min(absolute, share.capacity)  # YARN shrinks sizes that the cluster cannot give
     left = share.capacity - fixed
     units = {

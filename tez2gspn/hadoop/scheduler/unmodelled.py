@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from fractions import Fraction
 
-from tez2gspn.hadoop.scheduler import shares
+from tez2gspn.hadoop.scheduler import shares, site
 from tez2gspn.hadoop.scheduler.capacity import Scheduler, lineage
 from tez2gspn.hadoop.scheduler.files import PREFIX, Property
 from tez2gspn.metamodels.mix import Mix
-from tez2gspn.support.errors import Message, Problems, listed, nearest
+from tez2gspn.support.errors import Message, nearest
 
 _FEW_JOBS = 100  # arrivals that a cluster can carry hardly make a longer line
 
@@ -17,20 +18,21 @@ def _unless(*neutral: str) -> Callable[[str], bool]:
     return lambda text: re.sub(r"\.0*$", "", text.lower()) not in neutral
 
 
-_ON, _OFF, _SET = _unless("false"), _unless("true"), _unless()
-_PREEMPTION = "no job takes a container from another"
-_USERS = "users are not told apart"
+_ON, _SET = _unless("false"), _unless()
+_PREEMPTION = "a queue is helped only up to its capacity, and at the end of the wait"
+_USERS = "all users have the same limits"
 _MAPPING = "each class stays in the queue that it is given"
 _HEARTBEAT = "a node grants one container at each heartbeat"
 
 # By the part of the name after the queue's path: when it matters, and what the model does.
 _UNMODELLED: Mapping[str, tuple[Callable[[str], bool], str]] = {
-    "yarn.resourcemanager.scheduler.monitor.enable": (_ON, _PREEMPTION),
-    "*intra-queue-preemption.enabled": (_ON, _PREEMPTION),
-    "*disable_preemption": (_OFF, _PREEMPTION),
     "lazy-preemption-enabled": (_ON, _PREEMPTION),
     "*underutilized-preemption.enabled": (_ON, _PREEMPTION),
-    "minimum-user-limit-percent": (_unless("100"), _USERS),
+    "*preemption-to-balance-queue-after-satisfied.enabled": (_ON, _PREEMPTION),
+    "yarn.resourcemanager.scheduler.class": (
+        lambda text: not text.endswith("CapacityScheduler"),
+        "the rules are those of the Capacity Scheduler",
+    ),
     "user-settings.*.weight": (_unless("1"), _USERS),
     "user.*max-parallel-apps": (_SET, _USERS),
     "priority": (_unless("0"), "the queue that uses least of its capacity goes first"),
@@ -55,8 +57,9 @@ _MODELLED = (
     *("queues", "capacity", "maximum-capacity", "state", "ordering-policy", "user-limit-factor"),
     *("maximum-am-resource-percent", "maximum-applications", "max-parallel-apps"),
     *("global-queue-max-application", "maximum-allocation-mb", "maximum-allocation-vcores"),
+    *("minimum-user-limit-percent", "disable_preemption"),
 )
-_OF_LEAVES = ("user-limit-factor", "maximum-am-resource-percent")
+_OF_LEAVES = ("user-limit-factor", "maximum-am-resource-percent", "minimum-user-limit-percent")
 _HARMLESS = (
     *("acl_*", "accessible-node-labels*", "*locality*", "default-application-priority"),
     *("queue-mappings-override.*", "workflow-priority-mappings-override.*", "mapping-rule-format"),
@@ -64,6 +67,7 @@ _HARMLESS = (
     *("application.fail-fast", "legacy-queue-mode.enabled", "reservations-continue-look-*"),
     *("multi-node-sorting.*", "ordering-policy.*", "user-metrics.*", "queue.auto.*"),
     *("allow-zero-capacity-sum", "skip-allocate-*", "reservation-*", "show-reservations-*"),
+    *("intra-queue-preemption.*", "*.auto-queue-creation-v2.*"),
 )
 
 
@@ -78,7 +82,7 @@ def warnings(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
             yield entry.source.says("YARN ignores it on a parent queue", "set it on each leaf")
         elif not path or path in in_use:
             yield from _of_setting(key, entry)
-    yield from _of_parents(scheduler, mix)
+    yield from _of_preemption_within(scheduler, mix)
     yield from _of_rejections(scheduler, mix)
 
 
@@ -104,25 +108,19 @@ def _of_setting(key: str, entry: Property) -> Iterator[Message]:
         )
 
 
-def _of_parents(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
-    """A parent's limits hold for each of its leaves, but not for their sum."""
-    for path, share in scheduler.shares(mix.jobs.values(), Problems()).items():
-        below = [q for q in mix.in_use if path in lineage(scheduler.leaves[q.name])[:-1]]
-        fault = f"it holds for each of {listed(q.name for q in below)}, but not for their sum"
-        if len(below) < 2:
-            continue
-        cap = scheduler.properties.get(f"{path}.maximum-capacity")
-        if cap and share.maximum < min(100, sum(queue.maximum for queue in below)):
-            yield cap.source.says(fault)
-        apps = scheduler.parallel_apps(path)
-        if apps and apps.number < sum(map(mix.admitted, below)):
-            yield apps.source.says(fault)
+def _of_preemption_within(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
+    """It acts only between users, in a queue that limits them to less than all of it."""
+    key = f"{site.PREEMPTION}intra-queue-preemption.enabled"
+    acts = mix.scheduling.preemption and any(q.minimum_user_limit < 100 for q in mix.in_use)
+    if acts and site.is_on(scheduler.properties, key):
+        fault = "it is not modelled: no job takes a container from another in its own queue"
+        yield scheduler.properties[key].source.says(fault)
 
 
 def _of_rejections(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
     for queue in mix.in_use:
         names = mix.classes_in(queue)
-        most, entry = scheduler.most_submitted(queue.name, queue.capacity or queue.maximum)
+        most, entry = scheduler.most_submitted(queue.name, queue.capacity or Fraction(0))
         if entry and most < sum(min(mix.population(name), _FEW_JOBS) for name in names):
             fault = f"YARN rejects more than {most} jobs in {queue.name}; in the model they wait"
             yield entry.source.says(fault)

@@ -35,6 +35,8 @@ _OTHER_PARTS = {
 _MOST_ROWS = 40  # of the timeline
 _MOST_HOSTS = 5
 _MOST_NODES, _MOST_IN_A_BOX, _MOST_IN_A_WHOLE = 1_200, 60, 300
+_MOST_NODES, _MOST_IN_A_BOX = 1_200, 60
+_MOST_WITH_NEIGHBOURS = 80  # the time to untangle a drawing grows with the fourth power of this
 
 
 def document(run: Prediction, data: ChartData, options: Options) -> Document:
@@ -181,14 +183,18 @@ def _boxes(net: Net, mix: Mix | None) -> list[tuple[str, list[str], Any]]:
     for node in sorted(net.nodes, key=lambda node: node.position):
         members[node.group].append(node)
     # The copies of a class are alike, so the first stands for all.
-    counts = {name: mix.copies(name) for name in mix.jobs} if mix else {}
-    copies = tuple(f"{name} {n}: " for name, count in counts.items() for n in range(2, count + 1))
-    labels = [label for label in members if not f"{label}: ".startswith(copies)]
+    owners = ((label, *label.partition(": ")[0].rpartition(" ")[::2]) for label in members)
+    labels = [
+        label
+        for label, name, number in owners
+        if not (mix and name in mix.jobs and number.isdigit() and number != "1")
+    ]
     drawer, room, boxes = Drawer(net), _MOST_NODES, []
     for label in labels[:_MOST_VERTICES]:
         nodes = members[label]
         patterns = {node.trace.pattern for node in nodes if node.trace}
         fits = len(nodes) <= min(room, _MOST_IN_A_BOX)
+        fits = fits and drawer.extent(nodes) <= _MOST_WITH_NEIGHBOURS
         room -= len(nodes) if fits else 0
         boxes.append(
             (label, sorted(patterns, key=lambda p: int(p[1:])), fits and drawer.draw(nodes))

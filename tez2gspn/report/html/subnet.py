@@ -52,6 +52,10 @@ class Drawer:
                 self._arcs[arc.place].append(arc)
                 self._arcs[t.id].append(arc)
 
+    def extent(self, own: Collection[_Node]) -> int:
+        """How many nodes the drawing of these would have, with their neighbours."""
+        return len(self._surroundings(own, {node.id for node in own})[0])
+
     def draw(self, own: Collection[_Node], alone: bool = False) -> Markup:
         """The nodes must be of one box. `alone` makes it a file, with its own styles."""
         inside = {node.id for node in own}

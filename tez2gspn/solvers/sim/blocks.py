@@ -84,21 +84,21 @@ class Simulator:
             self._room[status] = max(self._room[status], 2 * sizes[status])
 
     def each(
-        self, chunks: Iterable[Records], digest: Callable[[Chunk], _T]
+        self, chunks: Iterable[Records], digest: Callable[[Chunk], _T], log: int = 0
     ) -> Generator[_T, None, None]:
         """The digests of the chunks in order, until the caller leaves or OutOfTimeError.
 
         Even one thread is not this one, which must stay free to hear Ctrl-C.
         """
         threads, chunks = self._options.threads or cores(), iter(chunks)
-        ends = self.started + self._options.max_seconds
+        ends = self.started + self._options.max_seconds - self._options.spent
         running: deque[Future[_T]] = deque()
         self._stop[0] = False
         with ThreadPoolExecutor(threads) as pool:
             try:
                 while True:
                     for blocks in islice(chunks, 2 * threads - 1 - len(running)):
-                        running.append(pool.submit(lambda b: digest(self.run(b)), blocks))
+                        running.append(pool.submit(lambda b: digest(self.run(b, log)), blocks))
                     if not running:
                         return
                     left = min(ends - perf_counter(), threading.TIMEOUT_MAX)

@@ -17,6 +17,7 @@ from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.sim.blocks import blocks_of
 
 LEAST_BLOCKS = 24
+LEAST_LONG_BLOCKS = 8
 _MANY_BLOCKS = 500
 _TASKS_IN_A_BLOCK = 1_000
 _TASKS_IN_A_CHUNK = 400_000
@@ -90,10 +91,24 @@ class BlockPlan:
             # A long run has blocks enough, and longer ones cost less to set up and to sum.
             longer = 0 if workload.submit else min(runs // _MANY_BLOCKS, 16 * length)
             length = max(1, longer, min(length, runs // LEAST_BLOCKS))
+            if workload.overlap and warm_up:
+                # Jobs that began together end in waves, and part of a wave has no true throughput.
+                wave = sum(workload.population.values())
+                length = wave * max(length // wave, 2)
         stagger = warm_up + 1 if deterministic and workload.overlap and warm_up else 0
         return cls(
             warm_up, length, least, runs or (names if exact else None), exact, stagger, workload
         )
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a block has many jobs side by side, so that its means are close to normal."""
+        return self.workload.overlap and self.warm_up > 0
+
+    @property
+    def least_runs(self) -> int:
+        """The fewest jobs that make enough blocks, where those cannot be cut short."""
+        return LEAST_LONG_BLOCKS * 2 * sum(self.workload.population.values()) * self.is_long
 
     def chunks(self) -> Iterator[Records]:
         """Blocks in chunks that grow by a quarter of what went before, whatever the threads."""

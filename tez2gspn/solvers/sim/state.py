@@ -16,7 +16,7 @@ TIMERS_FULL, OPEN_FULL, TIMES_FULL = range(7, 10)
 # name the total time of its spans and then their number.
 DURATION, DIED, AREAS = range(3)
 
-TIMER = record(transition="i8", member="i8", slot="i8", ends="f8")  # the last two are on a clock
+TIMER = record(transition="i8", member="i8", serial="i8", slot="i8", ends="f8")  # two for a clock
 NODE = record(due="f8", timer="i8")
 FIRING = record(time="f8", transition="i8", count="i8")
 OPEN = record(epoch="f8", began="f8", next="i8")
@@ -30,7 +30,7 @@ RUN = record(
     ordered="u1",  # transitions share weights, so the order in which their timers start matters
     # What follows changes as the simulation goes.
     on_agenda="i8", idle="i8", vacant="i8", stale="i8", last="i8", logged="i8", ticking="i8",
-    now="f8", steps="i8", next_count="i8",
+    now="f8", steps="i8", serial="i8", next_count="i8",
     epoch="f8", since="f8", begun="i8", open="i8", unused="i8", free="i8",
     kept="i8", warming="u1",
     short="i8",  # the primary names that are short of their quota

@@ -13,9 +13,11 @@ from tez2gspn.solvers.rewards import Floats, Rewards
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Chunk
 from tez2gspn.solvers.sim.estimates import Ratios, never_sure
-from tez2gspn.solvers.sim.plan import LEAST_BLOCKS, NetWorkload
+from tez2gspn.solvers.sim.plan import LEAST_BLOCKS, LEAST_LONG_BLOCKS, NetWorkload
 from tez2gspn.solvers.sim.rare_events import RareEvents
 from tez2gspn.solvers.tables import Tables
+
+_FOR_PERCENTILES = 1000  # jobs
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Tally:
         self._deadlines = [options.deadline_of(owner_of(name)) for name in primary]
         self._ratios, self._histograms = Ratios(), [Histogram() for _ in primary]
         self._rare_events = RareEvents(workload)
+        self._precise = 0.0
         self._ended = np.zeros(len(primary), np.int64)
         # A divisor is a column of the spans' counts, or the duration, which follows them.
         column: dict[Name | None, int] = {n: i for i, n in enumerate(self._measures.names)}
@@ -67,8 +70,12 @@ class Tally:
         if not duration.sum() > 0:
             raise self._tables.net.source.error("the job takes no time", "give it a timed step")
         times, on_time = [], []
+        by_name = chunk.times["time"]
+        if len(self._deadlines) > 1:
+            by_name = by_name[np.argsort(chunk.times["name"], kind="stable")]
+        ends = np.cumsum([0, *counts[:, : len(self._deadlines)].sum(axis=0)]).astype(np.intp)
         for number, deadline in enumerate(self._deadlines):
-            times.append(chunk.times["time"][chunk.times["name"] == number])
+            times.append(by_name[ends[number] : ends[number + 1]])
             starts = (np.cumsum(counts[:, number]) - counts[:, number]).astype(np.intp)
             is_on_time = times[-1] <= (deadline.limit if deadline else 0)
             on_time.append(np.add.reduceat(is_on_time, starts, dtype=np.float64))
@@ -84,7 +91,12 @@ class Tally:
         for histogram, times in zip(self._histograms, sums.times, strict=True):
             histogram.add(times)
 
-    def done(self, least: int) -> float:
+    @property
+    def is_precise(self) -> bool:
+        """Whether the intervals are as narrow as was asked for, and rest on enough blocks."""
+        return self.blocks >= LEAST_LONG_BLOCKS and self._precise >= 1
+
+    def done(self, least: int, is_long: bool = False) -> float:
         """The share of the work that is done, as far as can be told; 1 or more means stop."""
         blocks, count = self.blocks / LEAST_BLOCKS, len(self._deadlines)
         enough = min(blocks, self.jobs / max(least, 1))
@@ -104,6 +116,10 @@ class Tally:
                 # A short run of a queue errs on the fast side, so a plain miss is believed at once.
                 missed = blocks if late > 2 * width else missed
             precise = min(precise, (wanted / width) ** 2 if width else 1)
+        self._precise = precise
+        if is_long:  # fewer will do where the interval is half of what was asked for
+            early = min(self.blocks / LEAST_LONG_BLOCKS, self.jobs / _FOR_PERCENTILES, precise / 4)
+            enough = max(enough, early)
         return max(missed, min(enough, precise))
 
     def _against(

@@ -13,7 +13,7 @@ from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import tasks_by_phase
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
-from tez2gspn.solvers.sim.blocks import Simulator, blocks_of
+from tez2gspn.solvers.sim.blocks import Chunk, Simulator, blocks_of
 from tez2gspn.solvers.sim.plan import NetWorkload
 from tez2gspn.solvers.tables import Tables, tabulate
 
@@ -35,17 +35,25 @@ class Timeline:
 
 
 def typical_run(net: Net, options: Options) -> Timeline:
-    """The median of some jobs, or rounds of a mix. With users or arrivals, their first jobs."""
+    """The median of some jobs, or rounds of a mix. With users or arrivals, their first jobs.
+
+    It raises `OutOfTimeError` at the time limit.
+    """
     workload, tables = NetWorkload(net), tabulate(net)
     simulator = Simulator(tables, options, workload.shares)
+
+    def run(blocks: Records, log: int = 0) -> Chunk:
+        (chunk,) = simulator.each([blocks], lambda chunk: chunk, log)
+        return chunk
+
     if any(workload.population.values()):
         block = blocks_of([0], 1, 2 * min(sum(workload.population.values()), 20))
     else:
         numbers = np.arange(max(1, min(101, MOST_TASKS // workload.tasks // len(workload.copies))))
-        durations = simulator.run(blocks_of(numbers, 0, 1)).rows[:, state.DURATION]
+        durations = run(blocks_of(numbers, 0, 1)).rows[:, state.DURATION]
         block = blocks_of([np.argsort(durations)[len(numbers) // 2]], 0, 1)
     room = 4 * workload.tasks + len(tables.order)
-    while len(log := simulator.run(block, log=room).log) == room and (
+    while len(log := run(block, log=room).log) == room and (
         workload.starts_afresh or room < _MOST_FIRINGS
     ):
         room *= 4

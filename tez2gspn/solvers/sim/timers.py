@@ -7,7 +7,7 @@ as it stays enabled. If it can lose its enabling, it lists its timers in `member
 Each transition draws one delay `ahead`, so that the next event need not wait for a draw.
 """
 
-from tez2gspn.solvers.native.kernels import Record, inline
+from tez2gspn.solvers.native.kernels import Record, inline, noinline
 from tez2gspn.solvers.sim import calendar, clocks, heaps
 from tez2gspn.solvers.sim.state import State
 from tez2gspn.solvers.sim.variates import delay, exponential, uniform
@@ -34,12 +34,26 @@ def reschedule(s: State) -> bool:
         while t.running < busy:
             if not _start(s, index):
                 return False
-        while t.running > busy:  # a server that is chosen at random loses its work
-            timer = s.members[t.members + int(uniform(t) * t.running)]
+        while t.running > busy:
+            timer = _loser(s, index)
             _leave(s, t, timer)
             _withdraw(s, t, timer)
             calendar.stop(s, timer)
     return True
+
+
+@noinline
+def _loser(s: State, index: int) -> int:
+    """The timer of the server that loses its work."""
+    t = s.transitions[index]
+    timer: int = s.members[t.members + (0 if t.loses_newest else int(uniform(t) * t.running))]
+    if t.loses_newest:
+        for at in range(t.members + 1, t.members + t.running):
+            if s.timers[s.members[at]].serial > s.timers[timer].serial:
+                timer = s.members[at]
+        if t.weights != NONE:
+            _give_back(s.weights[t.weights])
+    return timer
 
 
 @inline
@@ -76,6 +90,8 @@ def _start(s: State, index: int) -> bool:
     _set(s, t, timer, time)
     if t.preemptible:
         s.members[t.members + t.running], s.timers[timer].member = timer, t.running
+        s.timers[timer].serial = s.run.serial
+        s.run.serial += 1
     t.running += 1
     return True
 
@@ -145,3 +161,13 @@ def _next_weight(s: State, weights: Record) -> float:
             if weights.step == weights.steps_to:
                 weights.step = weights.steps_from
     return weight
+
+
+@inline
+def _give_back(weights: Record) -> None:
+    """Undo the last `_next_weight`, so that the job's tasks still use up just one period."""
+    weights.left += weights.steps_to - weights.steps_from
+    while weights.left > weights.period:
+        if weights.step == weights.steps_from:
+            weights.step = weights.steps_to
+        weights.step, weights.left = weights.step - 1, weights.left - weights.period

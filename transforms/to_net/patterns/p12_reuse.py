@@ -35,7 +35,7 @@ def spares(box: Box, job: Job, h: Host, supply: Supply, demand: Demand, cap: Cap
             expire.is_the_jobs_own = False
         else:
             expire = sub.immediate("expire", Priority.EXPIRE, of=of)
-        expire.take(spare, one(counted)).put(supply.returns[size])
+        expire.take(spare, one(counted)).put(supply.releases[size])
     if counted:
         _make_room(box, job, found, counted, supply, demand, cap)
     return found
@@ -82,4 +82,4 @@ def end_of_spares(box: Box, job: Job, found: Spares, supply: Supply, ending: Arc
     sub = box.subnet("P12", job.source)
     for size, spare in found.items():
         hand_back = sub.immediate("hand_back", Priority.CLEAR, of=label(size, list(found)))
-        hand_back.take(spare).test(ending).put(supply.returns[size])
+        hand_back.take(spare).test(ending).put(supply.releases[size])

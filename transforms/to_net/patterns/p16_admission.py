@@ -1,12 +1,12 @@
-"""P16: a queue admits jobs in order of submission, and keeps track of their age."""
+"""P16: a queue admits jobs in order of submission, whatever their classes."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from tez2gspn.metamodels.cluster import Queue
 from tez2gspn.metamodels.net import Arcs
-from tez2gspn.transforms.to_net.builder import Box, Draft, Subnet, one
+from tez2gspn.support.errors import Source
+from tez2gspn.transforms.to_net.builder import Box, Draft, Subnet, one, total
 from tez2gspn.transforms.to_net.priorities import Priority
 
 _LONGEST_LINE = 128
@@ -24,41 +24,56 @@ class Applicant:
 
 @dataclass(frozen=True)
 class Head:
-    """What the admission of a class's next job takes and puts."""
+    """What the admission of a class's next job takes and puts, and what must be absent."""
 
     takes: Arcs
-    puts: Arcs
+    puts: Arcs = field(default_factory=dict)
+    absent: Arcs = field(default_factory=dict)
+
+    def leave_by(self, draft: Draft) -> Draft:
+        return draft.take(self.takes).put(self.puts).unless(self.absent)
 
 
 def line(
-    box: Box, queue: Queue, admitted: int, classes: Mapping[str, Applicant]
+    box: Box, source: Source, admitted: float, classes: Mapping[str, Applicant]
 ) -> dict[str, Head]:
-    """Waiting jobs stand in a row of cells, each of which is empty or holds one job of a class.
+    """Waiting jobs stand in a row of cells. A cell holds the number of a job's class, in binary.
 
-    (queue) --> |join| --> (line.CLASS.n) --> |move_up| --> ... (line.CLASS.1) --> |t_ini|
-                   ^                             ^
-               (empty.n)                    (empty.n-1)
+    (queue) --> |join| --> (line.n), (bit.B.n) --> |move_up| --> ... (line.1) --> |admit|
+                   ^                                   ^
+               (empty.n)                          (empty.n-1)
 
-    With one class, or where no job has to wait, `queue` itself is the line.
+    With one class, or where all jobs are sure to be `admitted`, `queue` itself is the line.
     """
     waiting = sum(applicant.population for applicant in classes.values()) - admitted
-    if len(classes) == 1 or waiting <= 0:
-        return {name: Head(one(applicant.queue), {}) for name, applicant in classes.items()}
+    if len(classes) == 1 or not waiting > 0:
+        return {name: Head(one(applicant.queue)) for name, applicant in classes.items()}
     length = int(min(waiting, _LONGEST_LINE)) if math.isfinite(waiting) else _LINE_FOR_ARRIVALS
-    subs = [box.subnet("P16", queue.source, number) for number in range(1, length + 1)]
+    subs = [box.subnet("P16", source, number) for number in range(1, length + 1)]
+    digits = range((len(classes) - 1).bit_length())
     empty = [one(sub.place("empty", tokens=1)) for sub in subs]
-    cells = {name: [one(sub.place("line", of=name)) for sub in subs] for name in classes}
-    for name, own in cells.items():
-        for at in range(1, length):
-            move_up = subs[at].immediate("move_up", Priority.MOVE_UP, of=name)
-            move_up.take(own[at], empty[at - 1]).put(own[at - 1], empty[at])
-    sub, tails = box.subnet("P16", queue.source), {name: own[-1] for name, own in cells.items()}
+    full = [one(sub.place("line")) for sub in subs]
+    bits = [[sub.place("bit", of=str(digit)) for digit in digits] for sub in subs]
+    for at in range(1, length):
+        for digit in digits:
+            carry = subs[at].immediate("carry", Priority.MOVE_UP, of=str(digit))
+            carry.take(one(bits[at][digit])).test(empty[at - 1]).put(one(bits[at - 1][digit]))
+        move_up = subs[at].immediate("move_up", Priority.MOVE_UP)
+        move_up.take(full[at], empty[at - 1]).put(full[at - 1], empty[at])
+
+    def cell(at: int, number: int) -> Arcs:
+        return total(full[at], one(*(bits[at][digit] for digit in digits if number >> digit & 1)))
+
+    sub, heads = box.subnet("P16", source), {}
     if waiting > length:
-        _overflow(sub, classes, tails, empty[-1])
-    for name, applicant in classes.items():
-        join = sub.immediate("join", Priority.JOIN_LINE, 1, of=name)
-        join.take(one(applicant.queue), empty[-1]).put(tails[name])
-    return {name: Head(own[0], empty[0]) for name, own in cells.items()}
+        _overflow(sub, classes, {name: cell(-1, n) for n, name in enumerate(classes)}, empty[-1])
+    for number, (name, applicant) in enumerate(classes.items()):
+        for at in dict.fromkeys((0, length - 1)):  # an empty line need not be walked
+            join = subs[at].immediate("join", Priority.JOIN_LINE, 1, of=name)
+            join.take(one(applicant.queue), empty[at]).put(cell(at, number))
+        first = cell(0, number)
+        heads[name] = Head(first, empty[0], one(*(bit for bit in bits[0] if bit not in first)))
+    return heads
 
 
 def _overflow(
@@ -66,7 +81,7 @@ def _overflow(
 ) -> None:
     """Jobs that find the line full wait beyond it, and each has a lot to join it next.
 
-    (queue) --> |overflow| --> (beyond.CLASS) --> |rejoin.k| --> (line.CLASS.n)
+    (queue) --> |overflow| --> (beyond.CLASS) --> |rejoin.k| --> (line.n)
 
     A weight cannot depend on the marking. So `rejoin.k` needs k jobs there, and the weights of
     those that a class enables add up to about the number of its jobs.
@@ -91,38 +106,3 @@ def _lots(population: float) -> dict[int, float]:
         middle = jobs + (step - 1) / 2
         lots[jobs], before, jobs = middle - before, middle, jobs + step
     return lots
-
-
-def vacancies(box: Box, queue: Queue, admitted: int) -> list[Arcs]:
-    """A queue has a position for each job that it can admit. The oldest job is in the first.
-
-    (vacant.1: 1) ... (vacant.n: 1)
-    """
-    subs = (box.subnet("P16", queue.source, number) for number in range(1, admitted + 1))
-    return [one(sub.place("vacant", tokens=1)) for sub in subs]
-
-
-def age(
-    box: Box, queue: Queue, vacant: Sequence[Arcs], p_ini: str, t_ini: Draft
-) -> tuple[list[Arcs], Arcs]:
-    """A job is admitted to the last position, moves up as older jobs leave, and then leaves.
-
-    (vacant.n) --> |t_ini| --> (position.n) --> |move_up| --> ... (position.1)
-                     ^                                                 |
-                  (p_ini) <------------- |leave| <---------------------+  from any position
-                                            ^
-                            |t_end| --> (ended)
-
-    The job's positions, and what its end is to put, are returned.
-    """
-    subs = [box.subnet("P16", queue.source, number) for number in range(1, len(vacant) + 1)]
-    positions: list[Arcs] = [one(sub.place("position")) for sub in subs]
-    ended = one(box.subnet("P16", queue.source).place("ended"))
-    t_ini.take(vacant[-1]).put(positions[-1])
-    for at, sub in enumerate(subs):
-        leave = sub.immediate("leave", Priority.MOVE_UP, -1)
-        leave.take(ended, positions[at]).put(vacant[at], one(p_ini))
-        if at:
-            move_up = sub.immediate("move_up", Priority.MOVE_UP)
-            move_up.take(positions[at], vacant[at - 1]).put(positions[at - 1], vacant[at])
-    return positions, ended

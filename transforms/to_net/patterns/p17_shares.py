@@ -1,34 +1,48 @@
 """P17: the queues' shares of one host: the most that each may hold, and which goes first."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import combinations
 
 from tez2gspn.metamodels.cluster import Container, Host, Queue
 from tez2gspn.metamodels.net import Arcs
-from tez2gspn.transforms.to_net.builder import Box, Subnet, one, times, total
+from tez2gspn.metamodels.queue_tree import Lineage
+from tez2gspn.transforms.to_net.builder import Box, Draft, Subnet, one, times, total
 from tez2gspn.transforms.to_net.patterns.p7_host import label
-from tez2gspn.transforms.to_net.patterns.ports import BySize, Condition
+from tez2gspn.transforms.to_net.patterns.p19_level import Order
+from tez2gspn.transforms.to_net.patterns.ports import Condition
 from tez2gspn.transforms.to_net.priorities import Priority, Step
 
 _FINEST = 10**6  # parts of a percent
 
 
-@dataclass(frozen=True)
+@dataclass
 class Share:
-    """A queue's account on one host.
+    """A leaf's account on one host.
 
-    A grant to it needs `room`, and also `takes` and `puts`; the container's end `returns`. It may
-    grant while it has the token `leads`. It `beats` another queue under a condition.
+    A grant to it takes `room` and `puts`; the container's end `returns`. It may grant while it has
+    the token `leads`, for which it puts a token in each of `bids`.
     """
 
-    room: BySize
-    takes: BySize
-    puts: BySize
-    returns: BySize
+    lineage: Lineage
     leads: Arcs
-    beats: list[tuple[str, Arcs, Condition]]
+    bids: list[str] = field(default_factory=list)
+    room: dict[Container, Arcs] = field(default_factory=dict)
+    puts: dict[Container, Arcs] = field(default_factory=dict)
+    returns: dict[Container, Arcs] = field(default_factory=dict)
+    ledger: list[tuple[int, Draft, Draft]] = field(default_factory=list)
+
+    def count(self, place: str, each: int = 1) -> None:
+        """Keep so many tokens more in the place, or fewer, for each unit that the queue holds."""
+        for use, charge, settle in self.ledger:
+            adds, removes = (charge, settle) if each > 0 else (settle, charge)
+            adds.put({place: use * abs(each)})
+            removes.take({place: use * abs(each)})
+
+    def is_under(self, name: str) -> bool:
+        return any(queue.name == name for queue in self.lineage)
 
 
 def limit(sub: Subnet, name: str, h: Host, percent: Fraction, of: str = "") -> tuple[str, int]:
@@ -38,59 +52,89 @@ def limit(sub: Subnet, name: str, h: Host, percent: Fraction, of: str = "") -> t
 
 
 def shares(
-    box: Box, h: Host, queues: Sequence[Queue], sizes: Sequence[Container], granting: Arcs
+    box: Box, h: Host, leaves: Mapping[Lineage, Sequence[Container]], granting: Arcs, order: Order
 ) -> dict[str, Share]:
-    """Each queue has a place for its maximum, and each pair of queues a balance.
+    """Each queue with a maximum has a place for it, and each leaf keeps count of what it holds.
 
-    (p_max.Q: maximum)   (balance.A.B)   (leads.Q)   (freed.Q) --> |settle| <-> (balance.A.B)
+    (p_max.Q: maximum)   (granted.Q) --> |charge|   (freed.Q) --> |settle|
+
+    A task's end is timed, so it must take from no counter: that is left to `settle`.
+    """
+    sub, maxima, found = box.subnet("P17", h.source), dict[str, str](), dict[str, Share]()
+    for lineage, sizes in leaves.items():
+        above = Fraction(100)
+        for q in lineage:
+            if q.maximum < above and q.name not in maxima:
+                maxima[q.name] = limit(sub, "p_max", h, q.maximum, of=q.name)[0]
+            above = q.maximum
+        share = found[lineage[-1].name] = Share(lineage, granting)
+        for size in sizes:
+            room = times(h.use(size), one(*(maxima.get(q.name) for q in lineage)))
+            share.room[size], share.puts[size], share.returns[size] = room, {}, room
+            if len(leaves) > 1:
+                of = ".".join(filter(None, (lineage[-1].name, label(size, sizes))))
+                granted, freed = (one(sub.place(name, of=of)) for name in ("granted", "freed"))
+                charge = sub.immediate("charge", Priority.RETURN, of=of).take(granted)
+                settle = sub.immediate("settle", Priority.RETURN, of=of).take(freed)
+                share.puts[size], share.returns[size] = granted, total(room, freed)
+                share.ledger.append((h.use(size), charge, settle))
+    _contest(sub, h, list(found.values()), 0, order)
+    return found
+
+
+def _contest(sub: Subnet, h: Host, below: list[Share], depth: int, order: Order) -> None:
+    """Among siblings that bid, the lead goes to the one with the least use for its capacity.
+
+    (leads.PARENT) --> |nominate| --> (leads.A) --> |challenge| --> (leads.B) --> ... P18
+                           ^                           ^   <-> (balance.A.B)
+                       (bids.A)                    (bids.B) --> |withdraw|
 
     Beyond its initial marking, a balance holds use(A) * capacity(B) - use(B) * capacity(A), so B
     has the lesser use for its capacity where that is above 0. A wins a tie, and is the larger.
     """
-    sub = box.subnet("P17", h.source)
-    ranked = sorted(queues, key=lambda queue: -(queue.capacity or 0))
-    leads = {q.name: one(sub.place("leads", of=q.name)) if queues[1:] else granting for q in queues}
-    raises: dict[str, dict[str, int]] = {q.name: {} for q in queues}  # by one unit of its use
-    lowers: dict[str, dict[str, int]] = {q.name: {} for q in queues}
-    beats: dict[str, list[tuple[str, Arcs, Condition]]] = {q.name: [] for q in queues}
+    if len(below) < 2:
+        return
+    children: dict[Queue, list[Share]] = defaultdict(list)
+    for share in below:
+        children[share.lineage[depth]].append(share)
+
+    def step(name: str, turn: int, of: str) -> Draft:
+        return sub.immediate(name, *order, Step.CONTEST, depth, turn, of=of)
+
+    ranked = sorted(children, key=lambda queue: -(queue.capacity or 0)) if len(children) > 1 else []
+    above, leads, bids = below[0].leads, {}, {}
+    for q in ranked:
+        leads[q], bids[q] = (one(sub.place(name, of=q.name)) for name in ("leads", "bids"))
+        step("nominate", 1, q.name).take(above, bids[q]).put(leads[q])
+        step("withdraw", 2, q.name).take(bids[q])
+        for share in children[q]:
+            share.leads = leads[q]
+            share.bids += bids[q]
     for a, b in combinations(ranked, 2):
-        above = {}
-        if a.capacity and b.capacity:
-            ratio = (b.capacity / a.capacity).limit_denominator(100 * _FINEST)
-            even = ratio.denominator * h.capacity
-            balance = sub.place("balance", even, of=f"{a.name}.{b.name}")
-            raises[a.name][balance], lowers[b.name][balance] = ratio.as_integer_ratio()
-            above = {balance: even + 1}
-            beats[b.name].append((a.name, leads[a.name], Condition(above)))
-        beats[a.name].append((b.name, leads[b.name], Condition({}, above)))
-
-    found = {}
-    for q in queues:
-        most = limit(sub, "p_max", h, q.maximum, of=q.name)[0] if q.maximum < 100 else None
-        room = {size: times(h.use(size), one(most)) for size in sizes}
-        takes = {size: times(h.use(size), lowers[q.name]) for size in sizes}
-        puts = {size: times(h.use(size), raises[q.name]) for size in sizes}
-        returns = {size: total(room[size], takes[size]) for size in sizes}
-        # A task's end is timed, so it must take from no balance: that is left to `settle`.
-        for size in sizes if raises[q.name] else ():
-            of = ".".join(filter(None, (q.name, label(size, sizes))))
-            freed = one(sub.place("freed", of=of))
-            sub.immediate("settle", Priority.RETURN, of=of).take(freed, puts[size])
-            returns[size] = total(returns[size], freed)
-        found[q.name] = Share(room, takes, puts, returns, leads[q.name], beats[q.name])
-    return found
+        a_has_more = {}
+        if b.capacity or not a.capacity:  # else B, with no capacity, always goes last
+            ratio = b.capacity / a.capacity if a.capacity and b.capacity else Fraction(1)
+            rise, fall = ratio.limit_denominator(100 * _FINEST).as_integer_ratio()
+            balance = sub.place("balance", fall * h.capacity, of=f"{a.name}.{b.name}")
+            for q, each in ((a, rise), (b, -fall)):
+                for share in children[q]:
+                    share.count(balance, each)
+            a_has_more = {balance: fall * h.capacity + 1}
+            challenge = step("challenge", 0, f"{b.name}.{a.name}").test(a_has_more)
+            challenge.take(leads[a], bids[b]).put(leads[b])
+        challenge = step("challenge", 0, f"{a.name}.{b.name}").unless(a_has_more)
+        challenge.take(leads[b], bids[a]).put(leads[a])
+    for some in children.values():
+        _contest(sub, h, some, depth + 1, order)
 
 
-def contest(
-    sub: Subnet, share: Share, granting: Arcs, requests: Mapping[str, Condition], priority: Priority
+def bid(
+    sub: Subnet, share: Share, granting: Arcs, kind: str, request: Condition, order: Order
 ) -> None:
-    """A job with a request nominates its queue, or takes the lead from a queue that it beats.
+    """A job with a request bids for its queue and for that queue's parents.
 
-    (granting) --> |nominate| --> (leads.A) --> |challenge| --> (leads.B) --> P18
+    (granting) <-> |bid| --> (bids.Q), unless one is there
     """
-    for kind, request in requests.items() if share.leads != granting else ():
-        nominate = sub.immediate(f"nominate_{kind}", priority, Step.NOMINATE)
-        request.guard(nominate).take(granting).put(share.leads)
-        for name, its_lead, condition in share.beats:
-            challenge = sub.immediate(f"challenge_{kind}", priority, Step.CHALLENGE, of=name)
-            condition.guard(request.guard(challenge)).take(its_lead).put(share.leads)
+    if share.bids:
+        draft = request.guard(sub.immediate(f"bid_{kind}", *order, Step.BID)).test(granting)
+        draft.unless(one(share.bids[-1])).put(one(*share.bids))

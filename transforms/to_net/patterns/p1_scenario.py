@@ -31,14 +31,16 @@ class Round:
     job_ends: Arcs
 
 
-def scenario(box: Box, job: Job, priority: Priority = Priority.BOOKKEEPING) -> tuple[str, Draft]:
+def scenario(
+    box: Box, job: Job, priority: Priority = Priority.BOOKKEEPING, *order: int
+) -> tuple[str, Draft]:
     """One token lets one job run at a time.
 
     (p_ini: 1) --> |t_ini|
     """
     sub = box.subnet("P1", job.source)
     p_ini = sub.place("p_ini", tokens=1)
-    return p_ini, sub.immediate("t_ini", priority).take(one(p_ini))
+    return p_ini, sub.immediate("t_ini", priority, *order).take(one(p_ini))
 
 
 def start_up(box: Box, job: Job, begun: Draft) -> Draft:

@@ -37,13 +37,15 @@ class Supply:
     """The new containers that one job can get from one host.
 
     A container fits if its `room` is there. A grant `takes` that and more, and `puts`; the end of
-    the container `returns`. An eviction needs the host's `permit`, and leaves `after_eviction`.
+    the container `releases`, but where the job may want its room at once it `returns`. An eviction
+    needs the host's `permit`, and leaves `after_eviction`.
     """
 
     room: BySize
     takes: BySize
     puts: BySize
     returns: BySize
+    releases: BySize
     permit: Arcs
     after_eviction: Arcs
     prelaunch: Priority = Priority.PRELAUNCH
