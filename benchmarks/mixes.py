@@ -102,7 +102,7 @@ def _query(number):
         vertices,
         [Edge("Map", "Join"), Edge("Join", "Total")],
         [host],
-        workload=Closed(3, 120),
+        workload=Closed(3, 240),
         queue=f"team{number % 10}",
         master=Container(1, 2048),
         master_start=Gamma(16, 5),

@@ -55,3 +55,4 @@ class Step(IntEnum):
     OFFER = auto()
     RETREAT = auto()  # no job is at the level, so it moves on
     CLOSE = auto()
+    OPEN = auto()

@@ -35,7 +35,6 @@ _OTHER_PARTS = {
 _MOST_ROWS = 40  # of the timeline
 _MOST_HOSTS = 5
 _MOST_NODES, _MOST_IN_A_BOX, _MOST_IN_A_WHOLE = 1_200, 60, 300
-_MOST_NODES, _MOST_IN_A_BOX = 1_200, 60
 _MOST_WITH_NEIGHBOURS = 80  # the time to untangle a drawing grows with the fourth power of this
 
 

@@ -117,9 +117,9 @@ class Tally:
                 missed = blocks if late > 2 * width else missed
             precise = min(precise, (wanted / width) ** 2 if width else 1)
         self._precise = precise
-        if is_long:  # fewer will do where the interval is half of what was asked for
-            early = min(self.blocks / LEAST_LONG_BLOCKS, self.jobs / _FOR_PERCENTILES, precise / 4)
-            enough = max(enough, early)
+        if is_long:  # fewer blocks will do, for an interval that is narrower in proportion
+            early = self.blocks / LEAST_LONG_BLOCKS, self.jobs / _FOR_PERCENTILES, precise * blocks
+            enough = max(enough, min(early))
         return max(missed, min(enough, precise))
 
     def _against(

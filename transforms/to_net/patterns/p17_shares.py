@@ -23,11 +23,14 @@ class Share:
     """A leaf's account on one host.
 
     A grant to it takes `room` and `puts`; the container's end `returns`. It may grant while it has
-    the token `leads`, for which it puts a token in each of `bids`.
+    the token `leads`. Where queues compete, a request puts `opens`, and then each queue
+    is `polled` for whether it `bids`.
     """
 
     lineage: Lineage
     leads: Arcs
+    opens: Arcs = field(default_factory=dict)
+    polled: Arcs = field(default_factory=dict)
     bids: list[str] = field(default_factory=list)
     room: dict[Container, Arcs] = field(default_factory=dict)
     puts: dict[Container, Arcs] = field(default_factory=dict)
@@ -78,8 +81,23 @@ def shares(
                 settle = sub.immediate("settle", Priority.RETURN, of=of).take(freed)
                 share.puts[size], share.returns[size] = granted, total(room, freed)
                 share.ledger.append((h.use(size), charge, settle))
-    _contest(sub, h, list(found.values()), 0, order)
+    if len(found) > 1:
+        _poll(sub, found, order)
+        _contest(sub, h, list(found.values()), 0, order)
     return found
+
+
+def _poll(sub: Subnet, leaves: Mapping[str, Share], order: Order) -> None:
+    """Each leaf is asked once, so that a grant costs the same however many jobs want it.
+
+    (opened) --> |poll| --> (leads.root), (polled.Q) --> |bid|, or else |abstain|
+    """
+    opened, root = one(sub.place("opened")), one(sub.place("leads", of="root"))
+    poll = sub.immediate("poll", *order, Step.BID, 0).take(opened).put(root)
+    for name, share in leaves.items():
+        share.opens, share.polled, share.leads = opened, one(sub.place("polled", of=name)), root
+        poll.put(share.polled)
+        sub.immediate("abstain", *order, Step.BID, 1, of=name).take(share.polled)
 
 
 def _contest(sub: Subnet, h: Host, below: list[Share], depth: int, order: Order) -> None:
@@ -131,10 +149,12 @@ def _contest(sub: Subnet, h: Host, below: list[Share], depth: int, order: Order)
 def bid(
     sub: Subnet, share: Share, granting: Arcs, kind: str, request: Condition, order: Order
 ) -> None:
-    """A job with a request bids for its queue and for that queue's parents.
+    """A job with a request opens a contest, and bids for its queue and that queue's parents.
 
-    (granting) <-> |bid| --> (bids.Q), unless one is there
+    (granting) --> |open| --> (opened)        (polled.Q) --> |bid| --> (bids.Q)
     """
-    if share.bids:
-        draft = request.guard(sub.immediate(f"bid_{kind}", *order, Step.BID)).test(granting)
-        draft.unless(one(share.bids[-1])).put(one(*share.bids))
+    if share.opens:
+        opener = request.guard(sub.immediate(f"open_{kind}", *order, Step.OPEN))
+        opener.take(granting).put(share.opens)
+        bidder = request.guard(sub.immediate(f"bid_{kind}", *order, Step.BID, 0))
+        bidder.take(share.polled).put(one(*share.bids))
