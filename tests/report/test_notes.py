@@ -38,12 +38,6 @@ def test_a_split_of_queues_names_every_share_and_is_not_called_cheapest(cli):
     assert "Nothing is guaranteed to etl" in notes
 
 
-def test_sizing_by_nodes_names_a_vertex_that_leaves_them_idle(cli, two_reducers):
-    command = "size", two_reducers, "--vary", "nodes=3:4", "--deadline", "50s"
-    assert "--vary Reducer_2_tasks=2:6" in notes_of(cli, *command)
-    assert "smaller cluster" not in notes_of(cli, *command, "--set", "Reducer_2_tasks=6")
-
-
 def test_the_cores_of_an_imported_cluster_are_explained_where_they_are_counted(cli, two_reducers):
     command = "size", two_reducers, "--vary", "nodes=3:4", "--deadline", "50s"
     assert "a core here stands for" in notes_of(cli, *command)

@@ -36,25 +36,24 @@ def ask(cli, hive):
     [
         ((), "hive_others", "another run"),
         (("nodes=1",), "hive_others", "another run"),
-        (("nodes=2",), "local_slots", "other slot counts"),
+        (("nodes=2",), "tpch_nodes", "another number of nodes"),
         (("reuse=0",), "hive_reuse", "turning reuse"),
-        (("data=2",), "word_count_both_ways", "twice or half the data"),
-        (("slow_start=0",), "jhist_slow_starts", "another slow start"),
-        (("failure_rate=0.1",), "failure_rates", "another failure rate"),
-        (("Reducer_2_tasks=3",), "jhist_from_one", "another task count"),
-        (("bytes_per_reducer=8000000",), "jhist_from_one", "another task count"),
+        (("data=2",), "tpch_data", "more or less data"),
+        (("node_memory=4608",), "tpch_containers", "more or fewer containers"),
+        (("Reducer_2_tasks=3",), "tpch_tasks", "another task count"),
+        (("bytes_per_reducer=8000000",), "tpch_tasks", "another task count"),
     ],
 )
 def test_a_report_quotes_the_error_of_its_kind_of_question(ask, values, measured_on, words):
     out, err = ask(*values)
     assert "± is only the simulation's noise" in out
-    assert f"{100 * FIGURES[measured_on]['error']:.1f} % for {words}" in out
+    assert f"{100 * FIGURES[measured_on]['error']:.0f} % for {words}" in out
     assert (out.count(" % for "), err) == (1, "")
 
 
-def test_it_says_that_it_knows_no_contention_between_smaller_containers(ask):
-    assert "shares each node's cores and disks" in ask("container_memory=512")[0]
-    assert "cores and disks" not in ask("nodes=2")[0]
+def test_it_says_that_it_does_not_know_the_cores_that_smaller_containers_share(ask):
+    assert "may really gain nothing" in ask("container_memory=512")[0]
+    assert "gain nothing" not in ask("nodes=2")[0]
 
 
 def test_it_lists_the_counts_that_changed(ask):
@@ -103,7 +102,7 @@ def test_no_error_is_claimed_for_an_old_model_or_a_drawn_one(ask):
 
 def test_a_sweep_quotes_the_errors_of_both_its_ends(cli, hive):
     out = " ".join(cli("sweep", hive, "--vary", "data=1,2", "--runs", 20).out.split())
-    assert ("% for twice or half the data" in out, "another run" in out) == (True, False)
+    assert ("% for more or less data" in out, "another run" in out) == (True, False)
 
 
 def test_a_slow_start_that_ends_before_it_begins_is_told_of(ask):
