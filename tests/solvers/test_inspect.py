@@ -97,6 +97,11 @@ def test_a_queue_has_no_bound_and_cannot_deadlock():
     assert found.proved_by == {"bounds": None, "dead": "search", "deadlock": "structure"}
 
 
+def test_a_deadlock_beyond_reach_is_not_ruled_out():
+    found = tez2gspn.inspect(net_of({"a": 10**15 + 1}, step("drain", "a a", rate=1)))
+    assert (found.deadlock, found.proved_by["deadlock"]) == (None, None)
+
+
 def test_a_deadlock_that_the_times_prevent_is_not_claimed():
     quick, slow = Uniform(1, 2), Uniform(3, 4)
     on, off = step("on", "a", "c", delay=quick), step("off", "a", "b", delay=slow)

@@ -91,7 +91,7 @@ def response_time(
         return None
     rates, states = _layers(chain, solution, len(route.copies), fired, waiting)
     leaving = np.bincount(_sources(chain), chain.rates)[states]
-    rates, tangible = _without_vanishing(rates, leaving, chain.tangible[states])
+    rates = _without_vanishing(rates, leaving, tangible := chain.tangible[states])
     rate = float(leaving[tangible].max())
     steps = (rates[1:] / rate + sparse.diags_array(1 - leaving[tangible] / rate)).tocsr()
     x = np.append(rates[:1].toarray()[0], np.zeros(steps.shape[0]))
@@ -145,4 +145,4 @@ def _without_vanishing(rates: Any, leaving: Floats, tangible: Any) -> Any:
     rates = rates[np.append(True, tangible)][:, 1:]
     while (rates @ (~tangible * 1.0) > _TAIL * rates.sum(axis=1)).any():
         rates = rates @ onwards
-    return rates[:, tangible], tangible
+    return rates[:, tangible]

@@ -15,7 +15,7 @@ from scipy import optimize, sparse
 from tez2gspn.metamodels.net import Net
 
 _INFEASIBLE, _MOST_BRANCHES = 2, 200
-_LARGEST = 10**7  # a larger bound would drown the solver's tolerances
+_LARGEST_BOUND, _LARGEST = 10**7, 10**9  # more would drown the solver's tolerances
 
 
 class StateEquation:
@@ -55,6 +55,8 @@ class StateEquation:
 
         The unknowns are the firings, the marking, and for each arc whether it blocks.
         """
+        if max(self._initial.max(), abs(self._changes).max()) > _LARGEST:
+            return False
         transitions, places = self._net.transitions, len(self._row)
         arcs: dict[tuple[str, int, bool], list[int]] = defaultdict(list)
         for number, t in enumerate(transitions):
@@ -67,7 +69,9 @@ class StateEquation:
             blocks[blocked, column] = 1
             bound = bounds.get(place, math.inf)
             tokens.append({place: -1 if inhibits else 1})
-            slack.append(weight if inhibits else bound - weight + 1 if bound <= _LARGEST else 0)
+            slack.append(
+                weight if inhibits else bound - weight + 1 if bound <= _LARGEST_BOUND else 0
+            )
             most.append(0 if inhibits else bound)
         parts: Any = [
             [-self._changes, sparse.eye_array(places), None],
