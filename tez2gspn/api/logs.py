@@ -27,6 +27,7 @@ def import_log(
     dag: Dags | None = None,
     name: str | None = None,
     partial: bool = False,
+    names: bool = False,
     force: bool = False,
     html: File | None = None,
     precision: float | None = None,
@@ -45,6 +46,7 @@ def import_log(
         dag: The runs to take, each by its id or its last number; all by default.
         name: The models' title; the id of each one's first run by default.
         partial: Accept what ended of a truncated or failed run.
+        names: Show the logs' names of queries, users, queues, tables and hosts, not pseudonyms.
         force: Replace models that exist.
         html: Write a report that holds each model against its run to this file.
         precision, runs, max_seconds, seed, threads: As for `solve`.
@@ -54,6 +56,7 @@ def import_log(
         as_paths(logs, "logs"),
         dag=dag,
         partial=partial,
+        names=names,
         html=html,
         precision=precision,
         runs=runs,
@@ -74,6 +77,7 @@ def advise(
     scenario: str | None = None,
     dag: Dags = (),
     partial: bool = False,
+    names: bool = False,
     cv: float | None = None,
     with_am: bool = False,
     users: int | None = None,
@@ -95,7 +99,7 @@ def advise(
         paths: A model, or the logs of one job's runs.
         values, params, scenario, cv, with_am, users, think, arrival_rate: As for `load`. They
             change the job before any advice is tried.
-        dag, partial: As for `import_log`.
+        dag, partial, names: As for `import_log`.
         price: What one node costs for an hour; adds the cost of a job.
         html: Write a report to this file.
         unfold, precision, runs, max_seconds, seed, threads, progress: As for `solve`.
@@ -107,6 +111,7 @@ def advise(
         scenario=scenario,
         dag=dag,
         partial=partial,
+        names=names,
         cv=cv,
         with_am=with_am,
         users=users,
@@ -130,6 +135,7 @@ def compare(
     new: File,
     *,
     dag: Dags = (),
+    names: bool = False,
     html: File | None = None,
     precision: float | None = None,
     runs: int | None = None,
@@ -144,12 +150,14 @@ def compare(
         old, new: The two logs, in any form that `import_log` takes.
         dag: Where a log has several DAGs, an id or a last number for both logs, or the old one's
             and then the new one's.
+        names: As for `import_log`.
         html: Write a report to this file.
         precision, runs, max_seconds, seed, threads, progress: As for `solve`.
     """
     request = Request.of(
         [as_path(old, "old"), as_path(new, "new")],
         dag=dag,
+        names=names,
         html=html,
         precision=precision,
         runs=runs,

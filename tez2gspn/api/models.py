@@ -39,6 +39,7 @@ def load(  # type: ignore[misc]
     queues: Files | None = None,
     dag: Dags | None = None,
     partial: bool = False,
+    names: bool = False,
 ) -> Job | Mix:
     """Read a model as a `Job`, or with `together` several as a `Mix`.
 
@@ -72,6 +73,7 @@ def load(  # type: ignore[misc]
         queues=queues,
         dag=dag,
         partial=partial,
+        names=names,
     )
     return _subject(request)
 
@@ -117,11 +119,12 @@ def params(
     queues: Files | None = None,
     dag: Dags | None = None,
     partial: bool = False,
+    names: bool = False,
 ) -> str:
     """A model's variables, as the text of a TOML file to fill in.
 
     Args:
-        path, scenario, together, queues, dag, partial: As for `load`.
+        path, scenario, together, queues, dag, partial, names: As for `load`.
     """
     request = Request.of(
         arguments.as_paths(path),
@@ -130,6 +133,7 @@ def params(
         queues=queues,
         dag=dag,
         partial=partial,
+        names=names,
     )
     return parameter_file(request)
 

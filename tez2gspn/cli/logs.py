@@ -90,6 +90,7 @@ def advise(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 @click.argument("new", type=options.PATH)
 @click.option("--dag", metavar="ID", multiple=True,
               help="The DAG, where a log has several. Twice: OLD's, then NEW's.")  # fmt: skip
+@options.names
 @options.of_simulation
 @options.html
 @options.as_json

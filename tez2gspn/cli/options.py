@@ -59,10 +59,12 @@ values = _all(
            help="Give a variable or an ELEMENT.TAG its value. Repeat it for more."),
     option("--params", metavar="FILE", type=PATH, help="Read variables from a TOML file."),
 )  # fmt: skip
+names = option("--names", is_flag=True, help="Show the names in the logs, not pseudonyms.")
 of_logs = _all(
     option("--dag", metavar="ID", multiple=True,
            help="The DAG, where a log has several. Repeat it to pool."),
     option("--partial", is_flag=True, help="Use what ended of a truncated or failed run."),
+    names,
 )  # fmt: skip
 of_model = _all(
     values,
@@ -145,7 +147,7 @@ def of_one(paths: Sequence[Path], given: dict[str, Any]) -> Request:
 _ORDER = (
     *("sets", "params", "deadline", "price", "html", "as_json", "output", "no_pnml"),
     *("users", "think", "arrival_rate", "together", "queues", "cv", "with_am", "scenario"),
-    *("dag", "partial"),
+    *("dag", "partial", "names"),
     *("engine", "precision", "runs", "max_seconds", "seed", "threads", "max_states", "unfold"),
 )
 

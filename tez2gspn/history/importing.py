@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tez2gspn.history import gaps, jobs
+from tez2gspn.history import gaps, jobs, naming
 from tez2gspn.history.fit import fit
+from tez2gspn.history.fitting.cluster import witnesses
 from tez2gspn.history.observed import Observed, observe
 from tez2gspn.history.readers.reading import read_runs, source_of
 from tez2gspn.history.run import Run
@@ -37,6 +38,22 @@ class Imported:
     ends: dict[str, float]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    names: bool = False
+
+    @property
+    def query(self) -> str:
+        return jobs.query_id(self.runs[0].run)
+
+    @property
+    def described(self) -> str:
+        return naming.described(self.runs[0].run, self.names)
+
+    def with_names(self, names: bool) -> "Imported":
+        """Real names, if they are asked for, and a title from them."""
+        if not names:
+            return self
+        sketch = replace(self.sketch, name=naming.title_of(self.runs[0].run, names))
+        return replace(self, sketch=sketch, names=names)
 
     @property
     def dags(self) -> tuple[str, ...]:
@@ -75,7 +92,7 @@ def import_jobs(
         logged = _chosen(read_runs(paths, problems), dags, source)
         by_job = _by_job(logged, partial, problems, source)
         found: list[Imported] = []
-        everyone = [run for warned in by_job for run, _ in warned]
+        everyone = witnesses(run for warned in by_job for run, _ in warned)
         for warned in by_job:
             with _passing_over(problems):
                 found.append(_pooled(warned, everyone))
@@ -100,7 +117,7 @@ def import_apart(
                 found += [(path, job) for job in _by_job(logged, partial, problems, source)]
             else:
                 found.append((path, _one_job(logged, own, partial, problems, source)))
-        everyone = [run for _, warned in found for run, _ in warned]
+        everyone = witnesses(run for _, warned in found for run, _ in warned)
         return [(path, _pooled(warned, everyone)) for path, warned in found]
 
 
@@ -124,13 +141,17 @@ def _one_job(
     else:
         warned = [(_observed(run, partial, problems), Problems()) for run in logged]
     runs = [run for run, _ in warned]
-    # One model was asked for, so other names only earn a warning, as do other tables in runs that
-    # were picked by id.
-    kinds = {(jobs.shape(run), None if dags else jobs.inputs(run)) for run in runs}
+    # One model was asked for, so other names only earn a warning, as do other queries in runs
+    # that were picked by id.
+    kinds = {(jobs.shape(run), None if dags else _query(run)) for run in runs}
     if (count := len(kinds)) > 1:
         fault = f"these runs are of {count} different jobs, which cannot be pooled"
         raise _listing(source, fault, [run.run for run in runs], or_else)
     return warned
+
+
+def _query(observed: Observed) -> Hashable:
+    return jobs.query_id(observed.run) if observed.run.sql else jobs.inputs(observed)
 
 
 def _by_job(logged: list[Run], partial: bool, problems: Problems, source: Source) -> list[_Warned]:

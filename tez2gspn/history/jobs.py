@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from tez2gspn.hadoop import properties as p
 from tez2gspn.history.observed import Observed
+from tez2gspn.history.readers.notes import digest
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import listed
 
@@ -22,9 +23,19 @@ def shape(observed: Observed) -> Hashable:
     return observed.run.framework, frozenset(observed.vertices), edges
 
 
+def query_id(run: Run) -> str:
+    """The same on any day: by the SQL and its stage, or else by its plan, tables and name."""
+    tables = sorted({vertex.inputs for vertex in run.vertices.values()})
+    edges = sorted((*ends, edge.kind) for ends, edge in run.edges.items())
+    key: object = run.framework, sorted(run.vertices), edges, tables, run.program
+    if run.sql:
+        key = run.sql.digest, run.stage or tables
+    return f"query-{digest([repr(key)])[:8]}"
+
+
 def identity(observed: Observed) -> Hashable:
-    """Jobs often share a shape, so Hive's are told apart by their inputs, and others by name."""
-    return shape(observed), inputs(observed), observed.run.program
+    """The runs of one query make one model for as long as it keeps its plan."""
+    return shape(observed), query_id(observed.run)
 
 
 def inputs(observed: Observed) -> Hashable:
@@ -71,6 +82,8 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
         yield "their queues"
     if len(set(map(inputs, pooled))) > 1:
         yield "the tables that they read"
+    if len({(run.sql, run.stage) for run in runs if run.sql}) > 1:
+        yield "their SQL"
     if len({run.program for run in runs}) > 1:
         yield "their names"
     yield from _in_time(runs)

@@ -1,11 +1,11 @@
 """The neutral record of one run of a job, whichever format its log had.
 
 Times are seconds since 1970, and a time or a counter that was not logged is nan. Tasks and attempts
-are read-only columns of numbers, since an object for each of a million would take a gigabyte. The
-only names are the vertices': nodes and containers are numbers, and queues and tables are digests.
+are read-only columns of numbers, since an object for each of a million would take a gigabyte. Apart
+from `Names`, nodes and containers are numbers, and queues and tables are digests.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
@@ -151,6 +151,18 @@ class Sql(NamedTuple):
     has_lone_stage: bool  # whether anything within it may demand one task too
 
 
+class Names(NamedTuple):
+    """What a log calls things. Only `naming` reads these, and shows them only if asked to."""
+
+    user: str = ""  # as YARN knows it, which may be Hive's server
+    asker: str = ""  # who sent the query
+    queue: str = ""
+    query: str = ""  # Hive's id for it
+    title: str = ""  # the start of its SQL or its name, with the literals masked
+    tables: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()  # by the nodes' numbers
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One run of a Tez DAG or of a MapReduce job, whose vertices are `Map` and `Reduce`.
@@ -159,6 +171,7 @@ class Run:
     """
 
     id: str
+    application: str  # the DAGs of a session share it
     source: Source
     files: tuple[str, ...]
     format: str  # of its log: simple, Timeline, protobuf or jhist
@@ -170,6 +183,7 @@ class Run:
     has_own_settings: bool  # whether those are the query's, and not only its session's
     is_hive_4: bool  # or later
     sql: Sql | None
+    stage: str  # of its query, such as Stage-1, or empty
     application_submitted: float
     masters: tuple[Master, ...]
     containers: Containers
@@ -185,6 +199,7 @@ class Run:
     ranks_by_id: bool  # whether vertices of equal depth are served in the plan's order
     nodes: int  # how many ran an attempt
     held: int  # the containers that its session held when it began, where Tez counted them
+    names: Names = field(repr=False)
 
     @property
     def seconds(self) -> float:

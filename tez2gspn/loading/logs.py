@@ -28,7 +28,7 @@ def pooled(paths: Sequence[Path], request: Request) -> Member:
     with request.watch() as progress:
         progress("reading the log", None)
         imported = importing.import_logs(paths, request.dags, request.partial)
-    return member_of(Path(source_of(paths[0]).file), imported)
+    return member_of(Path(source_of(paths[0]).file), imported.with_names(request.names))
 
 
 def apart(paths: Sequence[Path], request: Request) -> list[Member]:
@@ -45,7 +45,7 @@ def apart(paths: Sequence[Path], request: Request) -> list[Member]:
             file = path / imported.dags[0]
         if not members:
             imported = replace(imported, warnings=(*problems.warnings, *imported.warnings))
-        members.append(member_of(file, imported))
+        members.append(member_of(file, imported.with_names(request.names)))
     return members
 
 

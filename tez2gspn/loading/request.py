@@ -36,6 +36,7 @@ class Request:
     net: str | None
     dags: tuple[str, ...]
     partial: bool
+    names: bool
     engine: str
     unfold: bool
     options: Options
@@ -61,6 +62,7 @@ class Request:
         net: str | None = None,
         dag: Dags | None = None,
         partial: bool = False,
+        names: bool = False,
         engine: str | None = None,
         unfold: bool = False,
         precision: float | None = None,
@@ -113,6 +115,7 @@ class Request:
             arguments.as_text(net, "net"),
             arguments.as_dags(dag),
             arguments.as_flag(partial, "partial"),
+            arguments.as_flag(names, "names"),
             engine,
             arguments.as_flag(unfold, "unfold"),
             replace(options, deadlines=arguments.as_deadlines(deadline)),

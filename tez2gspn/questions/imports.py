@@ -54,6 +54,7 @@ class ImportedModel:
             "measured": self.measured,
             "predicted": self.predicted,
             "dags": self.logs.dags,
+            "query": self.logs.query,
             "variables": self.job.variables,
             "vertices": {
                 name: {"measured": real, "predicted": ours} for name, (real, ours) in ends
@@ -68,6 +69,7 @@ class ImportedModel:
         return {
             "model": str(self.path),
             "name": self.logs.sketch.name,
+            "query": self.logs.query,
             "log": self.logs.runs[0].run.source.file,
             "runs": len(self.logs.dags),
             "vertices": len(self.result.vertices),
@@ -101,12 +103,12 @@ def import_logs(request: Request, output: File, name: str | None, force: bool) -
         options.progress("reading the log", None)
         if is_folder(output):
             found = importing.import_jobs(paths, request.dags, request.partial, problems)
-            jobs = _placed(found, target, title)
+            jobs = _placed(found, target, title, request.names)
         else:
             _require_free([target], force)  # before a long log is read
             or_else = f"get a model for each job with {option('output', 'FOLDER/')}"
             job = importing.import_logs(paths, request.dags, request.partial, or_else)
-            jobs = {target: _titled(job, title)}
+            jobs = {target: _titled(job.with_names(request.names), title)}
         _require_free(jobs, force)
         _write(jobs, request.outputs)
         for path, imported in jobs.items():
@@ -134,13 +136,16 @@ def _titled(imported: Imported, title: str) -> Imported:
     return replace(imported, sketch=replace(imported.sketch, name=title)) if title else imported
 
 
-def _placed(jobs: Sequence[Imported], folder: Path, title: str) -> dict[Path, Imported]:
+def _placed(
+    jobs: Sequence[Imported], folder: Path, title: str, names: bool
+) -> dict[Path, Imported]:
     """Each job's file is called as its title, which is its first run's id unless one is given."""
     titles = Names(numbered="{} {}")
     stems, placed = Names(), {}
     for job in jobs:
         own = titles.unique(title or job.sketch.name)
-        placed[folder / f"{stems.unique(identifier(own))}.uml"] = _titled(job, own)
+        named = _titled(job.with_names(names), own if title or not names else "")
+        placed[folder / f"{stems.unique(identifier(own))}.uml"] = named
     return placed
 
 

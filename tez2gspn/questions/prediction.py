@@ -261,11 +261,11 @@ def completed(result: Result, subject: Job | Mix, options: Options, price: float
 
 
 def title_of(subject: Job | Mix) -> str:
-    """What its owner calls it. An imported job has only a DAG's id for a name of its own."""
+    """What its owner calls it. An imported job may have only its run's id for a name."""
     if isinstance(subject, Mix):
         *others, last = subject.jobs
         return f"{listed(others, _MOST_CLASSES)} and {last}" if others else last
-    if subject.origin and subject.source.file:
+    if subject.origin and subject.source.file and subject.name.startswith(("dag_", "job_")):
         return name_of(Path(subject.source.file), subject.name)
     return subject.name
 

@@ -17,7 +17,7 @@ _DOUBT = 1.03  # a worse case that is nearer than this is not worth a sentence
 
 
 def document(advice: Advice, charts: Sequence[Section] = ()) -> Document:
-    subject = advice.subject
+    subject, logs = advice.subject, advice.subject.member.logs
     changes = (
         Step(f"{number}. {c.action}", [_sentences(advice, c)], _commands(advice, c))
         for number, c in enumerate(advice.changes, 1)
@@ -44,7 +44,10 @@ def document(advice: Advice, charts: Sequence[Section] = ()) -> Document:
             Section(rejected),
             Section([Text(notes, "aside")] if notes else [], "How far to trust this"),
         ],
-        lead=[Text(_where_the_time_goes(advice))],
+        lead=[
+            Text(_where_the_time_goes(advice)),
+            *([Text(logs.described)] if logs and logs.names else []),
+        ],
         title=f"How to speed up {title_of(subject.job)}",
         about=f"From {subject.member.path.name}" + (f", with {given}." if given else "."),
         warnings=advice.warnings,

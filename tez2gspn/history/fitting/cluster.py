@@ -1,7 +1,7 @@
 """The cluster of a run: its nodes, their memory, and the slots that follow from them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 
 from tez2gspn.hadoop import properties
@@ -132,6 +132,17 @@ class Cluster:
             )
         if others := sorted({run.slots for run in runs} - {first.slots}):
             note(f"The model has the first run's slots; other runs had {listed(map(str, others))}.")
+
+
+def witnesses(runs: Iterable[Observed]) -> list[Observed]:
+    """The few of many runs that show the most of each cluster, for each size of container."""
+    best: dict[Hashable, tuple[int, Observed]] = {}
+    for one in runs:
+        kind = one.run.id.split("_")[1], int(one.attempts.memory.max())
+        for measure, value in enumerate((one.run.nodes, one.slots, one.fullest_node)):
+            if value > best.get((kind, measure), (-1,))[0]:
+                best[kind, measure] = value, one
+    return [one for _, one in best.values()]
 
 
 def _was_held_back(run: Observed) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,8 @@ from tez2gspn.history.readers.notes import (
     PlannedVertex,
     RunNotes,
     VertexNotes,
+    digest,
+    label,
     merge,
 )
 from tez2gspn.history.run import Containers, Floats, Master, Run, Vertex
@@ -34,12 +36,14 @@ def assemble(files: Sequence[Notes], problems: Problems) -> list[Run]:
         vertices[run.application] += run.vertices.values()
     containers = {key: columns.containers(applications[key], vertices[key]) for key in vertices}
     queries = {key: own for notes in files for key, own in notes.queries.items()}
+    hosts = {key: name for notes in files for name, key in notes.hosts.items()}
     runs = []
     for id_, run in noted:
         if run.plan and run.plan.query in queries:
             run.plan = run.plan._replace(settings=queries[run.plan.query])
         try:
-            runs.append(_run(id_, run, applications[run.application], *containers[run.application]))
+            application = applications[run.application]
+            runs.append(_run(id_, run, application, hosts, *containers[run.application]))
         except Tez2GspnError as error:
             problems.warn(error.place, f"{error.fault}, so the run is passed over", error.remedy)
     return runs
@@ -67,7 +71,12 @@ def _joined(files: Sequence[Notes]) -> list[tuple[str, RunNotes]]:
 
 
 def _run(
-    id_: str, run: RunNotes, application: ApplicationNotes, keys: Floats, containers: Containers
+    id_: str,
+    run: RunNotes,
+    application: ApplicationNotes,
+    hosts: Mapping[int, str],
+    keys: Floats,
+    containers: Containers,
 ) -> Run:
     source, plan = Source(next(iter(run.files)), element=id_), run.plan or Plan((), {})
     logged = {vertex.name: vertex for vertex in run.vertices.values()}
@@ -83,20 +92,22 @@ def _run(
         for producer, manager in vertex.edge_managers.items():
             if edge := edges.get((producer, consumer)):
                 edges[producer, consumer] = replace(edge, manager=manager)
-    is_hive = run.is_hive or application.is_hive
+    is_hive = run.is_hive or application.is_hive or (run.framework != "tez" and bool(plan.sql))
     return Run(
         id=id_,
+        application=run.application,
         source=source,
         files=tuple(run.files),
         format=run.format,
         framework=run.framework,
         is_hive=is_hive,
         program="" if is_hive else plan.name,
-        queue=run.queue,
+        queue=digest([run.queue]),
         settings={**application.settings, **(plan.settings or {})},
         has_own_settings=bool(plan.settings or (run.framework != "tez" and application.settings)),
         is_hive_4=plan.is_hive_4,
         sql=plan.sql if is_hive else None,
+        stage=plan.stage,
         application_submitted=_seconds(application.submitted),
         masters=_masters(application, vertices.values()),
         containers=containers,
@@ -112,6 +123,12 @@ def _run(
         ranks_by_id=plan.ranks_by_id,
         nodes=len(nodes),
         held=run.held,
+        names=plan.names._replace(
+            user=run.user or application.user,
+            asker=plan.names.asker or run.user or application.user,
+            queue=run.queue,
+            hosts=tuple(label(hosts[int(key)]).rpartition(":")[0] for key in nodes),
+        ),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import orjson
 
 from tez2gspn.hadoop.diagnostics import cause_of
-from tez2gspn.history.readers import counters
+from tez2gspn.history.readers import counters, sql
 from tez2gspn.history.readers.notes import (
     MISSHAPEN,
     Notes,
@@ -19,9 +19,8 @@ from tez2gspn.history.readers.notes import (
     RunNotes,
     VertexNotes,
     counters_row,
-    digest,
     end_row,
-    node,
+    label,
     phases_row,
     recurring,
     skipped,
@@ -30,7 +29,7 @@ from tez2gspn.history.readers.notes import (
     time,
 )
 from tez2gspn.history.readers.unpacking import LogFile
-from tez2gspn.history.run import Edge, Outcome
+from tez2gspn.history.run import Edge, Names, Outcome
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source
 
@@ -175,10 +174,10 @@ def _note(kind: str, event: Event, notes: Notes) -> None:
         application.launched[notes.master] = time(event["startTime"])
     elif kind == "JOB_SUBMITTED":
         run.submitted = run.start = application.submitted = time(event["submitTime"])
-        run.queue = digest([event.get("jobQueueName")])
-        run.plan = Plan((PlannedVertex("Map", inputs=recurring([event.get("jobName", "")])),), {})
+        run.queue = label(event.get("jobQueueName"))
+        run.user, run.plan = label(event.get("userName")), _submitted(event)
     elif kind == "JOB_QUEUE_CHANGED":
-        run.queue = digest([event["jobQueueName"]])
+        run.queue = label(event["jobQueueName"])
     elif kind == "JOB_INITED":
         launched = application.started[notes.master] = time(event["launchTime"])
         for number, total in enumerate(("totalMaps", "totalReduces")):
@@ -191,12 +190,25 @@ def _note(kind: str, event: Event, notes: Notes) -> None:
         run.cause = cause_of(event.get("diagnostics"))
 
 
+def _submitted(event: Event) -> Plan:
+    """Hive gives a job its query's id, SQL and stage, as a workflow."""
+    name = event.get("jobName", "")
+    plan = Plan((PlannedVertex("Map", inputs=recurring([name])),), {})
+    query, text, stage = (
+        str(_unwrapped(event.get(f"workflow{key}")) or "") for key in ("Id", "Name", "NodeName")
+    )
+    if not query.startswith("hive_"):
+        return plan._replace(names=Names(title=sql.title(name)))
+    names = Names(query=label(query.removeprefix("hive_")), title=sql.title(text))
+    return plan._replace(sql=sql.read(text), stage=sql.stage(stage), names=names)
+
+
 def _attempt(
     kind: str, event: Event, vertex: VertexNotes, task: int, attempt: int, notes: Notes
 ) -> None:
     happened = kind.rpartition("_")[2]
     if happened == "STARTED":
-        host = node(f"{event.get('trackerName')}:{event.get('httpPort')}")
+        host = notes.node(f"{event.get('trackerName')}:{event.get('httpPort')}")
         container = float(notes.container(event.get("containerId")))
         vertex.starts += start_row(task, attempt, time(event["startTime"]), container, host)
         return
@@ -220,4 +232,5 @@ def _plan(run: RunNotes) -> None:
     maps.name, reduces.name = "Map", "Reduce"
     if run.plan and (reduces.starts or any(reduces.counts.values())):
         vertices = *run.plan.vertices, PlannedVertex("Reduce")
-        run.plan = Plan(vertices, {("Map", "Reduce"): Edge("SCATTER_GATHER")})
+        edges = {("Map", "Reduce"): Edge("SCATTER_GATHER")}
+        run.plan = run.plan._replace(vertices=vertices, edges=edges)

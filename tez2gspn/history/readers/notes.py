@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Self
 
 from tez2gspn.hadoop.diagnostics import Cause
 from tez2gspn.hadoop.properties import KNOWN
-from tez2gspn.history.run import Counters, Edge, Framework, Sql
+from tez2gspn.history.run import Counters, Edge, Framework, Names, Sql
 from tez2gspn.support.errors import Source, Tez2GspnError
 from tez2gspn.support.names import printable
 
@@ -65,6 +65,8 @@ class Plan(NamedTuple):
     asked: float = math.nan
     is_hive_4: bool = False
     sql: Sql | None = None
+    stage: str = ""
+    names: Names = Names()
     settings: Mapping[str, float] | None = None  # the query's own
 
 
@@ -98,6 +100,7 @@ class RunNotes:
     plan: Plan | None = None
     is_hive: bool = False
     queue: str = ""
+    user: str = ""
     submitted: float = 0
     start: float = 0
     end: float = 0
@@ -115,6 +118,7 @@ class ApplicationNotes:
     submitted: float = 0
     is_hive: bool = False
     inputs: str = ""
+    user: str = ""
     settings: dict[str, float] = field(default_factory=dict)
     launched: dict[int, float] = field(default_factory=dict)  # by master
     started: dict[int, float] = field(default_factory=dict)
@@ -131,11 +135,18 @@ class Notes:
         self.applications: dict[str, ApplicationNotes] = defaultdict(ApplicationNotes)
         self.runs: dict[str, RunNotes] = {}
         self.queries: dict[str, dict[str, float]] = {}  # the settings of Hive's queries
+        self.hosts: dict[str, int] = {}
 
     def run(self, id_: str, application: str, framework: Framework) -> RunNotes:
         if id_ not in self.runs:
             self.runs[id_] = RunNotes(application, self.format, framework, files={self.file: None})
         return self.runs[id_]
+
+    def node(self, name: str | None) -> int:
+        """A number that stands for a node until nodes are numbered, and that a double holds."""
+        if name and name not in self.hosts:
+            self.hosts[name] = int(digest([name]), 16) + 1
+        return self.hosts[name] if name else 0
 
     def container(self, id_: str | None) -> int:
         """A container's master and its own number, as one number; its own is 0 if unknown."""
@@ -158,11 +169,6 @@ def merge(into: Any, other: Any) -> None:
             ours += theirs
         elif isinstance(ours, dict):
             ours |= theirs
-
-
-def node(name: str | None) -> int:
-    """A number that stands for a node until nodes are numbered, and that a double holds."""
-    return hash(name) % 2**52 if name else 0
 
 
 def number(value: Any) -> float:
@@ -190,6 +196,12 @@ def skipped(count: int, thing: str) -> str:
 
 def vertex_name(text: str) -> str:
     return printable(" ".join(text.split()))[:200] or "vertex"
+
+
+def label(value: Any) -> str:
+    """A user's, a queue's or a table's name, fit to be shown. The Timeline server lists them."""
+    text = next(iter(value), "") if isinstance(value, list) else value
+    return printable(" ".join(str(text or "").split()))[:200]
 
 
 def word(text: str) -> str:

@@ -13,13 +13,14 @@ from tez2gspn.history.readers.notes import (
     PlannedVertex,
     class_name,
     digest,
+    label,
     number,
     recurring,
     vertex_name,
     word,
 )
 from tez2gspn.history.readers.query_data import own_settings, query_key
-from tez2gspn.history.run import Edge
+from tez2gspn.history.run import Edge, Names
 
 
 def read(plan: dict[str, Any]) -> Plan:
@@ -43,11 +44,11 @@ def read(plan: dict[str, Any]) -> Plan:
     )
     # Plans of version 1 are from before Tez broke ties of depth by the vertex's id.
     ranks_by_id = number(plan.get("version")) != 1
-    name, context = recurring([str(plan.get("dagName", ""))]), plan.get("dagContext") or {}
+    name, context = str(plan.get("dagName", "")), plan.get("dagContext") or {}
     caller = str(context.get("callerId", ""))
     is_hive_4 = "_User:" in caller
     text = context.get("description") or _inner(plan.get("dagInfo")).get("description") or ""
-    inputs = (one for v in plan["vertices"] for one in v.get("additionalInputs") or ())
+    inputs = [one for v in plan["vertices"] for one in v.get("additionalInputs") or ()]
     configs = (_inner(one.get("userPayloadAsText")).get("config") for one in inputs)
     config = next((one for one in configs if isinstance(one, dict)), None)
     return Plan(
@@ -55,18 +56,25 @@ def read(plan: dict[str, Any]) -> Plan:
         edges,
         unions,
         ranks_by_id,
-        name,
+        recurring([name]),
         query_key(caller),
-        _asked(caller, str(plan.get("dagName", ""))),
+        _asked(caller, name),
         is_hive_4,
         sql.read(str(text)),
+        sql.stage(name),
+        Names(
+            query=label(caller.partition("_User:")[0]),
+            asker=label(caller.partition("_User:")[2]),
+            title=sql.title(str(text or name)),
+            tables=tuple(dict.fromkeys(label(one.get("name")) for one in inputs)),
+        ),
         own_settings(config, is_hive_4) if config else None,
     )
 
 
 def _asked(caller: str, name: str) -> float:
     """A later stage of a query has also waited for the stages before it."""
-    if (found := re.search(r"_(\d{14})_", caller)) and not re.search(r"Stage-(?!1\))", name):
+    if (found := re.search(r"_(\d{14})_", caller)) and sql.stage(name) in ("", "Stage-1"):
         with suppress(ValueError):
             return datetime.strptime(found[1], "%Y%m%d%H%M%S").replace(tzinfo=UTC).timestamp()
     return math.nan

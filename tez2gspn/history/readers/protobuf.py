@@ -20,7 +20,7 @@ from tez2gspn.support.errors import Problems, Source
 
 NAME = "protobuf"
 
-_EVENT_TYPE, _EVENT_TIME, _APP, _APP_ATTEMPT, _EVENT_DATA = 1, 2, 4, 5, 10
+_EVENT_TYPE, _EVENT_TIME, _USER, _APP, _APP_ATTEMPT, _EVENT_DATA = 1, 2, 3, 4, 5, 10
 _DEEPEST_ID_FIRST = 9, 8, 7, 6, _APP_ATTEMPT, _APP
 _PAIR, _TEXT_FOR_A_TIME = _EVENT_DATA << 3 | TEXT, _EVENT_TIME << 3 | TEXT
 _JSON_VALUES = {
@@ -134,6 +134,8 @@ def _record(value: bytes, notes: Notes) -> tez.Record | None:
     for key in info.keys() & _JSON_VALUES:
         info[key] = orjson.loads(info[key])
     kind = event[_EVENT_TYPE].decode()
+    if _USER in event:
+        info["user"] = event[_USER].decode(errors="replace")
     for field in [_APP] if kind == "APP_LAUNCHED" else _DEEPEST_ID_FIRST:
         if id_ := event.get(field):
             entity = info["containerId"] if kind.startswith("CONTAINER_") else id_.decode()

@@ -1,20 +1,22 @@
-"""What a query's SQL tells of its plan, and which query it is. None of its text is kept."""
+"""What a query's SQL tells of its plan, and which query it is."""
 
 import re
 
 from tez2gspn.history.readers.notes import digest
 from tez2gspn.history.run import Sql
+from tez2gspn.support.names import printable
 
 _COMMENT_OR_LITERAL = re.compile(
-    r"""(--[^\n]*|/\*.*?(?:\*/|\Z))|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\b\d[\d.]*\b""", re.DOTALL
+    r"(`[^`]*`)|(--[^\n]*|/\*.*?(?:\*/|\Z))"
+    r"""|'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\b\d[\w.]*""",
+    re.DOTALL,
 )
 _WORD = re.compile(r"\w+|\S")
-_LONGEST = 2**20
+_LONGEST, _TITLE = 2**20, 80
 
 
 def read(text: str) -> Sql | None:
-    masked = _COMMENT_OR_LITERAL.sub(lambda m: " " if m[1] else " ? ", text[:_LONGEST].lower())
-    if not (words := _WORD.findall(masked)):
+    if not (words := _WORD.findall(_masked(text[:_LONGEST]).lower())):
         return None
     is_ordered = has_lone_stage = False
     windows: list[bool] = []  # for each open bracket, whether it is that of an OVER
@@ -32,3 +34,18 @@ def read(text: str) -> Sql | None:
     # A list of literals may be longer in one run than in the next.
     text = re.sub(r"\?( , \?)+", "?", " ".join(words).removesuffix(" ;"))
     return Sql(digest([text]), is_ordered, has_lone_stage)
+
+
+def title(text: str) -> str:
+    """Its start, with no literal. A name that was cut in the middle may go on within one."""
+    words = printable(" ".join(_masked(text[:_LONGEST].partition("...")[0]).split()))
+    return words if len(words) <= _TITLE else f"{words[: _TITLE - 1]}…"
+
+
+def stage(name: str) -> str:
+    found = re.search(r"Stage-\d{1,6}", name)
+    return found[0] if found else ""
+
+
+def _masked(text: str) -> str:
+    return _COMMENT_OR_LITERAL.sub(lambda m: m[1] or (" " if m[2] else "?"), text)

@@ -17,10 +17,9 @@ from tez2gspn.history.readers.notes import (
     class_name,
     container_row,
     counters_row,
-    digest,
     end_row,
     known_settings,
-    node,
+    label,
     number,
     skipped,
     start_row,
@@ -103,6 +102,7 @@ class _Entities:
         match kind, *map(int, found[3].split("_")[1:]):
             case ("application",):
                 notes.applications[key].settings |= known_settings(info.get("config") or {})
+                notes.applications[key].user = label(info.get("user"))
             case "appattempt", int(master):
                 notes.master = master
                 _master(notes.applications[key], master, info, when)
@@ -142,7 +142,9 @@ class _Entities:
                     elif other["entitytype"] == "nodeId":
                         host = other["entity"]
             place = float(self._notes.container(container))
-            vertex.starts += start_row(task, attempt, float(started or 0), place, node(host))
+            vertex.starts += start_row(
+                task, attempt, float(started or 0), place, self._notes.node(host)
+            )
         if not (outcome := _OUTCOMES.get(get("status", ""))):
             return
         if outcome != Outcome.SUCCEEDED:
@@ -200,7 +202,15 @@ def _dag(run: RunNotes, record: Record, info: Record, when: Callable[..., float]
     for name, vertex_id in (info.get("vertexNameIdMapping") or {}).items():
         run.vertices[int(vertex_id.rpartition("_")[2])].name = vertex_name(name)
     queue = info.get("queueName") or (record.get("primaryfilters") or {}).get("queueName")
-    run.queue = digest(queue if isinstance(queue, list) else [queue]) or run.queue
+    run.queue = label(queue) or run.queue
+    related = record.get("relatedEntities")
+    users = (
+        (one["entity"] for one in related if one["entitytype"] == "user")
+        if isinstance(related, list)
+        else iter(())
+    )
+    filters = record.get("primaryfilters") or {}
+    run.user = run.user or label(info.get("user") or filters.get("user") or next(users, ""))
 
 
 def _vertex(vertex: VertexNotes, record: Record, info: Record, when: Callable[..., float]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tez2gspn.history import waiting
 from tez2gspn.loading import trust
+from tez2gspn.loading.members import Member
 from tez2gspn.loading.opening import open_job
 from tez2gspn.loading.request import Request
 from tez2gspn.loading.setup import JobSetup
@@ -85,7 +86,7 @@ class Advice(Answer):
         keys = "action", "reason", "saving", "set", "settings"
         rows = []
         for change in self.changes:
-            record = self._record(change)
+            record = self.record_of(change)
             means = {
                 k: record[k].mean for k in ("response_time", "node_hours", "cost") if k in record
             }
@@ -100,9 +101,9 @@ class Advice(Answer):
                 "baseline": records.record(self.run) | self.costs(None) | {"notes": self.notes},
                 "measured": self.measured,
                 "waited": self.waited,
-                "changes": [self._record(change) for change in self.changes],
-                "together": self._record(self.together) if self.together else None,
-                "rejected": [self._record(c) | {"objection": c.objection} for c in self.rejected],
+                "changes": [self.record_of(change) for change in self.changes],
+                "together": self.record_of(self.together) if self.together else None,
+                "rejected": [self.record_of(c) | {"objection": c.objection} for c in self.rejected],
                 "findings": [asdict(finding) for finding in self.findings],
                 "answer": self.answer,
                 "warnings": self.warnings,
@@ -115,7 +116,7 @@ class Advice(Answer):
         unit = figures.time_unit(seconds_of(self.baseline))
         return unit.plain(seconds, 2 if self.subject.origin else 3)
 
-    def _record(self, change: Change) -> dict[str, Any]:
+    def record_of(self, change: Change) -> dict[str, Any]:
         words = "kind", "flaw", "action", "reason", "caveat", "set", "settings"
         return {key: getattr(change, key) for key in (*words, "uncertain", "conditions")} | {
             "response_time": change.result.response_time,
@@ -146,7 +147,10 @@ class Advice(Answer):
 
 
 def advise(request: Request) -> Advice:
-    member = open_job(request, expects_logs=True)
+    return advice_on(open_job(request, expects_logs=True), request)
+
+
+def advice_on(member: Member, request: Request) -> Advice:
     JobSetup({"": member}).require_known(request.settings)
     with request.watching() as options:
         subject = Subject(member, request.settings, request.overrides, options, request.unfold)

@@ -8,6 +8,7 @@ from functools import cached_property
 from tez2gspn.hadoop import laws
 from tez2gspn.hadoop.conditions import conditions
 from tez2gspn.hadoop.frameworks import FRAMEWORKS, TEZ, Framework
+from tez2gspn.history import naming
 from tez2gspn.history.observed import Observed
 from tez2gspn.loading.logs import mismatches
 from tez2gspn.loading.members import Member
@@ -41,6 +42,11 @@ class Subject:
     @property
     def runs(self) -> tuple[Observed, ...]:
         return self.member.logs.runs if self.member.logs else ()
+
+    def host(self, node: int) -> str:
+        """What a node of the first run is called."""
+        assert self.member.logs
+        return naming.host_of(self.runs[0].run, node, self.member.logs.names)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tez2gspn.history import jobs, waiting
-from tez2gspn.history.importing import import_logs, import_run
+from tez2gspn.history.importing import Imported, import_logs, import_run
 from tez2gspn.history.readers.reading import source_of
 from tez2gspn.loading import arguments
 from tez2gspn.loading.logs import member_of
-from tez2gspn.loading.members import Member, is_log
+from tez2gspn.loading.members import is_log
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer
 from tez2gspn.questions.advice.case import LEAST_SECONDS, MUCH
@@ -20,11 +20,14 @@ from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.questions.compare import plans
 from tez2gspn.questions.compare import pricing as kinds
 from tez2gspn.questions.compare.causes import Cause, causes_of, starting_or_closing
+from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import seconds_of
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed, option
+from tez2gspn.transforms.from_uml.to_job import Overrides
 
 _ABOUT_EQUAL = 0.02
+_Log = tuple[Path, Imported]
 _SIDES = "old", "new"
 _WORDS = {
     kinds.CONTAINERS: "the number of containers",
@@ -170,10 +173,18 @@ def compare(request: Request) -> Comparison:
         raise arguments.wrong("dag", list(ids), "give one for both logs, or one for each")
     with request.watching() as options:
         options.progress("reading the log", None)
-        first = _one_run(old_path, ids[:1])
-        second, doubts = _matched(first, _one_run(new_path, ids[-1:]))
-        old, new = (Subject(member, {}, request.overrides, options) for member in (first, second))
-        priced = kinds.price(old, new)
+        old, new = _one_run(old_path, ids[:1]), _one_run(new_path, ids[-1:])
+        return compared(old, new, request.names, options)
+
+
+def compared(before: _Log, after: _Log, names: bool, options: Options) -> Comparison:
+    """Each is of one run."""
+    matched, doubts = _matched(before[1], after[1])
+    members = (
+        member_of(path, one.with_names(names)) for path, one in (before, (after[0], matched))
+    )
+    old, new = (Subject(member, {}, Overrides(), options) for member in members)
+    priced = kinds.price(old, new)
     return Comparison(
         old.runs[0].run.seconds,
         new.runs[0].run.seconds,
@@ -184,7 +195,7 @@ def compare(request: Request) -> Comparison:
     )
 
 
-def _one_run(path: Path, dags: tuple[str, ...]) -> Member:
+def _one_run(path: Path, dags: tuple[str, ...]) -> _Log:
     at = source_of(path)
     if not is_log(path, if_unsure=True):
         raise at.error("this is no log", "give the logs of two runs")
@@ -194,21 +205,19 @@ def _one_run(path: Path, dags: tuple[str, ...]) -> Member:
         raise at.error(fault, f"choose one with {option('dag', 'ID')}")
     if not imported.measured:
         raise at.error("the log has no run that succeeded to its end", "compare two that did")
-    return member_of(Path(at.file), imported)
+    return Path(at.file), imported
 
 
-def _matched(old: Member, new: Member) -> tuple[Member, Sequence[str]]:
+def _matched(old: Imported, new: Imported) -> tuple[Imported, Sequence[str]]:
     """The new run by the old one's names. Refuses two jobs, and warns of what may be two."""
-    assert old.logs
-    assert new.logs
-    (one,), (other,) = old.logs.runs, new.logs.runs
+    (one,), (other,) = old.runs, new.runs
     at, remedy, doubts = other.run.source, "check that they are of one job", []
     if one.run.sql and other.run.sql and one.run.sql.digest != other.run.sql.digest:
         doubts.append(at.says("the two runs have different SQL", remedy))
     if jobs.shape(one) == jobs.shape(other) and jobs.inputs(one) == jobs.inputs(other):
         return new, doubts
     if plans.are_of_one_job(one, other):
-        return member_of(new.path, import_run(plans.named_like(one, other))), doubts
+        return import_run(plans.named_like(one, other)), doubts
     if jobs.shape(one) != jobs.shape(other):
         odd = sorted(one.vertices.keys() ^ other.vertices.keys())
         how = f"only one has {listed(odd, 4)}" if odd else "their edges differ"

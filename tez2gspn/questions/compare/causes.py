@@ -8,7 +8,6 @@ import numpy as np
 
 from tez2gspn.history.fitting.draft import known
 from tez2gspn.history.observed import Observed
-from tez2gspn.history.run import node_name
 from tez2gspn.questions.advice import cures
 from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.questions.compare import pricing as kinds
@@ -90,7 +89,9 @@ def _of_run(kind: str, subject: Subject) -> str:
         case kinds.SLOW_NODE:
             slow = cures.slow_nodes(run)
             return (
-                listed((f"{node_name(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3)
+                listed(
+                    (f"{subject.host(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3
+                )
                 or "none"
             )
         case kinds.CAP:

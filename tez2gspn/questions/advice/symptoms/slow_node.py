@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tez2gspn.history.run import node_name
 from tez2gspn.questions.advice import cures
 from tez2gspn.questions.advice.case import Case, Finding
 
@@ -14,8 +13,8 @@ def find(case: Case) -> Iterator[Finding]:
     for slow in cures.slow_nodes(run):
         if case.matters(seconds := case.cost_of_tasks(slow.cure)):
             text = (
-                f"On {node_name(slow.node)}, {slow.count:,} tasks took {slow.ratio:.1f} times as "
-                "long as on the other nodes."
+                f"On {case.subject.host(slow.node)}, {slow.count:,} tasks took "
+                f"{slow.ratio:.1f} times as long as on the other nodes."
             )
             names = tuple(name for name, factors in slow.cure.items() if (factors != 1).any())
             name = max(slow.cure, key=lambda name: np.nansum(run.vertices[name].work))
