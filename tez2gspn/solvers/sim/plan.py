@@ -19,6 +19,7 @@ from tez2gspn.solvers.sim.blocks import blocks_of
 LEAST_BLOCKS = 24
 LEAST_LONG_BLOCKS = 8
 _MANY_BLOCKS = 500
+_LONG_WARM_UP = 1_000  # jobs
 _TASKS_IN_A_BLOCK = 1_000
 _TASKS_IN_A_CHUNK = 400_000
 
@@ -123,11 +124,15 @@ class BlockPlan:
             count = min(most, max(first if block <= first else 1, block // 4), total - block)
             numbers = np.arange(block, block + count, dtype=np.int64)
             left = math.inf if runs is None else runs - numbers * self.length
+            lengths = np.minimum(self.length, left)
+            if runs is None and self.is_long and self.warm_up > _LONG_WARM_UP:
+                # With so many jobs in each, a few short blocks may already be precise enough.
+                lengths = np.where(numbers < LEAST_BLOCKS // 2, self.warm_up, lengths)
             # Job j has the same seed in any plan, so that sweeps share their random numbers.
             seeds = numbers * (2**32 if workload.submit else self.length)
             yield blocks_of(
                 seeds,
                 self.warm_up + self.stagger * (numbers % LEAST_BLOCKS),
-                np.minimum(self.length, left),
+                lengths,
             )
             block += int(count)
