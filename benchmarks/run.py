@@ -9,6 +9,7 @@ import engines
 import logs
 import mixes
 import release
+import survey
 
 PARTS = {
     part.__name__: part
@@ -30,6 +31,7 @@ PARTS = {
         commands.sweep,
         advice.advice,
         advice.large,
+        survey.survey,
         logs.logs,
     )
 }

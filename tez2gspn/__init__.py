@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tez2gspn.api.logs import advise as advise
     from tez2gspn.api.logs import compare as compare
     from tez2gspn.api.logs import import_log as import_log
+    from tez2gspn.api.logs import survey as survey
     from tez2gspn.api.models import check as check
     from tez2gspn.api.models import load as load
     from tez2gspn.api.models import params as params
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     from tez2gspn.support.errors import Tez2GspnError as Tez2GspnError
 
 _HOMES = {
-    "api.logs": "advise compare import_log",
+    "api.logs": "advise compare import_log survey",
     "api.models": "check load params save",
     "api.nets": "inspect read to_snakes transform write",
     "api.runs": "size solve sweep",

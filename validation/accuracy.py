@@ -17,7 +17,7 @@ from dags import GENERAL
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 from predictions import mean_error
-from sets import catalogue, hive, local, sharing
+from sets import catalogue, hive, local
 from yarn import advice_table
 
 from tez2gspn.loading import trust
@@ -77,7 +77,6 @@ def write_page(sets, folder):
         **sets,
         repeats=hive.repeats(folder / "hive-logs"),
         exponential=hive.repeats(folder / "hive-logs", cv=1).own,
-        users_held=sharing.users_replayed(held=5),
         costs=local.departures(),
         advice=advice_table.section(),
         dags=len(GENERAL),

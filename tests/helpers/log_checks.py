@@ -38,7 +38,7 @@ def model_text(*paths, dags=()):
     return project_files(sketch, path := Path("m.uml"))[path].decode()
 
 
-def facts(value, without=("source", "files", "format")):
+def facts(value, without=("source", "files", "format", "names")):
     """A run as plain values that can be compared, in which nan is None."""
     if is_dataclass(value):
         names = [field.name for field in fields(value) if field.name not in without]

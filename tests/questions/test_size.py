@@ -74,7 +74,7 @@ def test_a_percentile(cli, save):
     assert record["variables"]["x"] == pytest.approx(600 * math.log(20) / 120, abs=1.1)
     assert record["response_time"]["p95"] <= 120 < record["size"]["neighbour"]["time"]
     exact = size(cli, save, model, "x=1:99", 120, "--percentile", 95, "--engine", "exact")
-    assert "no percentiles" in exact.err
+    assert exact.record["variables"]["x"] == math.ceil(600 * math.log(20) / 120)
 
 
 @pytest.mark.parametrize("engine", ["sim", "fluid"])

@@ -1,5 +1,7 @@
 """The public functions on logs: importing them, advice, and comparing two runs."""
 
+from datetime import date
+
 from tez2gspn.api.asking import ask
 from tez2gspn.loading.arguments import (
     Dags,
@@ -8,15 +10,18 @@ from tez2gspn.loading.arguments import (
     Rate,
     Time,
     Values,
+    as_file,
     as_flag,
     as_path,
     as_paths,
+    as_share,
     as_text,
 )
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import imports
 from tez2gspn.questions.advice import answer as advice
 from tez2gspn.questions.compare import answer as comparison
+from tez2gspn.questions.survey import answer as surveys
 from tez2gspn.solvers.options import Progress
 
 
@@ -167,3 +172,46 @@ def compare(
         progress=progress,
     )
     return ask(comparison.compare, request)
+
+
+def survey(
+    logs: Files,
+    *,
+    since: date | str | None = None,
+    until: date | str | None = None,
+    price: float | None = None,
+    csv: File | None = None,
+    html: File | None = None,
+    fail_if_slower: float | str | None = None,
+    names: bool = False,
+    runs: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> surveys.Survey:
+    """Say where the cluster went in many runs, what got slower or failed, and what to change.
+
+    Args:
+        logs: Files, folders or archives.
+        since, until: The first and the last day or time of submission to take, in UTC by default.
+        price: What one node costs for an hour; adds the costs.
+        csv: Write a row for each run to this file.
+        html: Write a report to this file.
+        fail_if_slower: A share such as 0.25 or "25%". The survey has not `passed` if a query has
+            become that much slower.
+        names: As for `import_log`.
+        runs, seed, threads, progress: As for `solve`.
+    """
+    request = Request.of(
+        as_paths(logs, "logs"),
+        price=price,
+        html=html,
+        names=names,
+        runs=runs,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )
+    period, table = surveys.Period.of(since, until), as_file(csv, "csv")
+    gate = as_share(fail_if_slower, "fail_if_slower")
+    return ask(lambda asked: surveys.survey(asked, period, table, gate), request)

@@ -9,9 +9,10 @@ from tez2gspn.questions.compare.answer import Comparison
 from tez2gspn.questions.imports import Import
 from tez2gspn.questions.prediction import Prediction
 from tez2gspn.questions.sizing.answer import Sizing
+from tez2gspn.questions.survey.answer import Survey
 from tez2gspn.questions.sweep.answer import Sweep
 from tez2gspn.report.document import Document
-from tez2gspn.report.html import charts, log_pages, run_page, study_pages
+from tez2gspn.report.html import charts, log_pages, run_page, study_pages, survey_page
 from tez2gspn.report.html.rendering import page
 from tez2gspn.support.files import write_whole
 
@@ -29,6 +30,8 @@ def _document(answer: object, request: Request) -> Document:
     match answer:
         case Prediction():
             return run_page.document(answer, data(answer), request.options)
+        case Survey():
+            return survey_page.document(answer)
         case Sweep():
             return study_pages.of_sweep(answer)
         case Sizing():

@@ -1,7 +1,8 @@
-"""The commands on history logs: `import`, `advise` and `compare`. Each loads NumPy as it runs."""
+"""The commands on history logs, such as `import` and `advise`. Each loads NumPy as it runs."""
 
 import shlex
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import click
 from tez2gspn.api.asking import ask
 from tez2gspn.cli import console, options
 from tez2gspn.cli.failures import alone
+from tez2gspn.loading.arguments import as_share
 from tez2gspn.loading.request import Request
 from tez2gspn.report.document import Document
 from tez2gspn.support.errors import Tez2GspnError
@@ -106,13 +108,46 @@ def compare(old: Path, new: Path, as_json: bool, **given: Any) -> None:
     _answer(answer.compare, document, options.request([old, new], given), new, as_json)
 
 
+@click.command()
+@click.argument("paths", metavar="LOG...", nargs=-1, required=True, type=options.PATH)
+@click.option("--since", metavar="DATE", help="The first day or time to take, in UTC.")
+@click.option("--until", metavar="DATE", help="The last one.")
+@click.option("--csv", metavar="FILE", type=options.PATH, help="Write a row for each run.")
+@click.option("--fail-if-slower", metavar="SHARE",
+              help="Exit with 1 if a query has become this much slower: 25%.")  # fmt: skip
+@options.price
+@options.names
+@options.runs
+@options.seed
+@options.threads
+@options.html
+@options.as_json
+def survey(paths: tuple[Path, ...], csv: Path | None, as_json: bool, **given: Any) -> None:
+    """Say where the cluster went, which queries got slower or failed, and what to change.
+
+    LOG is a folder of any logs that import takes, such as those of a week.
+    """
+    from tez2gspn.questions.survey import answer
+    from tez2gspn.report.survey import document
+
+    try:
+        period = answer.Period.of(given.pop("since"), given.pop("until"))
+        gate = as_share(given.pop("fail_if_slower"), "fail_if_slower")
+    except Tez2GspnError as error:
+        raise click.UsageError(str(error)) from None
+    question = partial(answer.survey, period=period, csv=csv, gate=gate, may_spawn=True)
+    if not _answer(question, document, options.request(paths, given), paths[0], as_json).passed:
+        console.fail([f"a query has become at least {100 * (gate or 0):g} % slower"])
+        raise click.exceptions.Exit(1)
+
+
 def _answer(
     question: Callable[[Request], Any],
     document: Callable[[Any], Document],
     request: Request,
     label: Path,
     as_json: bool,
-) -> None:
+) -> Any:
     with alone(label, as_json):
         answer = ask(question, request)
     console.warn(answer.warnings)
@@ -121,3 +156,4 @@ def _answer(
         console.emit(answer.record())
     else:
         console.show(document(answer))
+    return answer

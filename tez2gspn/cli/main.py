@@ -20,6 +20,7 @@ _COMMANDS = {
     "import": ("logs:import_", "Make models from the logs of real runs."),
     "advise": ("logs:advise", "Say what to change in a job, best first."),
     "compare": ("logs:compare", "Say why two runs of a job took different times."),
+    "survey": ("logs:survey", "Find the costly, slower and failed queries in many logs."),
     "sweep": ("studies:sweep", "Solve a model over a range or a grid of values."),
     "size": ("studies:size", "Find the smallest value that meets a deadline."),
     "convert": ("nets:convert", "Write nets for other tools."),
@@ -28,6 +29,7 @@ _COMMANDS = {
 }
 _EXAMPLES = """\b
 Examples:
+  tez2gspn survey logs/ --html week.html
   tez2gspn advise history.txt
   tez2gspn import history.txt -o model.uml
   tez2gspn model.uml --set nodes=8 --set data=3 --html report.html

@@ -82,14 +82,17 @@ of_model = _all(
 max_seconds = option("--max-seconds", metavar="TIME", default=f"{Options.max_seconds:g}",
                      callback=_time, show_default=True,
                      help="Stop solving after this long.")  # fmt: skip
+runs = option("--runs", type=int, metavar="N", help="Simulate this many jobs instead.")
+seed = option("--seed", type=int, metavar="N", default=Options.seed, show_default=True,
+              help="The same seed gives the same numbers.")  # fmt: skip
+threads = option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]")
 of_simulation = _all(
     option("--precision", type=float, metavar="P", default=Options.precision, show_default=True,
            help="Simulate until the 95 % interval is within this share of the mean."),
-    option("--runs", type=int, metavar="N", help="Simulate this many jobs instead."),
+    runs,
     max_seconds,
-    option("--seed", type=int, metavar="N", default=Options.seed, show_default=True,
-           help="The same seed gives the same numbers."),
-    option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]"),
+    seed,
+    threads,
 )  # fmt: skip
 max_states = option("--max-states", type=int, metavar="N", default=Options.max_states,
                     show_default=True, help="The most states that exact explores.")  # fmt: skip

@@ -151,7 +151,11 @@ def _one_job(
 
 
 def _query(observed: Observed) -> Hashable:
-    return jobs.query_id(observed.run) if observed.run.sql else jobs.inputs(observed)
+    return (
+        jobs.query_id(observed.run)
+        if observed.run.sql
+        else (jobs.inputs(observed), observed.run.stage)
+    )
 
 
 def _by_job(logged: list[Run], partial: bool, problems: Problems, source: Source) -> list[_Warned]:

@@ -27,7 +27,7 @@ def query_id(run: Run) -> str:
     """The same on any day: by the SQL and its stage, or else by its plan, tables and name."""
     tables = sorted({vertex.inputs for vertex in run.vertices.values()})
     edges = sorted((*ends, edge.kind) for ends, edge in run.edges.items())
-    key: object = run.framework, sorted(run.vertices), edges, tables, run.program
+    key: object = run.framework, sorted(run.vertices), edges, tables, run.program, run.stage
     if run.sql:
         key = run.sql.digest, run.stage or tables
     return f"query-{digest([repr(key)])[:8]}"
@@ -82,8 +82,8 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
         yield "their queues"
     if len(set(map(inputs, pooled))) > 1:
         yield "the tables that they read"
-    if len({(run.sql, run.stage) for run in runs if run.sql}) > 1:
-        yield "their SQL"
+    if len({(run.sql, run.stage) for run in runs}) > 1:
+        yield "their SQL or its stage"
     if len({run.program for run in runs}) > 1:
         yield "their names"
     yield from _in_time(runs)

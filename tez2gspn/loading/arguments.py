@@ -1,7 +1,9 @@
 """Single arguments of a request, checked and turned into plain values."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -115,3 +117,27 @@ def require_among(keywords: Iterable[str], known: Collection[str]) -> None:
     for name in sorted(set(keywords).difference(known)):
         remedy = "did you mean values?" if name == "set" else suggest(name, known)
         raise NOWHERE.error(f"there is no argument {name}", remedy)
+
+
+def as_moment(value: object, name: str, otherwise: float, end_of_day: bool = False) -> float:
+    """Seconds since 1970, from a date or a time in ISO's form. One with no zone is in UTC."""
+    if value is None:
+        return otherwise
+    try:
+        moment = datetime.fromisoformat(text := str(value).strip())
+    except ValueError:
+        raise wrong(name, value, "give a date such as 2026-12-24, or 2026-12-24T18:00") from None
+    is_a_day = len(text) <= len("2026-12-24")
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + 86_400 * (
+        end_of_day and is_a_day
+    )
+
+
+def as_share(value: object, name: str) -> float | None:
+    """From 0.25 or "25%"."""
+    if value is None:
+        return None
+    found = re.fullmatch(r"\s*(\d{1,9}(?:\.\d*)?|\.\d+)\s*(%?)\s*", str(value))
+    if not found or not float(found[1]) or (float(found[1]) > 5 and not found[2]):
+        raise wrong(name, value, "give a share above 0, such as 25%")
+    return float(found[1]) / (100 if found[2] else 1)

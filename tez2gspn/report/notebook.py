@@ -10,6 +10,7 @@ _DOCUMENTS = {
     "Import": "imports",
     "Inspection": "inspection",
     "Sizing": "sizing",
+    "Survey": "survey",
     "Sweep": "sweep",
 }
 

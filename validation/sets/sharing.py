@@ -69,15 +69,10 @@ def _users():
     return runs, {name: job_from(some, with_am=True) for name, some in logs.items()}
 
 
-def users_replayed(held=0):
-    """`held` keeps each job's containers for so many seconds after its end, as a trial."""
+def users_replayed():
     runs, jobs = _users()
-    jobs = {
-        name: replace(job, close_time=job.application.close_time.mean + held)
-        for name, job in jobs.items()
-    }
     return [
-        replace(point, predicted=point.predicted - held)
+        point
         for run, some in runs.items()
         for point in _replay(run, some, lambda row: jobs[row["job"]], 0.02)
     ]

@@ -38,7 +38,7 @@ def test_a_real_run_gives_the_same_model_as_from_simple_history(name, dag):
 @pytest.mark.parametrize("name", ["both-formats", "hive-4.1"])
 def test_a_real_run_gives_the_same_record_as_from_simple_history(name):
     # Simple history has no queue, and protobuf has no container that stopped between two DAGs.
-    apart = "source", "files", "format", "queue", "stopped"
+    apart = "source", "files", "format", "queue", "names", "stopped"
     ours, warnings = read(YARN / "protobuf" / name)
     assert facts(ours, apart) == facts(read(YARN / f"{name}.txt.gz")[0], apart)
     assert (len(ours), warnings) == (2, "")

@@ -15,6 +15,7 @@ from tez2gspn.history.run import Floats, Run
 from tez2gspn.transforms.to_uml.project import Tags
 
 _HANDOVER = 0.05  # seconds, for a log that does not show it
+_LINGERING = 5  # seconds for which Tez keeps its master and containers after the DAG
 _ENOUGH = 3  # launches; fewer may be one slow JVM, or a stand-in
 
 
@@ -78,6 +79,7 @@ class Overheads:
             "amStartTime": fixed(master),
             "hostDemand": fixed(max(startup, 0)),
             "closeTime": fixed(closing),
+            **({"holdTime": fixed(_LINGERING)} if first.framework == "tez" else {}),
             "containerReuse": "$reuse",
             "reuseTime": fixed(self._handover),
             "idleTimeout": f"(expr={number(first.configuration.idle_timeout)}, unit=s)",

@@ -107,7 +107,7 @@ def _run(
         has_own_settings=bool(plan.settings or (run.framework != "tez" and application.settings)),
         is_hive_4=plan.is_hive_4,
         sql=plan.sql if is_hive else None,
-        stage=plan.stage,
+        stage=plan.stage or application.stage,
         application_submitted=_seconds(application.submitted),
         masters=_masters(application, vertices.values()),
         containers=containers,

@@ -198,7 +198,7 @@ def _submitted(event: Event) -> Plan:
         str(_unwrapped(event.get(f"workflow{key}")) or "") for key in ("Id", "Name", "NodeName")
     )
     if not query.startswith("hive_"):
-        return plan._replace(names=Names(title=sql.title(name)))
+        return plan._replace(stage=sql.stage(name), names=Names(title=sql.title(name)))
     names = Names(query=label(query.removeprefix("hive_")), title=sql.title(text))
     return plan._replace(sql=sql.read(text), stage=sql.stage(stage), names=names)
 

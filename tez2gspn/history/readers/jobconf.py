@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lxml import etree
 
+from tez2gspn.history.readers import sql
 from tez2gspn.history.readers.notes import NoLogError, Notes, known_settings, recurring
 from tez2gspn.history.readers.unpacking import LogFile
 from tez2gspn.support import limits
@@ -44,5 +45,6 @@ def read(file: LogFile, notes: Notes, problems: Problems) -> None:
         raise NoLogError(source.says("these settings name no job", "call the file JOBID_conf.xml"))
     application = notes.applications[job[1]]
     application.settings = known_settings(config)
+    application.stage = sql.stage(config.get("mapreduce.workflow.node.name", ""))
     application.is_hive = "hive.exec.plan" in config
     application.inputs = recurring(n for key in _IDENTITY for n in config.get(key, "").split(","))

@@ -113,11 +113,12 @@ class RunNotes:
 
 @dataclass(slots=True)
 class ApplicationNotes:
-    """`is_hive` and `inputs` are what a MapReduce job's settings tell of it."""
+    """`is_hive`, `inputs` and `stage` are what a MapReduce job's settings tell of it."""
 
     submitted: float = 0
     is_hive: bool = False
     inputs: str = ""
+    stage: str = ""
     user: str = ""
     settings: dict[str, float] = field(default_factory=dict)
     launched: dict[int, float] = field(default_factory=dict)  # by master

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,6 +44,18 @@ def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> 
     return assemble(reading.notes, reading.problems)
 
 
+def files_below(folder: Path, unlisted: Callable[[OSError], None] | None = None) -> Iterator[Path]:
+    """Without clutter. `unlisted` hears of each folder that cannot be read."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=unlisted, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a link may lead back to a folder above it
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort()
+        yield from (Path(parent, name) for name in sorted(files) if not _CLUTTER.fullmatch(name))
+
+
 def source_of(path: str | Path) -> Source:
     """How messages name the log at this path."""
     return Source("standard input" if str(path) == _STANDARD_INPUT else shown(str(path)))
@@ -75,13 +87,10 @@ class _Reading:
             with self._passing_over(error.filename):
                 raise unreadable(Path(error.filename), error)
 
-        for parent, folders, files in os.walk(folder, onerror=unlisted, followlinks=True):
-            # A link may lead back to a folder above it.
-            folders[:] = sorted(folders) if self._is_new(parent) else []
-            self.paths(Path(parent, name) for name in files if not _CLUTTER.fullmatch(name))
+        self.paths(files_below(folder, unlisted))
 
     def paths(self, paths: Iterable[Path]) -> None:
-        for path in sorted(filter(self._is_new, paths)):
+        for path in filter(self._is_new, paths):
             with self._passing_over(name := shown(str(path))):
                 if os.path.exists(path) and not os.path.isfile(path):  # a pipe would never end
                     raise NoLogError.of(name, "this is no plain file")
@@ -102,7 +111,7 @@ class _Reading:
             if (beside := _BESIDE.get(notes.format)) and (path := self._paths.get(notes.file)):
                 for application in {run.application for run in notes.runs.values()} - known:
                     known.add(application)
-                    self.paths(beside(path, application))
+                    self.paths(sorted(beside(path, application)))
 
     def name_foreign_files(self) -> None:
         if len(self._foreign) > _MOST_WARNINGS:

@@ -43,7 +43,7 @@ def of_doubt(subject: Subject, uncertain: Sequence[str]) -> str:
         "the plan may or may not demand one task": [n for n in uncertain if n not in readers],
     }
     return " ".join(
-        f"The count of {', '.join(names)} is not certain, since {why}."
+        f"The count of {listed(names, 4)} is not certain, since {why}."
         for why, names in doubts.items()
         if names
     )

@@ -79,7 +79,7 @@ class Trials:
         self.example = subjects[0]
         self.deadlines = _deadlines(self.example, asked, percentile)
         all_fixed = all(isinstance(each, Job) and each.is_fixed for each in subjects)
-        if percentile and (study.engine == "exact" or (study.engine == "fluid" and not all_fixed)):
+        if percentile and study.engine == "fluid" and not all_fixed:
             fault = f"the {study.engine} engine gives no percentiles here"
             raise Source(option("percentile")).error(fault, f"use {option('engine', 'sim')}")
         self.has_fluid = isinstance(self.example, Job)
@@ -203,7 +203,7 @@ class Trials:
         for name, deadline in self.deadlines.items():
             own = results_of(result)[name]
             assert own.response_time
-            has_tail = deadline.percentile and result.engine == "sim"
+            has_tail = deadline.percentile and result.engine != "fluid"
             times[name] = (
                 own.percentile(deadline.percentile or 0) if has_tail else own.response_time.mean
             )

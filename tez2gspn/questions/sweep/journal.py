@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
@@ -15,6 +14,7 @@ from tez2gspn.profiles.vsl import variables
 from tez2gspn.questions.axes import Level, spelt
 from tez2gspn.questions.study import Point, Study
 from tez2gspn.questions.sweep.rows import Row, columns
+from tez2gspn.support import tables
 from tez2gspn.support.errors import Source, Tez2GspnError, option
 from tez2gspn.support.files import unwritable, write_whole
 from tez2gspn.support.names import printable
@@ -34,12 +34,12 @@ class Journal:
 
     def __init__(self, path: Path, study: Study, resume: bool) -> None:
         self._path, self._columns, self._inputs = path, columns(study), _fingerprint(study)
-        names = [_inert(axis.name) for axis in study.axes]
+        names = [tables.inert(axis.name) for axis in study.axes]
         self._header = [*names, *map(printable, self._columns), "error", "inputs"]
         self.rows: dict[Point, Row] = {}
         kept = self._read(study) if resume and os.path.isfile(path) else []
         # Until there is a row to write, a file that is to be replaced stays as it is.
-        self._first: bytes | None = _lines([self._header, *kept])
+        self._first: bytes | None = tables.lines([self._header, *kept])
 
     @property
     def warnings(self) -> list[str]:
@@ -55,7 +55,7 @@ class Journal:
         figures = (row.figures.get(name, math.nan) for name in self._columns)
         cells = ["" if math.isnan(figure) else repr(figure) for figure in figures]
         inputs = self._inputs + (f"@{row.ended_after!r}" if row.ended_after else "")
-        line = _lines([[*map(_cell, row.point), *cells, _inert(row.error), inputs]])
+        line = tables.lines([[*map(_cell, row.point), *cells, tables.inert(row.error), inputs]])
         if self._first:
             write_whole({self._path: self._first + line})
             self._first = None
@@ -152,15 +152,4 @@ def _classes(setup: Setup) -> list[object]:
 
 
 def _cell(value: Level) -> str:
-    return _inert(value) if isinstance(value, str) else spelt(value)
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula; some also split cells at `;`."""
-    text = printable(text).replace(";", ",")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _lines(rows: Iterable[list[str]]) -> bytes:
-    csv.writer(stream := io.StringIO(), lineterminator="\n").writerows(rows)
-    return stream.getvalue().encode()
+    return tables.inert(value) if isinstance(value, str) else spelt(value)

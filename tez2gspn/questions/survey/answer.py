@@ -1,0 +1,280 @@
+"""A survey, from its request to its answer."""
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tez2gspn.loading.arguments import as_moment
+from tez2gspn.loading.request import Request
+from tez2gspn.questions import Answer
+from tez2gspn.questions.survey import entries, slowdowns
+from tez2gspn.questions.survey.entries import Entry
+from tez2gspn.questions.survey.queries import Query, studied
+from tez2gspn.questions.sweep import workers
+from tez2gspn.solvers.options import Progress, silent
+from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option
+from tez2gspn.support.figures import PERCENT, counted, number
+from tez2gspn.support.files import write_whole
+from tez2gspn.support.tables import csv_of
+
+_COSTLY, _MOST_ADVISED = 0.9, 12  # the queries that held this share of the memory get advice
+_BATCH = 32  # parts that a worker reads in one go
+_RUNS = 24  # simulated jobs, which are enough to rank changes
+_COLUMNS = (
+    *("dag", "query", "title", "user", "queue", "submitted", "waited", "seconds", "status"),
+    *("reason", "tasks", "gb_hours"),
+)
+
+
+class Period(NamedTuple):
+    """In seconds since 1970."""
+
+    since: float = -math.inf
+    until: float = math.inf
+
+    @classmethod
+    def of(cls, since: object, until: object) -> "Period":
+        """A day that ends it is part of it."""
+        return cls(as_moment(since, "since", -math.inf), as_moment(until, "until", math.inf, True))
+
+
+class Use(NamedTuple):
+    """What a user or a queue took. `waited` is the mean seconds before a run began."""
+
+    name: str
+    runs: int
+    gb_hours: float
+    waited: float
+
+
+@dataclass(frozen=True, repr=False)
+class Survey(Answer):
+    """What many runs cost, which queries got slower or failed, and what to change in them.
+
+    `queries` are the costliest first. `price` is that of a GB-hour. `damaged` has a message for
+    each fault of a file. `passed` is false if a query has become as much slower as was not allowed.
+    """
+
+    queries: tuple[Query, ...]
+    price: float | None
+    damaged: tuple[str, ...]
+    warnings: tuple[str, ...]
+    passed: bool
+
+    @cached_property
+    def runs(self) -> list[Entry]:
+        return sorted((run for q in self.queries for run in q.runs), key=lambda run: run.submitted)
+
+    @cached_property
+    def gb_hours(self) -> float:
+        return sum(run.gb_hours for run in self.runs)
+
+    @property
+    def slower(self) -> list[Query]:
+        return [query for query in self.queries if query.slower]
+
+    @property
+    def failed(self) -> list[Entry]:
+        return [run for run in self.runs if run.status not in ("SUCCEEDED", "UNFINISHED")]
+
+    @property
+    def saves(self) -> float:
+        return sum(query.saves for query in self.queries)
+
+    def share(self, gb_hours: float) -> float:
+        return gb_hours / self.gb_hours if self.gb_hours else 0
+
+    def use_by(self, key: str) -> list[Use]:
+        """By `user` or by `queue`, the largest first."""
+        uses = [
+            Use(
+                name,
+                len(runs),
+                sum(r.gb_hours for r in runs),
+                sum(r.waited for r in runs) / len(runs),
+            )
+            for name, runs in _grouped(self.runs, lambda run: getattr(run, key)).items()
+        ]
+        return sorted(uses, key=lambda use: -use.gb_hours)
+
+    @property
+    def answer(self) -> str:
+        queries = counted(len(self.queries), "query", "queries")
+        cost = f", or {number(self.price * self.gb_hours, 3)} at your price" if self.price else ""
+        held = f"{number(self.gb_hours, 3)} GB-hours{cost}"
+        text = f"{counted(len(self.runs), 'run')} of {queries} held {held}."
+        text += f" {counted(len(self.slower), 'query', 'queries')} got slower,"
+        text += f" and {counted(len(self.failed), 'run')} failed."
+        if changed := [query for query in self.queries if query.change]:
+            less = PERCENT.whole(abs(self.share(self.saves)))
+            text += f" {counted(len(changed), 'query', 'queries')} can be made faster, with {less}"
+            text += f" {'less' if self.saves >= 0 else 'more'} memory held in all."
+        return text
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each run, as `pandas.DataFrame` takes them. Times are seconds, or in UTC."""
+        return [
+            {key: getattr(run, key) for key in _COLUMNS}
+            | {"submitted": moment(run.submitted).isoformat(timespec="seconds")}
+            | {"seconds": None if math.isnan(run.seconds) else run.seconds}
+            | self._cost(run.gb_hours)
+            for run in self.runs
+        ]
+
+    def record(self) -> dict[str, Any]:
+        """What `survey --json` prints."""
+        uses = {
+            f"{key}s": [use._asdict() | self._cost(use.gb_hours) for use in self.use_by(key)]
+            for key in ("user", "queue")
+        }
+        why = "dag", "query", "status", "reason", "remedy"
+        return {
+            "runs": len(self.runs),
+            "total": {"gb_hours": self.gb_hours, "saves": self.saves, **self._cost(self.gb_hours)},
+            "queries": [self._record(query) for query in self.queries],
+            **uses,
+            "failed": [{key: getattr(run, key) for key in why} for run in self.failed],
+            "damaged": self.damaged,
+            "passed": self.passed,
+            "answer": self.answer,
+            "warnings": self.warnings,
+        }
+
+    def _record(self, query: Query) -> dict[str, Any]:
+        slower = None
+        if query.slower:
+            slower = {"since": query.since.dag, "by": query.slower.by}
+            slower |= {"causes": query.causes, "answer": query.why}
+        return {
+            "id": query.id,
+            "title": query.title,
+            "dags": [run.dag for run in query.runs],
+            "gb_hours": query.gb_hours,
+            "share": self.share(query.gb_hours),
+            **self._cost(query.gb_hours),
+            "seconds": query.seconds,
+            "slower": slower,
+            "change": query.change,
+            "saves": query.saves if query.change else None,
+        }
+
+    def _cost(self, gb_hours: float) -> dict[str, float]:
+        return {"cost": self.price * gb_hours} if self.price else {}
+
+    def __repr__(self) -> str:
+        return f"<Survey: {self.answer}>"
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def survey(
+    request: Request, period: Period, csv: Path | None, gate: float | None, may_spawn: bool = False
+) -> Survey:
+    table, parts = csv and request.claim(csv), entries.parts_of(request.paths)
+    batches = [parts[at : at + _BATCH] for at in range(0, len(parts), _BATCH)]
+    count = request.options.threads or os.cpu_count() or 1
+    is_large = count > 1 and len(batches) > 1 and Path("-") not in request.paths
+    pool = workers.local(count, may_spawn) if is_large else nullcontext()
+    with pool as team, request.watch() as progress:
+        each: Any = team.map if team else map
+        read = _shown(
+            each(partial(entries.read, request.names), batches), len(batches), "reading", progress
+        )
+        found, faults = zip(*read, strict=True) if read else ((), ())
+        damaged = list(dict.fromkeys(fault for some in faults for fault in some))
+        queries = _queries(
+            _within([run for some in found for run in some], period, damaged, request), gate
+        )
+        asked = [
+            (q, is_costly)
+            for q, is_costly in zip(queries, _costly(queries), strict=True)
+            if is_costly or q.slower
+        ]
+        options = replace(
+            request.options, runs=request.options.runs or _RUNS, threads=1 if team else count
+        )
+        quiet = replace(request, options=options, watch=_unwatched)
+        done = _shown(
+            each(partial(studied, quiet), asked), len(asked), "studying queries", progress
+        )
+    by_id = {query.id: query for query in (*queries, *done)}
+    price, warnings = _price(queries, request)
+    if files := list(
+        dict.fromkeys(fault.place.file for fault in damaged if isinstance(fault, Message))
+    ):
+        fault = f"{counted(len(files), 'file')} could not be read in full: {listed(files, 3)}"
+        warnings.append(NOWHERE.says(fault, f"{option('json', True)} says why, under damaged"))
+    passed = gate is None or all(not q.slower or q.slower.by < gate for q in queries)
+    answer = Survey(tuple(by_id.values()), price, tuple(damaged), tuple(warnings), passed)
+    if table:
+        write_whole({table: csv_of(answer.rows())})
+    return answer
+
+
+def _unwatched() -> AbstractContextManager[Progress]:
+    return nullcontext(silent)
+
+
+def _shown(results: Iterable[Any], count: int, what: str, progress: Progress) -> list[Any]:
+    done = []
+    for result in results:
+        done.append(result)
+        progress(what, len(done) / count)
+    return done
+
+
+def _within(
+    runs: list[Entry], period: Period, damaged: Sequence[str], request: Request
+) -> list[Entry]:
+    """The oldest first. Of two copies of a run, the one that got further stands."""
+    at = Source(request.label)
+    if not runs:
+        why = at.says("no run is logged here", "give a folder of Tez's or MapReduce's history")
+        raise Tez2GspnError(*damaged[:3], why)
+    distinct = {(run.dag, run.submitted): run for run in sorted(runs, key=lambda run: run.gb_hours)}
+    runs = sorted(distinct.values(), key=lambda run: run.submitted)
+    if not (chosen := [run for run in runs if period.since <= run.submitted < period.until]):
+        first, last = (f"{moment(run.submitted):%Y-%m-%d}" for run in (runs[0], runs[-1]))
+        raise at.error("no run was submitted in that period", f"the logs are of {first} to {last}")
+    return chosen
+
+
+def _queries(runs: list[Entry], gate: float | None) -> list[Query]:
+    groups = list(_grouped(runs, lambda run: run.query).values())
+    times = [[run.seconds for run in own if run.succeeded] for own in groups]
+    noise, least = slowdowns.usual_noise(times), min(gate or math.inf, slowdowns.LEAST)
+    queries = [
+        Query(tuple(own), slowdowns.slowdown(seconds, noise, least))
+        for own, seconds in zip(groups, times, strict=True)
+    ]
+    return sorted(queries, key=lambda query: -query.gb_hours)
+
+
+def _costly(queries: Sequence[Query]) -> list[bool]:
+    sizes = [query.gb_hours for query in queries]
+    return [n < _MOST_ADVISED and sum(sizes[:n]) < _COSTLY * sum(sizes) for n in range(len(sizes))]
+
+
+def _price(queries: Sequence[Query], request: Request) -> tuple[float | None, list[str]]:
+    """A node's price, spread over the memory that it offers."""
+    sizes = Counter(run.node_gb for query in queries for run in query.runs if run.node_gb)
+    if request.price and not sizes:
+        fault = "no log has a node's memory, so its price cannot be shared out"
+        return None, [NOWHERE.says(fault, "multiply the GB-hours by your price for one")]
+    return request.price and request.price / sizes.most_common(1)[0][0], []
+
+
+def _grouped(runs: Iterable[Entry], key: Callable[[Entry], str]) -> dict[str, list[Entry]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups
