@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from drawing import draw, vertex
+from support import SAMPLES
 
 MODEL = draw({"A": vertex("$n", 3)}, context=["in$n=2"])
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, modes and signals")
@@ -148,3 +149,12 @@ def hook(event, arguments):
 sys.addaudithook(hook)"""
     assert process("convert", "m.uml", before=hook) == (128 + getattr(signal, name), [told])
     assert list(contents()) == ["m.uml"]
+
+
+def test_the_drafts_that_a_killed_command_left_are_removed_by_the_next(cli, tmp_path):
+    old, recent = (tmp_path / f".a.pnml.0123abc{n}.tez2gspn.part" for n in (1, 2))
+    old.touch()
+    recent.touch()
+    os.utime(old, (0, 0))
+    cli("convert", SAMPLES / "wordcount.uml", "-o", "b.pnml")
+    assert (old.exists(), recent.exists()) == (False, True)

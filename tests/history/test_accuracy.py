@@ -1,4 +1,4 @@
-"""Predictions against real runs, held to the figures and targets of docs/accuracy.md."""
+"""Predictions against real runs, held to the figures of docs/accuracy.md."""
 
 import json
 import math
@@ -34,11 +34,13 @@ def check(name, points):
     assert mean_error(points) <= min(allowed, TARGETS.get(name, allowed))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", catalogue.IN_THE_REPOSITORY)
 def test_no_error_has_grown_by_a_fifth(name):
     check(name, catalogue.IN_THE_REPOSITORY[name]())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", catalogue.FROM_ELSEWHERE)
 def test_no_error_on_real_queries_has_grown_by_a_fifth(name):
     folder, measure = catalogue.FROM_ELSEWHERE[name]
@@ -49,6 +51,7 @@ def test_no_job_that_shared_the_cluster_is_far_off():
     assert [abs(point.error) <= 0.15 for point in sharing.together()] == [True] * 12
 
 
+@pytest.mark.slow
 def test_the_95th_percentile_covers_other_runs_and_is_not_slack():
     repeats = hive.repeats(shared("hive-logs"))
     assert 0.02 <= repeats.above_p95 <= 0.10
@@ -59,8 +62,8 @@ def test_the_95th_percentile_covers_other_runs_and_is_not_slack():
 def test_reports_quote_the_figures_of_the_page():
     page = (ROOT / "docs" / "accuracy.md").read_text(encoding="utf-8")
     assert PUBLISHED.keys() == catalogue.IN_THE_REPOSITORY.keys() | catalogue.FROM_ELSEWHERE.keys()
-    for name in PUBLISHED.keys() - {"hive_counts"}:  # which the page splits in two
-        assert f"| {100 * PUBLISHED[name]:.1f} % |" in page, name
+    for name, error in PUBLISHED.items():
+        assert f"| {100 * error:.1f} % |" in page, name
 
 
 def releases(dag, run, name, nudge):

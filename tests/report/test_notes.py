@@ -1,5 +1,7 @@
 """A report names what its numbers assume, and what they leave for the user to try."""
 
+import json
+
 import pytest
 from predictions import YARN
 from support import SAMPLES
@@ -38,11 +40,15 @@ def test_a_split_of_queues_names_every_share_and_is_not_called_cheapest(cli):
     assert "Nothing is guaranteed to etl" in notes
 
 
-def test_the_cores_of_an_imported_cluster_are_explained_where_they_are_counted(cli, two_reducers):
-    command = "size", two_reducers, "--vary", "nodes=3:4", "--deadline", "50s"
-    assert "a core here stands for" in notes_of(cli, *command)
-    assert "a core here" not in notes_of(cli, *command, "--price", 1)
-    assert "a core here" in cli("sweep", two_reducers, "--vary", "nodes=3:4", "--runs", 24).out
+def test_an_imported_cluster_is_counted_in_memory_and_not_in_cores(cli, two_reducers):
+    command = "sweep", two_reducers, "--vary", "nodes=3,4", "--runs", 24
+    seconds = json.loads(cli(*command, "--json").out.splitlines()[0])["response_time"]["mean"]
+    out = cli(*command).out
+    assert (f" {3 * 2.5 * seconds / 3600:.3g}" in out, "GB-hours" in out, "ore-" in out) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_users_get_the_error_that_was_measured_for_users(cli, two_reducers):

@@ -46,7 +46,6 @@ def ask(cli, hive):
 )
 def test_a_report_quotes_the_error_of_its_kind_of_question(ask, values, measured_on, words):
     out, err = ask(*values)
-    assert "± is only the simulation's noise" in out
     assert f"{100 * FIGURES[measured_on]['error']:.0f} % for {words}" in out
     assert (out.count(" % for "), err) == (1, "")
 
@@ -97,7 +96,7 @@ def test_a_mix_is_told_of_containers_that_the_logged_session_had_started(cli):
 def test_no_error_is_claimed_for_an_old_model_or_a_drawn_one(ask):
     out, _ = ask("slots=4", model=ROOT / "tests" / "released" / "imported-1.uml")
     assert ("Import the log again" in out, " % for " in out) == (True, False)
-    assert "noise" not in ask(model=ROOT / "samples" / "mapreduce.uml")[0]
+    assert "real runs" not in ask(model=ROOT / "samples" / "mapreduce.uml")[0]
 
 
 def test_a_sweep_quotes_the_errors_of_both_its_ends(cli, hive):

@@ -115,10 +115,10 @@ def error_note(kinds: Iterable[str]) -> str:
     """The measured error of these kinds of question."""
     asked = dict.fromkeys(kinds)
     errors = "; by ".join(_quoted(kind) for kind in asked if kind != "same" or len(asked) == 1)
-    measured = f"Against real runs, imported models are off on average by {errors}."
+    measured = f"Against real runs, such predictions are off on average by {errors}."
     if not asked:
         measured = "Import the log again for a newer model, whose error has been measured."
-    return f"Any ± is only the simulation's noise. {measured}"
+    return measured
 
 
 @cache

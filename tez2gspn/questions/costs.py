@@ -3,6 +3,7 @@
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix, hosts_of, jobs_of
 from tez2gspn.solvers.result import Measure, Result
+from tez2gspn.support.figures import Unit
 
 
 def cost(subject: Job | Mix, result: Result, price: float, name: str = "") -> Measure | None:
@@ -38,14 +39,17 @@ def counts_memory(job: Job) -> bool:
     return bool(job.origin) and all(host.cores and host.memory for host in job.hosts)
 
 
-def what_a_core_is(subject: Job | Mix) -> list[str]:
-    """A note for wherever the "cores" of an imported cluster are counted."""
-    job = next(iter(jobs_of(subject).values()))
-    if not counts_memory(job):
-        return []
-    task = job.vertices[0]
-    size = f"{task.memory / task.cores:,.0f} MB"
-    return [f"YARN shares out memory, so a core here stands for its smallest container, of {size}."]
+def unit_of(subject: Job | Mix | None, for_a_time: bool = True) -> Unit:
+    """What core-seconds, or cores, are shown as. Those of an imported cluster are not YARN's."""
+    job = next(iter(jobs_of(subject).values())) if subject else None
+    if not (job and counts_memory(job)):
+        return Unit("core-seconds" if for_a_time else "cores")
+    in_a_gb = 1024 * job.vertices[0].cores / job.vertices[0].memory
+    return Unit("GB-hours", 3600 * in_a_gb) if for_a_time else Unit("GB", in_a_gb)
+
+
+def heading(unit: Unit) -> str:
+    return unit.name[:1].upper() + unit.name[1:]
 
 
 def _alone(result: Result) -> Measure | None:

@@ -50,7 +50,7 @@ def times(result: Result) -> Table:
         "Alone": lambda job: time(job, job.alone.mean) if job.alone else None,
         "Slowdown": lambda job: f"{job.slowdown.mean:,.1f}x" if job.slowdown else None,
     }
-    return _grid("Class", result.jobs, columns)
+    return _grid("Job", result.jobs, columns)
 
 
 def loads(run: Prediction) -> Table:
@@ -62,10 +62,10 @@ def loads(run: Prediction) -> Table:
         "Queue": lambda name: classes[name].queue if classes else None,
         "Workload": lambda name: wording.workload(classes[name]) if classes else None,
         "Throughput": lambda name: rate.plain(jobs[name].throughput.mean) if repeats else None,
-        "Holds": lambda name: _mean(PERCENT, jobs[name].utilization, 2),
+        "Of the cluster": lambda name: _mean(PERCENT, jobs[name].utilization, 2),
         "A job costs": lambda name: _mean(PLAIN, run.cost(name), 3),
     }
-    table = _grid("Class", {name: name for name in jobs}, columns)
+    table = _grid("Job", {name: name for name in jobs}, columns)
     return replace(table, left=(0, 1, 2) if run.mix else (0,))
 
 

@@ -109,7 +109,7 @@ def _elapsed(run: Prediction) -> _Part:
     for name in run.mix.jobs if run.mix else ():
         parts = run.parts_of_time(name, most=3)
         by_class.append((name, ", ".join(f"{PERCENT.whole(p.share)} {p.name}" for p in parts)))
-    return [Table(("Class", "Where the time goes"), by_class, left=(0, 1))] if by_class else []
+    return [Table(("Job", "Where the time goes"), by_class, left=(0, 1))] if by_class else []
 
 
 def _more(hidden: int) -> _Part:

@@ -3,6 +3,7 @@
 import math
 
 from tez2gspn.hadoop.frameworks import FRAMEWORKS
+from tez2gspn.questions import costs
 from tez2gspn.questions.prediction import path_of
 from tez2gspn.questions.sizing.answer import Sizing
 from tez2gspn.questions.sizing.trials import Trial
@@ -44,8 +45,8 @@ def tuning(sized: Sizing) -> list[Step]:
 
 
 def cost_heading(sized: Sizing) -> str:
-    name = f"cost {sized.cost_name}" if sized.study.price else sized.cost_name.split()[0]
-    return name.capitalize()
+    unit = sized.cost_unit
+    return f"Cost {unit.name}" if sized.study.price else costs.heading(unit).split()[0]
 
 
 def table(sized: Sizing) -> Table:
@@ -92,5 +93,5 @@ def _cells(sized: Sizing, trial: Trial) -> list[str]:
         cells.append(sized.unit.measure(own.response_time))
         cells += [sized.unit.plain(trial.times[name], 4)] if _has_tail(sized, name) else []
     shares = [host.utilization.mean for host in trial.result.hosts.values()]
-    cost = number(trial.cost) if math.isfinite(trial.cost) else ""
+    cost = number(trial.cost / sized.cost_unit.size) if math.isfinite(trial.cost) else ""
     return [*cells, PERCENT.plain(max(shares)) if shares else "", cost]

@@ -1,5 +1,6 @@
 """The document of a sweep."""
 
+from tez2gspn.questions import costs
 from tez2gspn.questions.sweep.answer import Sweep
 from tez2gspn.questions.sweep.rows import Row, column, excess
 from tez2gspn.report.document import Block, Document, Section, Table, Text
@@ -81,6 +82,7 @@ def _columns(swept: Sweep) -> dict[str, tuple[str, Unit]]:
     shown["makespan"] = "All end", swept.unit
     shown |= {h: (f"U{h[1:]}" if len(hosts) > 1 else "Utilization", PERCENT) for h in hosts}
     if "" in swept.fastest:
-        shown["core_seconds"] = "Core-seconds", PLAIN
+        unit = costs.unit_of(swept.subject)
+        shown["core_seconds"] = costs.heading(unit), Unit("", unit.size)
     shown["cost"] = "Cost", PLAIN
     return {name: entry for name, entry in shown.items() if name in figures}

@@ -69,9 +69,9 @@ def weightiest(result: Result | JobResult, most: int) -> list[str]:
 
 def size_of(subject: Job | Mix) -> str:
     if isinstance(subject, Mix):
-        classes = counted(len(subject.jobs), "class", "classes")
+        classes = counted(len(subject.jobs), "kind")
         queues = counted(len(subject.in_use), "queue")
-        return f"{classes} of jobs in {queues}, on {_size_of_cluster(subject)}"
+        return f"{classes} of job in {queues}, on {_size_of_cluster(subject)}"
     tasks = counted(sum(v.tasks for v in subject.vertices), "task")
     text = f"{counted(len(subject.vertices), 'vertex', 'vertices')}, {tasks}"
     return f"{text}; {workload(subject)}" if subject.workload else text

@@ -2,8 +2,10 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from tez2gspn.support import limits
@@ -13,6 +15,7 @@ SIGNATURE = "Written by tez2gspn"
 """Every file that we write says this near its top."""
 
 _MODEL_SUFFIXES = {".uml", ".di", ".notation", ".toml"}
+_STALE = 60  # seconds
 
 
 def head_of(path: Path, size: int) -> bytes:
@@ -101,8 +104,9 @@ def write_whole(files: Mapping[Path, bytes | None]) -> None:
                 continue
             target = Path(os.path.realpath(path))
             target.parent.mkdir(parents=True, exist_ok=True)
+            _remove_stale_drafts(target.parent)
             drafts[target] = draft = target.with_name(
-                f".{target.name[:50]}.{os.urandom(4).hex()}.part"
+                f".{target.name[:50]}.{os.urandom(4).hex()}.tez2gspn.part"
             )
             draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
             draft.write_bytes(content)
@@ -118,6 +122,15 @@ def write_whole(files: Mapping[Path, bytes | None]) -> None:
     finally:
         for draft in drafts.values():
             with suppress(OSError):
+                draft.unlink()
+
+
+@lru_cache(maxsize=64)
+def _remove_stale_drafts(folder: Path) -> None:
+    """Those of a process that was killed. A draft lives for moments, so an old one has no owner."""
+    for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.tez2gspn.part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _STALE:
                 draft.unlink()
 
 

@@ -81,3 +81,26 @@ def noise(folder):
         if len(times := _seconds(runs)) > 1
         for at, time in enumerate(times)
     ]
+
+
+class Loop(NamedTuple):
+    """What came of advice that was applied. A point is its promised and its measured time."""
+
+    cases: int
+    points: list[Point]
+    as_promised: int
+    slower: int
+    faster: int
+
+
+def advice_loop():
+    cases = rows(HELD_OUT / "advice.csv")
+    applied = [row for row in cases if row["settings"]]
+    ratios = [float(row["after"]) / float(row["before"]) for row in applied]
+    return Loop(
+        len(cases),
+        [Point(row["flaw"], float(row["after"]), float(row["promised"])) for row in applied],
+        sum(not row["wrong"] for row in applied),
+        sum(ratio > 1.1 for ratio in ratios),
+        sum(ratio < 0.9 for ratio in ratios),
+    )

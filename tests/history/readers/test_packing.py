@@ -154,3 +154,10 @@ def test_very_many_foreign_files_are_one_warning(save):
     assert (len(runs), len(warnings.splitlines())) == (1, 1)
     assert warnings.startswith("30 files are no history logs, and are passed over: ")
     assert "container_00/syslog" in warnings
+
+
+@pytest.mark.parametrize(
+    ("head", "words"), [(b"(\xb5/\xfd", "zstd -d"), (b"7z\xbc\xaf'\x1c", "7z x")]
+)
+def test_a_packing_that_is_not_read_is_named(cli, save, head, words):
+    assert words in cli("advise", save(head + bytes(40), "history.txt.packed")).err

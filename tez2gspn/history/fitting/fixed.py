@@ -73,7 +73,7 @@ class FixedCosts:
             evidence + (f" for {listed(names, 6)}" if len(self._by_evidence) > 1 else "")
             for evidence, names in self._by_evidence.items()
         ]
-        return f"A task's fixed cost comes from {'; from '.join(parts)}."
+        return f"What a task takes whatever its input comes from {'; from '.join(parts)}."
 
     def _cost(self, name: str, typical: float, load: float) -> Cost:
         samples = self._samples[name]

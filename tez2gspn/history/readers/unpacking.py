@@ -34,6 +34,12 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9]": bz2.open,
     rb"\xfd7zXZ\0": lzma.open,
 }
+_UNREAD = {
+    rb"\x28\xb5\x2f\xfd": ("zstd", "zstd -d"),
+    rb"7z\xbc\xaf\x27\x1c": ("7-Zip", "7z x"),
+    rb"\x04\x22\x4d\x18": ("LZ4", "lz4 -d"),
+    rb"Rar!\x1a\x07": ("RAR", "unrar x"),
+}
 _ZIP, _TAR = rb"PK(\x03\x04|\x05\x06)", rb"(?s).{257}ustar"
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
@@ -97,7 +103,7 @@ def lone_returns(name: str) -> Tez2GspnError:
 
 
 def is_packed(head: bytes) -> bool:
-    return any(re.match(magic, head) for magic in (*_DECOMPRESSORS, _ZIP, _TAR))
+    return any(re.match(magic, head) for magic in (*_DECOMPRESSORS, *_UNREAD, _ZIP, _TAR))
 
 
 def decompressed(file: LogFile, problems: Problems) -> LogFile:
@@ -107,6 +113,10 @@ def decompressed(file: LogFile, problems: Problems) -> LogFile:
             _check_layers(file)
             chunks = _chunks(opened(file.stream), file.name, problems)
             return decompressed(file.inner(file.name, chunks), problems)
+    for magic, (packer, command) in _UNREAD.items():
+        if re.match(magic, file.head):
+            fault = f"the file is packed with {packer}, which is not read"
+            raise Source(file.name).error(fault, f"unpack it first, as with {command}")
     if file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = io.TextIOWrapper(file.stream, "utf-16", errors="replace", newline="")
         return file.inner(file.name, map(str.encode, iter(partial(text.read, CHUNK), "")))

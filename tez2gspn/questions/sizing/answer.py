@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer, records
 from tez2gspn.questions.axes import Vary
-from tez2gspn.questions.costs import core_seconds, what_a_core_is
+from tez2gspn.questions.costs import core_seconds, unit_of
 from tez2gspn.questions.prediction import Prediction, completed, path_of
 from tez2gspn.questions.sizing.search import Search, search
 from tez2gspn.questions.sizing.trials import Trial, never_stops
@@ -67,11 +67,13 @@ class Sizing(Answer):
         return f"p{self.percentile:g}" if self.percentile else "mean"
 
     @property
-    def cost_name(self) -> str:
-        """The unit of a trial's cost."""
-        if self.run.subject and never_stops(self.run.subject):
-            return "an hour" if self.study.price else "cores"
-        return "a job" if self.study.price else "core-seconds a job"
+    def cost_unit(self) -> Unit:
+        """That of a trial's cost, which with a price is in its currency."""
+        stops = not (self.run.subject and never_stops(self.run.subject))
+        if self.study.price:
+            return Unit("a job" if stops else "an hour")
+        unit = unit_of(self.run.subject, stops)
+        return replace(unit, name=unit.name + " a job" * stops)
 
     @property
     def _costs_are_equal(self) -> bool:
@@ -92,7 +94,9 @@ class Sizing(Answer):
             found = "" if self.search.is_whole else " found"
             if self._costs_are_equal:
                 return f"{label} is the setting{found} with the most time to spare, for {goal}"
-            cost = f"{number(answer.cost, 3)} {self.cost_name}"
+            cost = self.cost_unit.plain(answer.cost)
+            if self.study.price:
+                cost += f" where a node-hour is {number(self.study.price)}"
             return f"{label} is the cheapest setting{found} with {goal}, at {cost}"
         if self.is_grid:
             return f"no setting of {' and '.join(axis.name for axis in axes)} has {goal}"
@@ -148,8 +152,6 @@ class Sizing(Answer):
 
     def notes(self) -> list[str]:
         search, notes = self.search, [*self.run.notes, *self._shares()]
-        if self.run.subject and not (self.study.price or self._costs_are_equal):
-            notes += what_a_core_is(self.run.subject)
         if search.answer.meets and not (search.neighbour or self.is_grid):
             most = f", or add {option('largest', True)} to find the most that will do"
             notes.append(f"This is the end of the range: widen it{'' if search.largest else most}.")

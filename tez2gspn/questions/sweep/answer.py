@@ -11,7 +11,7 @@ from tez2gspn.loading import trust
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer, records
 from tez2gspn.questions.axes import Vary
-from tez2gspn.questions.costs import core_seconds, cores_of, what_a_core_is
+from tez2gspn.questions.costs import core_seconds, cores_of, unit_of
 from tez2gspn.questions.prediction import Prediction, notes_on
 from tez2gspn.questions.study import Study, Subject
 from tez2gspn.questions.sweep.journal import Journal
@@ -90,18 +90,17 @@ class Sweep(Answer):
     def notes(self) -> list[str]:
         is_varied = any(axis.option == "cv" for axis in self.study.axes)
         own = notes_on(self.subject, self.study.engine) if self.subject and not is_varied else []
-        if self.subject and "" in self.fastest:
-            own += what_a_core_is(self.subject)
         return [*own, *self.remarks]
 
     def _told(self, row: Row, name: str | None = None) -> str:
-        costs = "" if name or not row.cost else f" and {_cost_in_words(self.study, row.cost)}"
+        costs = "" if name or not row.cost else f" and {self._cost_in_words(row.cost)}"
         time = self.unit.plain(row.time(name or self.study.classes[0]))
         return f"{self.study.label(row.point)}, with {time}{costs}."
 
-
-def _cost_in_words(study: Study, cost: float) -> str:
-    return f"a cost of {number(cost, 3)}" if study.price else f"{number(cost, 3)} core-seconds"
+    def _cost_in_words(self, cost: float) -> str:
+        if price := self.study.price:
+            return f"a cost of {number(cost, 3)} at {number(price)} for a node-hour"
+        return unit_of(self.subject).plain(cost)
 
 
 def sweep(

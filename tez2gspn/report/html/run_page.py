@@ -46,7 +46,7 @@ def document(run: Prediction, data: ChartData, options: Options) -> Document:
         details(run, data, options),
         lead=summary(run),
         title=_title(run),
-        about=f"{run.subject.name}: {wording.size_of(run.subject)}. {wording.method(run, False)}",
+        about=f"{run.subject.name}: {wording.size_of(run.subject)}.",
         warnings=[*run.notes, *run.result.warnings],
     )
 

@@ -83,7 +83,7 @@ def _cost_and_time(sized: Sizing) -> Markup:
         return trial.lateness * limit
 
     def cost(trial: Trial) -> float:
-        return trial.cost
+        return trial.cost / sized.cost_unit.size
 
     is_guessed = len(search.trials) == 1  # the fluid engine was exact, and did the search
     trials = [
@@ -93,11 +93,11 @@ def _cost_and_time(sized: Sizing) -> Markup:
     ]
     axes.axvline(limit, color=INK, linestyle="--", lw=1)
     _verdicts(axes, thinned(trials, _MOST_POINTS), time, cost)
-    _ring(axes, time(answer), answer.cost)
+    _ring(axes, time(answer), cost(answer))
     unit = "% of its deadline" if sized.run.mix else sized.unit.name
     axes.set(
         xlabel=f"{sized.statistic} response time, {unit}",
-        ylabel=cost_heading(sized).lower(),
+        ylabel=cost_heading(sized),
     )
     return svg(axes, "The settings that were tried", _KEY | {"deadline": INK})
 

@@ -65,9 +65,7 @@ def of_sweep(swept: Sweep) -> Document:
     ) in best.figures:
         charts.append(("What a job costs", sweep_charts.curves(swept, cost, [""])))
         held = "that it has them" if "" in study.classes else "between two jobs' ends"
-        key += (
-            f" A job pays for all the {'nodes' if study.price else 'cores'}, for the time {held}."
-        )
+        key += f" A job pays for all the nodes, for the time {held}."
     framed = "The fastest point is framed."
     if len(study.axes) > 2:
         framed += " Each cell has the fastest setting of the other variables."

@@ -9,6 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from tez2gspn.questions.axes import Axis, Level, shown
+from tez2gspn.questions.costs import unit_of
 from tez2gspn.questions.study import Point
 from tez2gspn.questions.sweep.answer import Sweep
 from tez2gspn.questions.sweep.rows import Row, column
@@ -19,7 +20,6 @@ from tez2gspn.support.figures import number
 
 _MOST_CELLS = 48  # along a side of the heat map
 _MOST_LABELLED = 10  # cells in a row that have room for their figures on a phone
-_LABELS = {"core_seconds": "core-seconds a job", "cost": "cost of a job"}
 
 
 def _by_length(swept: Sweep) -> list[int]:
@@ -40,8 +40,13 @@ def _position(axis: Axis, value: Level) -> float:
 
 def curves(swept: Sweep, figure: str, owners: list[str]) -> Markup:
     """A figure along the longest axis, for each of these classes and some other settings."""
-    along, is_time = _by_length(swept)[0], figure == "response_time"
-    axis, size = swept.study.axes[along], swept.unit.size if is_time else 1
+    along, held = _by_length(swept)[0], unit_of(swept.subject)
+    label, size = {
+        "response_time": (f"response time, {swept.unit.name}", swept.unit.size),
+        "core_seconds": (f"{held.name} a job", held.size),
+        "cost": ("cost of a job", 1),
+    }[figure]
+    axis = swept.study.axes[along]
     axes, key, colours = chart(HALF, 3.3), {}, cycle(SERIES)
     heights: list[float] = []
     for setting, rows in _series(swept, along).items():
@@ -53,7 +58,7 @@ def curves(swept: Sweep, figure: str, owners: list[str]) -> Markup:
             )
             colour = key[setting or owner] = next(colours)
             axes.plot(x, y, marker="o" if len(rows) <= 40 else "", markersize=3, color=colour)
-            if is_time:
+            if figure == "response_time":
                 axes.fill_between(x, y - width, y + width, color=colour, alpha=0.25, lw=0)
             heights += y.tolist()
     for marked, marker in ((swept.best_row, "*"), (swept.knee, "P")):
@@ -61,7 +66,6 @@ def curves(swept: Sweep, figure: str, owners: list[str]) -> Markup:
             if marked and (height := marked.figures.get(column(figure, owner))):
                 where = _position(axis, marked.point[along]), height / size
                 axes.plot(*where, marker, color=INK, markeredgecolor=PAPER, markersize=12)
-    label = _LABELS.get(figure, f"response time, {swept.unit.name}")
     axes.set(xlabel=short(axis.name, 40), ylabel=label)
     if axis.is_numeric:
         whole_ticks(axes.xaxis, x)
