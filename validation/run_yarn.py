@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from yarn import advice, hive, users, what_ifs
+from yarn import advice, users, what_ifs
 from yarn.cluster import HERE
 
 
@@ -32,7 +32,6 @@ def parser() -> argparse.ArgumentParser:
     add("advice", advice, timed).add_argument(
         "--changes", type=Path, help="a TOML file of the jobs to run, and what to change in each"
     )
-    add("hive", hive)
     return top
 
 

@@ -48,7 +48,6 @@ class Counters(NamedTuple):
     read_bytes: Floats  # from any file system but the local disk
     object_bytes: Floats  # those of them that came from an object store, such as S3
     shuffle_bytes: Floats  # over edges, as they were moved
-    plain_shuffle_bytes: Floats  # the same, decompressed; Tez only
     input_records: Floats  # from files and unordered edges
     reduce_input_records: Floats  # from sorted edges
     reduce_input_groups: Floats
@@ -56,12 +55,10 @@ class Counters(NamedTuple):
     output_bytes: Floats
     spilled_records: Floats  # a sorted output counts each record once without any lack of memory
     extra_spills: Floats  # for lack of memory; Tez only
-    extra_spill_bytes: Floats
     cpu: Floats
     garbage_collection: Floats
     merge_phase: Floats  # from its start until its input was fetched and merged; Tez only
-    physical_memory_bytes: Floats
-    heap_bytes: Floats  # committed, not used
+    physical_memory_bytes: Floats  # in Tez, the heap that was committed
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +68,8 @@ class Attempts:
     task: Ints
     number: Ints
     created: Floats
-    allocated: Floats  # when it was given a container
     start: Floats
     end: Floats
-    last_data_event: Floats  # when it last heard that a source had output for it
     shuffle_end: Floats  # MapReduce only, as is `sort_end`; both lie within the attempt
     sort_end: Floats
     outcome: Ints  # of `Outcome`
@@ -118,7 +113,6 @@ class Vertex:
     end: float
     parallelism: tuple[tuple[float, int], ...]  # (when, tasks): the first count, then each change
     raw_splits: float  # Hive's RAW_INPUT_SPLITS
-    grouped_splits: float
     files: float  # Hive's INPUT_FILES
     rows: float  # Hive's RECORDS_IN, where an attempt's input records may be batches of rows
     causes: tuple[Cause, ...]  # of each failed attempt
@@ -128,10 +122,9 @@ class Vertex:
 
 @dataclass(frozen=True)
 class Edge:
-    """`kind` is SCATTER_GATHER, BROADCAST, ONE_TO_ONE or CUSTOM. `manager` is often not logged."""
+    """`kind` is SCATTER_GATHER, BROADCAST, ONE_TO_ONE or CUSTOM."""
 
     kind: str
-    manager: str = ""
 
 
 @dataclass(frozen=True)
@@ -180,7 +173,6 @@ class Run:
     program: str  # a digest of a DAG's name; empty for Hive, which names a DAG by its SQL
     queue: str  # a digest of its name, or empty
     settings: dict[str, float]  # only those of `hadoop.properties`; true is 1, and false is 0
-    has_own_settings: bool  # whether those are the query's, and not only its session's
     is_hive_4: bool  # or later
     sql: Sql | None
     stage: str  # of its query, such as Stage-1, or empty

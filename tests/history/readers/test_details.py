@@ -43,9 +43,9 @@ def test_a_kill_keeps_its_cause(reducer, cause, outcome):
     assert reducer(killed).attempts.outcome[1] == outcome
 
 
-def test_an_attempt_is_created_before_it_is_allocated(reducer):
-    a = reducer(attempt(1, 1, 0, 0, 8, 17, creationTime=ms(6), allocationTime=ms(7))).attempts
-    assert (a.created[0], a.allocated[0]) == (ms(6) / 1000, ms(7) / 1000)
+def test_an_attempt_is_created_before_it_starts(reducer):
+    a = reducer(attempt(1, 1, 0, 0, 8, 17, creationTime=ms(6))).attempts
+    assert (a.created[0], a.start[0]) == (ms(6) / 1000, ms(8) / 1000)
 
 
 def test_an_attempt_whose_output_was_lost_ends_when_it_succeeded(reducer):
@@ -63,11 +63,11 @@ def test_file_systems_add_up_and_a_count_for_one_edge_is_not_counted_again(reduc
     assert (ours.read_bytes[0], ours.shuffle_bytes[0]) == (21, 5)
 
 
-def test_splits_are_counted_before_and_after_grouping(reducer):
+def test_splits_are_counted_before_grouping(reducer):
     logged = counters(HiveInputCounters={"RAW_INPUT_SPLITS_R": 9, "GROUPED_INPUT_SPLITS_R": 1})
     end = entity("vertex_1_0001_1_01", "VERTEX_ID", "VERTEX_FINISHED", 17, counters=logged)
     vertex = reducer([end])
-    assert (vertex.raw_splits, vertex.grouped_splits) == (9, 1)
+    assert vertex.raw_splits == 9
 
 
 @pytest.mark.parametrize("text", ["false", "FALSE", " false\n", False])

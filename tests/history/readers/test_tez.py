@@ -48,7 +48,7 @@ def test_the_record_has_each_attempts_container_node_times_and_counters():
     for end in ends:
         info, place = end["otherinfo"], related[end["entity"]]
         attempts, row = rows[info["startTime"] / 1000, info["endTime"] / 1000]
-        assert attempts.allocated[row] == info["allocationTime"] / 1000
+        assert attempts.created[row] == info["creationTime"] / 1000
         assert run.containers.launched[attempts.container[row]] == launched[place["containerId"]]
         nodes.add((attempts.node[row], place["nodeId"]))
         counted = {

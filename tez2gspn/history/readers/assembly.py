@@ -87,11 +87,6 @@ def _run(
     }
     if "Map" in vertices and application.inputs:
         vertices["Map"] = replace(vertices["Map"], inputs=application.inputs)
-    edges = dict(plan.edges)
-    for consumer, vertex in logged.items():
-        for producer, manager in vertex.edge_managers.items():
-            if edge := edges.get((producer, consumer)):
-                edges[producer, consumer] = replace(edge, manager=manager)
     is_hive = run.is_hive or application.is_hive or (run.framework != "tez" and bool(plan.sql))
     return Run(
         id=id_,
@@ -104,7 +99,6 @@ def _run(
         program="" if is_hive else plan.name,
         queue=digest([run.queue]),
         settings={**application.settings, **(plan.settings or {})},
-        has_own_settings=bool(plan.settings or (run.framework != "tez" and application.settings)),
         is_hive_4=plan.is_hive_4,
         sql=plan.sql if is_hive else None,
         stage=plan.stage or application.stage,
@@ -118,7 +112,7 @@ def _run(
         status=run.status,
         cause=run.cause or Cause.UNKNOWN,
         vertices=vertices,
-        edges=edges,
+        edges=plan.edges,
         unions=plan.unions,
         ranks_by_id=plan.ranks_by_id,
         nodes=len(nodes),
@@ -150,7 +144,6 @@ def _vertex(
         end=_seconds(notes.end),
         parallelism=tuple(parallelism),
         raw_splits=notes.raw_splits or math.nan,
-        grouped_splits=notes.grouped_splits or math.nan,
         files=notes.files or math.nan,
         rows=notes.rows or math.nan,
         causes=tuple(notes.causes.values()),

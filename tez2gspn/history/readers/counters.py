@@ -12,7 +12,6 @@ _NAMES = {
     "read_bytes": [f"{scheme}_BYTES_READ" for scheme in (*_FILE_SYSTEMS, *_OBJECT_STORES)],
     "object_bytes": [f"{scheme}_BYTES_READ" for scheme in _OBJECT_STORES],
     "shuffle_bytes": ["SHUFFLE_BYTES", "REDUCE_SHUFFLE_BYTES"],
-    "plain_shuffle_bytes": ["SHUFFLE_BYTES_DECOMPRESSED"],
     "input_records": ["INPUT_RECORDS_PROCESSED", "MAP_INPUT_RECORDS"],
     "reduce_input_records": ["REDUCE_INPUT_RECORDS"],
     "reduce_input_groups": ["REDUCE_INPUT_GROUPS"],
@@ -20,12 +19,10 @@ _NAMES = {
     "output_bytes": ["OUTPUT_BYTES", "MAP_OUTPUT_BYTES"],
     "spilled_records": ["SPILLED_RECORDS"],
     "extra_spills": ["ADDITIONAL_SPILL_COUNT"],
-    "extra_spill_bytes": ["ADDITIONAL_SPILLS_BYTES_WRITTEN"],
     "cpu": ["CPU_MILLISECONDS"],
     "garbage_collection": ["GC_TIME_MILLIS"],
     "merge_phase": ["MERGE_PHASE_TIME"],
     "physical_memory_bytes": ["PHYSICAL_MEMORY_BYTES"],
-    "heap_bytes": ["COMMITTED_HEAP_BYTES"],
 }
 _COLUMNS = {
     name: [at for at, column in enumerate(Counters._fields) if name in _NAMES[column]]

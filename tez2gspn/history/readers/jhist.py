@@ -218,7 +218,7 @@ def _attempt(
         outcome = next((cause for words, cause in _CAUSES.items() if words in why), outcome)
     elif outcome == Outcome.FAILED:
         vertex.causes[task, attempt] = cause_of(event.get("error"))
-    vertex.ends += end_row(task, attempt, outcome, 0, time(event["finishTime"]), 0, 0, 0)
+    vertex.ends += end_row(task, attempt, outcome, 0, time(event["finishTime"]), 0)
     if "shuffleFinishTime" in event:
         phases = time(event["shuffleFinishTime"]), time(event["sortFinishTime"])
         vertex.phases += phases_row(task, attempt, *phases)

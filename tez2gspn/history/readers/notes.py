@@ -22,7 +22,7 @@ from tez2gspn.support.names import printable
 
 TASK = "task", "released", "winner"
 START = "task", "number", "start", "container", "node"
-END = "task", "number", "outcome", "start", "end", "created", "allocated", "last_data_event"
+END = "task", "number", "outcome", "start", "end", "created"
 PHASES = "task", "number", "shuffle_end", "sort_end"
 COUNTERS = "task", "number", *Counters._fields
 CONTAINER = "container", "launched", "stopped"
@@ -79,12 +79,10 @@ class VertexNotes:
     start: float = 0
     end: float = 0
     raw_splits: float = 0
-    grouped_splits: float = 0
     files: float = 0
     rows: float = 0
     causes: dict[tuple[int, int], Cause] = field(default_factory=dict)  # by task and attempt
     counts: dict[float, int] = field(default_factory=dict)  # its tasks, by when they were set
-    edge_managers: dict[str, str] = field(default_factory=dict)  # by producer
     tasks: bytearray = field(default_factory=bytearray)
     starts: bytearray = field(default_factory=bytearray)
     ends: bytearray = field(default_factory=bytearray)

@@ -35,7 +35,7 @@ def read(plan: dict[str, Any]) -> Plan:
     )
     edges = {
         (vertex_name(e["inputVertexName"]), vertex_name(e["outputVertexName"])): Edge(
-            word(e["dataMovementType"]), class_name(e.get("edgeManagerClass"))
+            word(e["dataMovementType"])
         )
         for e in plan.get("edges") or ()
     }

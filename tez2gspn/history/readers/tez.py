@@ -48,7 +48,7 @@ _CAUSES = {
     "TERMINATED_INEFFECTIVE_SPECULATION": Outcome.SPECULATION,
     "OUTPUT_LOST": Outcome.OUTPUT_LOST,
 }
-_OF_HIVE = "RAW_INPUT_SPLITS", "GROUPED_INPUT_SPLITS", "INPUT_FILES", "RECORDS_IN"
+_OF_HIVE = "RAW_INPUT_SPLITS", "INPUT_FILES", "RECORDS_IN"
 _NONE: Record = {}
 
 
@@ -153,10 +153,6 @@ class _Entities:
             vertex.causes[task, attempt] = cause_of(
                 (get("diagnostics"), get("taskAttemptErrorEnum"))
             )
-        heard = 0.0
-        if "lastDataEvents" in info:
-            events = info["lastDataEvents"].get("lastDataEvents") or ()
-            heard = max([float(event["ts"]) for event in events], default=0)
         vertex.ends += end_row(
             task,
             attempt,
@@ -164,8 +160,6 @@ class _Entities:
             float(get("startTime") or 0),
             float(get("endTime") or times.get("TASK_ATTEMPT_FINISHED") or 0),
             float(get("creationTime") or 0),
-            float(get("allocationTime") or 0),
-            heard,
         )
         if "counters" in info and (groups := info["counters"].get("counterGroups")):
             vertex.counters += counters_row(task, attempt, *counters.totals(groups, _COUNTER_KEYS))
@@ -227,11 +221,8 @@ def _vertex(vertex: VertexNotes, record: Record, info: Record, when: Callable[..
         moment = time(event.get("ts") or event.get("timestamp"))
         if (count := number(said.get("numTasks"))) >= 0:
             vertex.counts[moment] = int(count)
-        for producer, edge in (said.get("updatedEdgeManagers") or {}).items():
-            if manager := class_name(edge.get("edgeManagerClass")):
-                vertex.edge_managers[vertex_name(producer)] = manager
     if any(totals := _totals(info, *_OF_HIVE)):
-        vertex.raw_splits, vertex.grouped_splits, vertex.files, vertex.rows = totals
+        vertex.raw_splits, vertex.files, vertex.rows = totals
 
 
 def _totals(info: Record, *prefixes: str) -> list[float]:
