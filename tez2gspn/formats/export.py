@@ -1,4 +1,9 @@
-"""What the writers for other tools share: each tool's capabilities, and a net made to fit it."""
+"""What the writers for other tools share: each tool's capabilities, and a net made to fit it.
+
+Two rewritings avoid faults of the tools. Storm does not round the number of busy servers down, so a
+transition with several servers gets input arcs of weight 1. GSPNSIM runs too many servers of a
+transition with several inputs, so such a transition gets one input.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,4 +1,45 @@
-"""Our own `toolspecific` blocks: what DICE has no word for. `docs/formats.md` describes them."""
+"""Our own `toolspecific` blocks: what DICE has no word for.
+
+A block has version 2. One with a `load`, a `slowdown` or `losesNewest` has version 3, so release
+1.1 reads any net without them, and refuses the others.
+
+- In a node, `trace`: its `pattern`, the UML `element` with its `elementId`, and the `group` that it
+  is drawn in.
+- In a transition, `delay`: a `law`: `gamma` with `shape` and `mean`; `uniform` with `low` and
+  `high`; `triangular` with those and `mode`; or `normal` with `centre` and `deviation`.
+- In a transition, `servers`: their `count`.
+- In a transition, `weighted`: `by`, the name of the `weights` that multiply its delays.
+- In a transition, `factor`: the `cv` of a gamma factor on its delays, which is drawn anew whenever
+  the transition `drawnBy` fires.
+- In a transition, `losesNewest`: when it loses a server, it drops the delay that began last, and
+  gives back a weight.
+- In a place, `load`: the `name` of the load that its tokens count towards.
+- In a transition, `slowdown`: pairs of a value of the load `by` and a factor on its delays, as
+  text. The factor is linear between them and level outside them, and applies also to delays that
+  have begun. `typical` is the factor for tools that cannot follow it.
+- In the net, `weights`: a `name`, the task weights as text, and the `period`: the number of delays
+  over which they are spread.
+- In the net, `measures`: the three kinds of element below.
+- In `measures`, `span`: a time to measure, from a firing of one of `begin` to a firing of one of
+  `end`. It has a `key`. If it `continues` another span, it is timed from that one's beginning. A
+  `primary` span is a response time.
+- In `measures`, `reward`: a `constant` plus `terms`, which are pairs of a coefficient and a place.
+  It is averaged over time, or else divided among the spans that its `per` children name.
+- In `measures`, `vertex`, in rank order: `name`, `tasks`, `cores`, `host`, its `job` in a mix, and
+  `producer` children.
+
+The `name` children of a span or a reward say where it stands in a result, such as `hosts`,
+`cluster`, `utilization`.
+
+Version 1, which release 1.0 wrote, has no weights or factors, and its `measures` name the nodes of
+one job:
+
+- `measures`: the transitions `begin` and `end`; under a workload, the transition `submit` and the
+  place `queue`.
+- `host`: `name`, `cores` and the place `freeCores`; `memory` and the place `freeMemory`.
+- `vertex`, with `producer` children: `name`, `tasks`, `cores`, `host`; the transitions `start` and
+  `end`; the places `waiting`, `preparing`, `idle` and `working`.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

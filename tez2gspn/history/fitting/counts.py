@@ -1,4 +1,14 @@
-"""How many tasks a vertex has, as Tez's split grouping and Hive's reducer estimate would choose."""
+"""How many tasks a vertex has, as Tez's split grouping and Hive's reducer estimate would choose.
+
+Text is first cut into splits by `split_min`, and on an object store the least size does not hold.
+Where the settings do not explain the logged count, the bytes are scaled until they do: the query
+may have set its own sizes, and ORC's are those of the columns read, uncompressed. Splits far larger
+than any setting asks for, as of gzip, keep their count.
+
+Hive's estimate of a reducer's input is not logged, so it is taken from the logged count. The plan
+fixes a lone reducer if it has a final `ORDER BY`, has no key, or started alone where any other
+would not. One whose input is unknown or too large for one also stays alone.
+"""
 
 import math
 from collections import defaultdict

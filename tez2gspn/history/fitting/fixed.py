@@ -1,4 +1,17 @@
-"""A task's fixed cost: what it takes whatever its input, which decides what more tasks gain."""
+"""A task's fixed cost: what it takes whatever its input, which decides what more tasks gain.
+
+It comes from the first of these that the logs allow. Only the first settles it.
+
+- A line through runs with other task counts or data, or through the tasks' input sizes.
+- The vertex's own tasks, where their bytes and records explain little of their time. A task's CPU
+  counts if that is more, since it sets up while it waits for input.
+- Such tasks of other vertices.
+- For MapReduce, 4 s, which a new JVM took on the one real cluster that we measured.
+- The run's shortest task, which only bounds it.
+
+A reducer's cost grows with the source tasks that it fetches from. A map join's includes loading its
+small tables, in each task or once in each container, as the counters show.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -2,6 +2,8 @@
 
 Each change is first made to the job itself. Then the variables that make it are looked for, by
 what each of them does to the job. Where there are none, the move names the tags to edit.
+
+A host without `nodes` is paid for as one node, and as two when its cores are doubled.
 """
 
 from collections.abc import Callable, Iterator

@@ -2,6 +2,9 @@
 
 Sizes keep up with the data, but give a known count only where the log shows that Tez went by the
 files' bytes. A named count wins over any sizes.
+
+The sizes are advised where the log shows that Tez went by the files' bytes, and else the split
+count. Groups hold whole splits, so the number asked for leaves each group some room.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Holds the points of a study against its deadlines, and remembers what it has solved."""
+"""Holds the points of a study against its deadlines, and remembers what it has solved.
+
+The simulation of a point stops as soon as it is clear whether it meets the deadline. In a close
+call it goes on until the interval is five times narrower than the precision asked for. With users,
+arrivals or a mix that would take too long, so there it stops at that precision.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

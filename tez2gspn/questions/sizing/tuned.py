@@ -1,4 +1,7 @@
-"""The least that would do if an imported job's task counts were tuned to it."""
+"""The least that would do if an imported job's task counts were tuned to it.
+
+It bisects, with the counts that `advise` finds at each size.
+"""
 
 from bisect import bisect_left
 from contextlib import suppress

@@ -1,4 +1,10 @@
-"""The exact engine: from a net to its Markov chain, and from the solution to the measures."""
+"""The exact engine: from a net to its Markov chain, and from the solution to the measures.
+
+An Erlang time becomes a row of exponential stages, and a slowdown divides a rate by its factor in
+each state. One job with no workload never repeats a state before it ends, so one pass in
+topological order solves it. Any other chain is split into its closed classes. Each is solved by
+sparse LU or Gauss-Seidel, with a checked residual, and weighed by the chance of ending up in it.
+"""
 
 import math
 from collections import defaultdict

@@ -1,7 +1,16 @@
 """Bounds on the time of one job with fixed task times, in the manner of ARIA (Verma et al. 2011).
 
-`docs/engines.md` has the argument for each. The low one takes no task to be slowed by others, and
-the high one takes each to be slowed as much as it can be.
+Both include the times to start and to close the job. The low one takes no task to be slowed by
+others, and the high one takes each to be slowed as much as it can be.
+
+- The low bound is the larger of two times. One is that of the longest chain of vertices, if each
+  runs its waves with its host to itself. The other is the work that the scarcest resource must do,
+  divided by its size. A resource is cores, memory, the slots of the nodes, or a cap.
+- The high bound follows Graham's argument. Along some chain of tasks, at each moment one task is
+  running, or is waiting because so much of a resource is held that the largest task would not fit.
+  The total work limits how long such waiting can last. Each step of the chain also allows for its
+  release delay, for heartbeats, and for one preparation that is later evicted. For N tasks on C
+  cores this comes to ARIA's (N - 1) T / C + T.
 """
 
 import math

@@ -3,6 +3,13 @@
 Nothing says how long such a net takes to forget its initial marking, or whether it ever does. So
 the work goes in rounds of independent runs, each round longer than the last, until two agree and
 the last is precise enough. The first rounds have many runs, to find the fates that are rare.
+
+The first round has 400 runs of 500 firings, and each is four times as long as the one before. They
+end only when a run has at least 32,000 firings and ten delays of any slow transition, every
+transition that still fires can do so for ever, and no place still gains a tenth in a round. A place
+that grows with no bound in the net's structure gets no mean from half a million firings on, and
+means that still drift after 2 million get a warning. A measure that came out alike in every run has
+an interval of 0 only if the structure or the Markov chain shows that it cannot vary.
 """
 
 import math

@@ -6,6 +6,8 @@ record. Kernels allocate nothing, and run without the GIL.
 
 Our own object code starts and runs fastest, but leans on the insides of Numba and llvmlite. Where
 it cannot be made or loaded, plain Numba compiles the same source.
+
+Plain Numba lets negative indexes wrap, so `TEZ2GSPN_CHECK_INDEXES=1` never falls back on it.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""Whether open arrivals can be carried, and how long their queue takes to settle."""
+"""Whether open arrivals can be carried, and how long their queue takes to settle.
+
+One kind of job is held against the jobs a second that end when the queue is never empty. A mix is
+held against pilot runs.
+"""
 
 import math
 from collections.abc import Callable, Mapping

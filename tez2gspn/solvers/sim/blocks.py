@@ -1,4 +1,7 @@
-"""Runs blocks on threads, and hands their results back in order."""
+"""Runs blocks on threads, and hands their results back in order.
+
+A block's random numbers depend only on the seed and its number, so threads change no digit.
+"""
 
 import threading
 from collections import deque

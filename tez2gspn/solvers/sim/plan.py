@@ -2,6 +2,11 @@
 
 Blocks are independent, and intervals come from them. Where the net starts afresh whenever no span
 is open, a block ends at such a point. Elsewhere, as with users, it first drops a warm-up.
+
+With N users the warm-up is 10 + 5N jobs, and in a mix with arrivals it also grows with the queue. A
+mix with a warm-up may stop after 8 blocks in place of 24, where its intervals are well within what
+was asked for. With a given number of runs its blocks are whole multiples of its users, since jobs
+end in waves.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Intervals for the measures that can vary, but came out alike in every job simulated."""
+"""Intervals for the measures that can vary, but came out alike in every job simulated.
+
+A failure may be too rare to have been met. After n jobs, such a measure gets 3 / n times the
+response time, or for a share or a rate times itself. A vertex's start, end or wait can vary if arcs
+lead to it from a random transition, which errs on the wide side.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""P12: container reuse. A container whose task has ended stays with its job, as a spare."""
+"""P12: container reuse. A container whose task has ended stays with its job, as a spare.
+
+Tez's timeout is uniform. An exponential one needs no token to have an identity.
+"""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,8 @@
-"""P20: the order of age among a queue's admitted jobs."""
+"""P20: the order of age among a queue's admitted jobs.
+
+Where more than 20 can be admitted, each copy has a rank under a level in place of positions, so
+that the net grows in proportion. No tie is ever broken by a copy's number.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
