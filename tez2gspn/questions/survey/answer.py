@@ -24,7 +24,8 @@ from tez2gspn.support.figures import PERCENT, counted, number
 from tez2gspn.support.files import write_whole
 from tez2gspn.support.tables import csv_of
 
-_COSTLY, _MOST_ADVISED = 0.9, 12  # the queries that held this share of the memory get advice
+_COSTLY = 0.01  # a query that held less of the memory gets no advice
+_MOST_ADVISED = 12
 _BATCH = 32  # parts that a worker reads in one go
 _RUNS = 24  # simulated jobs, which are enough to rank changes
 _COLUMNS = (
@@ -110,8 +111,9 @@ class Survey(Answer):
         cost = f", or {number(self.price * self.gb_hours, 3)} at your price" if self.price else ""
         held = f"{number(self.gb_hours, 3)} GB-hours{cost}"
         text = f"{counted(len(self.runs), 'run')} of {queries} held {held}."
-        text += f" {counted(len(self.slower), 'query', 'queries')} got slower,"
-        text += f" and {counted(len(self.failed), 'run')} failed."
+        slower = counted(len(self.slower), "query", "queries") if self.slower else "No query"
+        failed = counted(len(self.failed), "run") if self.failed else "no run"
+        text += f" {slower} got slower, and {failed} failed."
         if changed := [query for query in self.queries if query.change]:
             less = PERCENT.whole(abs(self.share(self.saves)))
             text += f" {counted(len(changed), 'query', 'queries')} can be made faster, with {less}"
@@ -260,8 +262,8 @@ def _queries(runs: list[Entry], gate: float | None) -> list[Query]:
 
 
 def _costly(queries: Sequence[Query]) -> list[bool]:
-    sizes = [query.gb_hours for query in queries]
-    return [n < _MOST_ADVISED and sum(sizes[:n]) < _COSTLY * sum(sizes) for n in range(len(sizes))]
+    least = _COSTLY * sum(query.gb_hours for query in queries)
+    return [n < _MOST_ADVISED and (q.gb_hours >= least or n < 3) for n, q in enumerate(queries)]
 
 
 def _price(queries: Sequence[Query], request: Request) -> tuple[float | None, list[str]]:

@@ -89,7 +89,8 @@ def studied(request: Request, asked: tuple[Query, bool]) -> Query:
 def _advised(query: Query, request: Request) -> Query:
     path, imported = _log(query.succeeded[-1])
     advice = advice_on(member_of(path, imported.with_names(request.names)), request)
-    best = next((change for change in advice.changes if change.kind != "nodes"), None)
+    # Room in a queue is only taken from other jobs.
+    best = next((c for c in advice.changes if c.kind not in ("nodes", "queue")), None)
     if not best:
         return replace(query, advice=advice.answer if advice.findings else "")
     held = _held(best.job, best.result) / _held(advice.subject.job, advice.baseline)

@@ -27,9 +27,10 @@ class Slowdown(NamedTuple):
 
 def usual_noise(queries: Iterable[Sequence[float]]) -> float:
     """The deviation on this cluster, from the changes between two runs of a query."""
-    steps = np.abs([step for seconds in queries for step in np.diff(np.log(seconds))])
-    measured = 1.05 * float(np.median(steps)) if len(steps) else 0
-    return max((_WEIGHT * _USUAL + len(steps) * measured) / (_WEIGHT + len(steps)), _LEAST_NOISE)
+    steps = [np.abs(np.diff(np.log(seconds))) for seconds in queries if len(seconds) > 1]
+    measured = 1.05 * float(np.median([np.median(own) for own in steps])) if steps else 0
+    count = sum(map(len, steps))
+    return max((_WEIGHT * _USUAL + count * measured) / (_WEIGHT + count), _LEAST_NOISE)
 
 
 def slowdown(
