@@ -9,7 +9,7 @@ from tez2gspn.report.document import Block, Document, Section, Step, Table, Text
 from tez2gspn.support.errors import listed
 from tez2gspn.support.figures import PERCENT, counted, number, sentence, time_unit
 
-_TITLE = 44
+_TITLE = 40
 
 
 def document(
@@ -38,14 +38,14 @@ def document(
 def _queries(survey: Survey, most: int) -> list[Block]:
     def row(query: Query) -> list[str]:
         times = (_time(query.seconds[key]) for key in ("median", "latest"))
-        return [_title(query), f"{len(query.runs):,}", *_held(survey, query.gb_hours), *times]
+        return [short_title(query), f"{len(query.runs):,}", *_held(survey, query.gb_hours), *times]
 
     headings = "Query", "Runs", *_held_headings(survey), "Median", "Latest"
     rows = [row(query) for query in survey.queries[:most]]
     if rest := survey.queries[most:]:
         held = _held(survey, sum(query.gb_hours for query in rest))
         rows.append([f"{len(rest):,} more", f"{sum(len(q.runs) for q in rest):,}", *held, "", ""])
-    return [Table(headings, rows, wraps=True)]
+    return [Table(headings, rows)]
 
 
 def _uses(survey: Survey, most: int) -> Table:
@@ -62,7 +62,8 @@ def _slower(query: Query) -> Step:
     assert query.slower
     since = f"{moment(query.since.submitted):%Y-%m-%d %H:%M} ({query.since.dag})"
     return Step(
-        f"{_title(query)} is {PERCENT.whole(query.slower.by)} slower since {since}", [query.why]
+        f"{short_title(query)} is {PERCENT.whole(query.slower.by)} slower since {since}",
+        [f"Of a typical run before and one since: {query.why[:1].lower()}{query.why[1:]}"],
     )
 
 
@@ -81,7 +82,7 @@ def _failures(survey: Survey) -> list[Step]:
         )
         ended = "failed" if last.status == "FAILED" else f"ended as {last.status}"
         steps.append(
-            Step(f"{_title(query)} {ended} in {counted(len(runs), 'run')} ({dags})", [why])
+            Step(f"{short_title(query)} {ended} in {counted(len(runs), 'run')} ({dags})", [why])
         )
     return steps
 
@@ -95,9 +96,9 @@ def _changes(survey: Survey) -> list[Step]:
             )
             gain = f"That saves {PERCENT.whole(query.shorter)} of its time, with {held} in all."
             text = " ".join(filter(None, [gain, change["caveat"], *change["conditions"]]))
-            steps.append(Step(f"{_title(query)}: {change['action']}", [text], query.commands))
+            steps.append(Step(f"{short_title(query)}: {change['action']}", [text], query.commands))
         elif query.advice:
-            steps.append(Step(f"{_title(query)}: {query.advice}", []))
+            steps.append(Step(f"{short_title(query)}: {query.advice}", []))
     return steps
 
 
@@ -115,7 +116,7 @@ def _held(survey: Survey, gb_hours: float) -> list[str]:
     return [number(gb_hours, 3), PERCENT.whole(survey.share(gb_hours)), *cost]
 
 
-def _title(query: Query) -> str:
+def short_title(query: Query) -> str:
     return query.title if len(query.title) <= _TITLE else f"{query.title[: _TITLE - 1]}…"
 
 

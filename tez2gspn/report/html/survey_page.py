@@ -13,6 +13,7 @@ from tez2gspn.report.document import Charts, Document, Section
 from tez2gspn.report.html import charts
 
 _ROWS, _TRENDS = 20, 6
+_TICKS = ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%H:%M:%S"]  # from years to seconds apart
 _HOUR, _DAY = 3600, 86_400
 
 
@@ -27,11 +28,14 @@ def _use(survey: Survey) -> str:
     first, last = survey.runs[0].submitted, survey.runs[-1].submitted
     step, unit = (_DAY, "a day") if last - first > 2 * _DAY else (_HOUR, "an hour")
     axes, named = charts.chart(charts.WIDE), survey.queries[: len(charts.SERIES) - 1]
-    groups = {f"{n}. {q.title}": (q.runs, charts.SERIES[n - 1]) for n, q in enumerate(named, 1)}
+    groups = {
+        f"{n}. {words.short_title(q)}": (q.runs, charts.SERIES[n - 1])
+        for n, q in enumerate(named, 1)
+    }
     if rest := tuple(run for query in survey.queries[len(named) :] for run in query.runs):
         groups["the others"] = rest, charts.PHASE_COLOURS["waiting"]
     used = np.unique([run.submitted // step for run in survey.runs])
-    top, middles = np.zeros(len(used)), [moment((at + 0.5) * step) for at in used]
+    top, middles = np.zeros(len(used)), [moment(at * step) for at in used]
     for runs, colour in groups.values():
         bars = np.searchsorted(used, [run.submitted // step for run in runs])
         heights = np.bincount(bars, [run.gb_hours for run in runs], len(used))
@@ -54,6 +58,6 @@ def _trend(query: Query) -> str:
 
 def _dated(axes: Any, label: str) -> None:
     locator = AutoDateLocator(UTC, minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
-    formatter = ConciseDateFormatter(locator, UTC, show_offset=False)  # type: ignore[no-untyped-call]
+    formatter = ConciseDateFormatter(locator, UTC, _TICKS, show_offset=False)  # type: ignore[no-untyped-call]
     axes.xaxis.set(major_locator=locator, major_formatter=formatter)
     axes.set_ylabel(label)
