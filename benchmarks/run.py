@@ -9,6 +9,7 @@ import engines
 import logs
 import mixes
 import release
+import replay
 import survey
 
 PARTS = {
@@ -22,6 +23,7 @@ PARTS = {
         mixes.users,
         mixes.hive_users,
         mixes.large_cluster,
+        replay.replay,
         release.release,
         commands.memory,
         engines.exact,

@@ -7,14 +7,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import tez2gspn
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.cluster import Container, Host, Queue
+from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.scheduling import Preemption, Scheduling
-from tez2gspn.metamodels.workload import Closed
+from tez2gspn.metamodels.workload import Closed, Logged
 from tez2gspn.report.html.subnet import Drawer
 from tez2gspn.support.files import write_whole
 from tez2gspn.transforms.to_uml.project import Sketch, project_files
@@ -65,6 +67,9 @@ def examples():
     limited = [Queue("x", 50, master_share=0.3, user_limit_factor=1), Queue("y", 50, jobs=1)]
     yarn = mix_of(limited, scheduling=Scheduling(Preemption()))
     fifo = mix_of([Queue("x", jobs=2), Queue("y", jobs=1)])
+    runs = {"a": Logged(0, session="s"), "b": Logged(9, session="s")}
+    job = Job("job", [Vertex("A", 2, 1)], hosts=[Host("host", 4)])
+    session = tez2gspn.transform(Mix({n: replace(job, workload=w) for n, w in runs.items()}))
     pictures = {
         "P1": (full, "Job"),
         "P2": (net_of({"AC": BC, "BC": BC}), "initial"),
@@ -90,6 +95,7 @@ def examples():
         "P22": (yarn, "user ann in x: host"),
         "P23": (yarn, "host"),
         "P24": (yarn, "a 1: host"),
+        "P25": (session, "a job"),
     }
     return {
         pattern: (net, [n for n in net.nodes if (n.trace.pattern, n.trace.group) == (pattern, box)])

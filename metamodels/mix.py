@@ -14,7 +14,7 @@ from tez2gspn.metamodels.queue_limits import QueueLimits
 from tez2gspn.metamodels.queue_tree import Lineage, lineages
 from tez2gspn.metamodels.room import require_room
 from tez2gspn.metamodels.scheduling import PLAIN, Scheduling
-from tez2gspn.metamodels.workload import Closed, Once, Open
+from tez2gspn.metamodels.workload import Closed, Logged, Once, Open
 from tez2gspn.support import limits
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, nearest, option
 
@@ -72,11 +72,31 @@ class Mix:
 
     @property
     def name(self) -> str:
-        return " + ".join(self.jobs)
+        return "replay" if self.logged else " + ".join(self.jobs)
 
     @cached_property
     def runs_once(self) -> bool:
         return all(isinstance(job.workload, Once) for job in self.jobs.values())
+
+    @cached_property
+    def logged(self) -> Mapping[str, Logged]:
+        """The runs of a replay, in order of submission. Any other mix has none."""
+        found = {n: j.workload for n, j in self.jobs.items() if isinstance(j.workload, Logged)}
+        return (
+            dict(sorted(found.items(), key=lambda run: run[1].start))
+            if len(found) == len(self.jobs)
+            else {}
+        )
+
+    @cached_property
+    def sessions(self) -> list[list[str]]:
+        """The classes that take turns with one master. Only in a replay are there several."""
+        found: dict[object, list[str]] = {}
+        for name in self.logged or self.jobs:
+            job, session = self.jobs[name], self.logged and self.logged[name].session
+            key = (session, job.queue, job.user, self.master(name)) if session else name
+            found.setdefault(key, []).append(name)
+        return list(found.values())
 
     @cached_property
     def lineages(self) -> Mapping[str, Lineage]:
@@ -91,7 +111,7 @@ class Mix:
             f"{float(100 * q.master_share):g} % of it; "
             f"queue.{q.name}.maximum-am-resource-percent or queue.{q.name}.jobs changes that."
             for q in self.in_use
-            if not self.states_jobs(q)
+            if not (self.states_jobs(q) or self.logged)
             and q.jobs != q.parallel_apps
             and sum(map(self.population, self.classes_in(q))) > self.admitted(q)
         ]
@@ -278,6 +298,13 @@ def _size(host: Host) -> str:
 def jobs_of(subject: Job | Mix) -> Mapping[str, Job]:
     """By class. One job is a class with the empty name."""
     return subject.jobs if isinstance(subject, Mix) else {"": subject}
+
+
+def reported(subject: Job | Mix) -> Mapping[str, Job]:
+    """A job for each name that has measures: a class, or in a replay a queue."""
+    if isinstance(subject, Mix) and subject.logged:
+        return {q.name: subject.jobs[subject.classes_in(q)[0]] for q in subject.in_use}
+    return jobs_of(subject)
 
 
 def hosts_of(subject: Job | Mix) -> list[Host]:

@@ -39,4 +39,16 @@ class Once:
         quantities.settle(self, start=quantities.seconds(self.start, "start"))
 
 
+@dataclass(frozen=True, slots=True)
+class Logged(Once):
+    """A run of a replay, which took `measured` seconds from its submission.
+
+    The runs of one `session` share a master, which is asked for at the time `opened`.
+    """
+
+    opened: float = 0.0
+    measured: float = 0.0
+    session: str = ""
+
+
 Workload = Closed | Open | Once

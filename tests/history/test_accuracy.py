@@ -26,6 +26,8 @@ TARGETS = {
     "word_count": 0.08,
     "local_slots": 0.08,
     "together": 0.06,
+    "replayed_days": 0.08,
+    "replayed_days_without_waits": 0.08,
 }
 
 

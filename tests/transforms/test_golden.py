@@ -35,7 +35,7 @@ def examples():
     return draw.examples()
 
 
-@pytest.mark.parametrize("pattern", [f"P{number}" for number in range(1, 25)])
+@pytest.mark.parametrize("pattern", [f"P{number}" for number in range(1, 26)])
 def test_a_pattern_builds_its_golden_subnet(examples, pattern):
     assert dump(*examples[pattern]) == (GOLDEN / f"{pattern}.txt").read_text()
 

@@ -26,7 +26,7 @@ class Predictions:
                 with entry.failing():
                     self.pages[entry] = batch.claim(entry, html, ".html")
             try:
-                if output or not (no_pnml or entry.is_from_a_log):
+                if output or not (no_pnml or entry.is_from_a_log or batch.request.replay):
                     self._nets[entry] = batch.claim(entry, output, ".pnml")
             except Tez2GspnError as error:
                 self._nets[entry] = error

@@ -1,6 +1,7 @@
 """The public functions on logs: importing them, advice, and comparing two runs."""
 
 from datetime import date
+from typing import Any, Literal, overload
 
 from tez2gspn.api.asking import ask
 from tez2gspn.loading.arguments import (
@@ -20,6 +21,7 @@ from tez2gspn.loading.arguments import (
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import imports
 from tez2gspn.questions.advice import answer as advice
+from tez2gspn.questions.advice import queues as queue_advice
 from tez2gspn.questions.compare import answer as comparison
 from tez2gspn.questions.survey import answer as surveys
 from tez2gspn.solvers.options import Progress
@@ -74,7 +76,15 @@ def import_log(
     return ask(lambda asked: imports.import_logs(asked, output, name, force), request)
 
 
+@overload
 def advise(
+    paths: Files, values: Values | None = None, *, replay: Literal[True], **options: Any
+) -> queue_advice.QueueAdvice: ...
+@overload
+def advise(
+    paths: Files, values: Values | None = None, *, replay: Literal[False] = False, **options: Any
+) -> advice.Advice: ...
+def advise(  # type: ignore[misc]
     paths: Files,
     values: Values | None = None,
     *,
@@ -83,6 +93,8 @@ def advise(
     dag: Dags = (),
     partial: bool = False,
     names: bool = False,
+    replay: bool = False,
+    queues: Files | None = None,
     cv: float | None = None,
     with_am: bool = False,
     users: int | None = None,
@@ -97,7 +109,7 @@ def advise(
     seed: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
-) -> advice.Advice:
+) -> advice.Advice | queue_advice.QueueAdvice:
     """Try the changes that a user can make to a job, and rank them by the time that they save.
 
     Args:
@@ -105,6 +117,7 @@ def advise(
         values, params, scenario, cv, with_am, users, think, arrival_rate: As for `load`. They
             change the job before any advice is tried.
         dag, partial, names: As for `import_log`.
+        replay, queues: As for `load`. The advice is then on the queues' settings.
         price: What one node costs for an hour; adds the cost of a job.
         html: Write a report to this file.
         unfold, precision, runs, max_seconds, seed, threads, progress: As for `solve`.
@@ -117,6 +130,8 @@ def advise(
         dag=dag,
         partial=partial,
         names=names,
+        replay=replay,
+        queues=queues,
         cv=cv,
         with_am=with_am,
         users=users,
@@ -132,7 +147,7 @@ def advise(
         threads=threads,
         progress=progress,
     )
-    return ask(advice.advise, request)
+    return ask(queue_advice.advise, request) if request.replay else ask(advice.advise, request)
 
 
 def compare(

@@ -22,6 +22,10 @@ def load(
 ) -> Mix: ...
 @overload
 def load(
+    path: Files, values: Values | None = None, *, replay: Literal[True], **options: Any
+) -> Mix: ...
+@overload
+def load(
     path: File, values: Values | None = None, *, together: Literal[False] = False, **options: Any
 ) -> Job: ...
 def load(  # type: ignore[misc]
@@ -36,6 +40,7 @@ def load(  # type: ignore[misc]
     think: Time | None = None,
     arrival_rate: Rate | None = None,
     together: bool = False,
+    replay: bool = False,
     queues: Files | None = None,
     dag: Dags | None = None,
     partial: bool = False,
@@ -56,6 +61,7 @@ def load(  # type: ignore[misc]
         think: A user's mean time between jobs, in seconds or as a text such as "3min".
         arrival_rate: Poisson arrivals, in jobs a second or as a text such as "18/h".
         together: Make each activity a class of jobs, and run them all on one cluster.
+        replay: Make a mix of logs, in which each run is submitted when it really was.
         queues: YARN's capacity-scheduler.xml, or a list of that and its yarn-site.xml.
         dag, partial: For logs, as for `import_log`.
     """
@@ -70,6 +76,7 @@ def load(  # type: ignore[misc]
         think=think,
         arrival_rate=arrival_rate,
         together=together,
+        replay=replay,
         queues=queues,
         dag=dag,
         partial=partial,

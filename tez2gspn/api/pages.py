@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tez2gspn.loading.request import Request
 from tez2gspn.questions.advice.answer import Advice
+from tez2gspn.questions.advice.queues import QueueAdvice
 from tez2gspn.questions.chart_data import ChartData, chart_data
 from tez2gspn.questions.compare.answer import Comparison
 from tez2gspn.questions.imports import Import
@@ -11,6 +12,7 @@ from tez2gspn.questions.prediction import Prediction
 from tez2gspn.questions.sizing.answer import Sizing
 from tez2gspn.questions.survey.answer import Survey
 from tez2gspn.questions.sweep.answer import Sweep
+from tez2gspn.report import queue_advice
 from tez2gspn.report.document import Document
 from tez2gspn.report.html import charts, log_pages, run_page, study_pages, survey_page
 from tez2gspn.report.html.rendering import page
@@ -43,6 +45,8 @@ def _document(answer: object, request: Request) -> Document:
             )
         case Comparison():
             return log_pages.of_comparison(answer)
+        case QueueAdvice():
+            return queue_advice.document(answer)
         case Advice():
             runs = {"As it is": answer.run}
             if best := answer.together or next(iter(answer.changes), None):

@@ -114,9 +114,9 @@ def sweep(
         resume: Keep the points that the `csv` file already has.
         scheduler: The address of a Dask scheduler to solve on.
         **options: `params`, `scenario`, `cv`, `with_am`, `users`, `think`, `arrival_rate`,
-            `together`, `queues`, `dag` and `partial`, as for `load`. `engine`, `precision`,
-            `runs`, `max_seconds`, `seed`, `threads`, `max_states`, `unfold`, `price` and `html`,
-            as for `solve`.
+            `together`, `replay`, `queues`, `dag` and `partial`, as for `load`. `engine`,
+            `precision`, `runs`, `max_seconds`, `seed`, `threads`, `max_states`, `unfold`, `price`
+            and `html`, as for `solve`.
     """
     request, file = _request(path, values, options), arguments.as_file(csv, "csv")
     resume, scheduler = (

@@ -71,6 +71,7 @@ def import_(
 @options.models
 @options.price
 @options.of_model
+@options.of_replay
 @options.of_simulation
 @options.html
 @options.as_json
@@ -79,12 +80,16 @@ def advise(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 
     It tries reducer counts, split sizes, slow start, reuse, container sizes and nodes. Give a
     model, or the logs of one job. From a log it also names a slow node, spills and garbage
-    collection.
+    collection. With --replay and --queues, it tries the queues' settings on all the logged runs.
     """
-    from tez2gspn.questions.advice import answer
-    from tez2gspn.report.advice import document
+    from tez2gspn.questions.advice import answer, queues
+    from tez2gspn.report import advice, queue_advice
 
-    _answer(answer.advise, document, options.request(paths, given), paths[0], as_json)
+    request = options.request(paths, given)
+    if request.replay:
+        _answer(queues.advise, queue_advice.document, request, paths[0], as_json)
+    else:
+        _answer(answer.advise, advice.document, request, paths[0], as_json)
 
 
 @click.command()

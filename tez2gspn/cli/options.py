@@ -104,11 +104,15 @@ def engine(default: str) -> Callable[[_F], _F]:
 
 
 of_engine = _all(engine("sim"), of_simulation, max_states)
+of_replay = _all(
+    option("--replay", is_flag=True, help="Submit each logged run when it really came."),
+    option("--queues", metavar="FILE", type=PATH, multiple=True,
+           help="For a mix, read YARN's capacity-scheduler.xml; repeat for yarn-site.xml."),
+)  # fmt: skip
 of_mix = _all(
     option("--together", is_flag=True, help="Run the models side by side, on one cluster."),
-    option("--queues", metavar="FILE", type=PATH, multiple=True,
-           help="With --together, read YARN's capacity-scheduler.xml; repeat for yarn-site.xml."),
-)  # fmt: skip
+    of_replay,
+)
 price = option("--price", type=float, metavar="P",
                help="What one node costs for an hour; adds the cost of a job.")  # fmt: skip
 
@@ -141,7 +145,11 @@ def request(paths: Iterable[Path], given: dict[str, Any]) -> Request:
 
 def of_one(paths: Sequence[Path], given: dict[str, Any]) -> Request:
     """The request of a command that answers for one job or one mix."""
-    if len(paths) > 1 and not given["together"] and not any(map(is_log, paths)):
+    if (
+        len(paths) > 1
+        and not (given["together"] or given["replay"])
+        and not any(map(is_log, paths))
+    ):
         raise click.UsageError("name one model, or add --together to run them side by side")
     return request(paths, given)
 
@@ -149,7 +157,17 @@ def of_one(paths: Sequence[Path], given: dict[str, Any]) -> Request:
 # The order of shared options in --help, after those of the command itself.
 _ORDER = (
     *("sets", "params", "deadline", "price", "html", "as_json", "output", "no_pnml"),
-    *("users", "think", "arrival_rate", "together", "queues", "cv", "with_am", "scenario"),
+    *(
+        "users",
+        "think",
+        "arrival_rate",
+        "together",
+        "replay",
+        "queues",
+        "cv",
+        "with_am",
+        "scenario",
+    ),
     *("dag", "partial", "names"),
     *("engine", "precision", "runs", "max_seconds", "seed", "threads", "max_states", "unfold"),
 )

@@ -8,8 +8,8 @@ import numpy as np
 
 from tez2gspn.hadoop.frameworks import TEZ
 from tez2gspn.history.fitting import containers, growth, release, work
-from tez2gspn.history.fitting.cluster import Cluster
-from tez2gspn.history.fitting.contention import Contention
+from tez2gspn.history.fitting.cluster import Cluster, Shared
+from tez2gspn.history.fitting.contention import Contention, Sharing
 from tez2gspn.history.fitting.counts import Counts
 from tez2gspn.history.fitting.draft import Draft, fixed, known, number
 from tez2gspn.history.fitting.failures import Failures
@@ -26,21 +26,27 @@ _HOST = "cluster"
 _MOVEMENTS = {"ONE_TO_ONE": "OneToOne", "BROADCAST": "Broadcast", "SCATTER_GATHER": "ScatterGather"}
 
 
-def fit(runs: Sequence[Observed], others: Sequence[Observed] = ()) -> tuple[Sketch, list[str]]:
+def fit(
+    runs: Sequence[Observed], others: Sequence[Observed] = (), shared: Shared | None = None
+) -> tuple[Sketch, list[str]]:
     """The sketch, and notes on what it assumes. It has the first run's cluster, counts and data.
 
-    `others` are runs of any job, which may show more of that cluster.
+    `others` are runs of any job, which may show more of that cluster. On a `shared` one, other
+    runs will be beside these again: so every wait for those is left out, and tasks keep the times
+    that they had in their company.
     """
     first, names = runs[0], Names()
     draft = Draft({name: names.unique(identifier(name)) for name in first.vertices})
-    cluster, origin = Cluster(runs, others, draft), f"Imported from {_ids(runs)}."
-    costs = [containers.costs(run) for run in runs]
+    cluster, origin = Cluster(runs, others, draft, shared), f"Imported from {_ids(runs)}."
+    costs = [containers.costs(run, shared.grant if shared else None) for run in runs]
     loads = [
         Contention(run, own, cluster.nodes if run is first else max(run.run.nodes, 1))
         for run, own in zip(runs, costs, strict=True)
     ]
+    for load in loads if shared else ():
+        load.cores = 0
     cluster.declare_cores(loads[0].cores)
-    sharing = {name: loads[0].sharing(name) for name in first.vertices}
+    sharing = {name: Sharing() if shared else loads[0].sharing(name) for name in first.vertices}
     by_run = [
         [Sample(load.alone(name, sharing[name]), run.vertices[name]) for name in first.vertices]
         for run, load in zip(runs, loads, strict=True)

@@ -121,6 +121,19 @@ def import_apart(
         return [(path, _pooled(warned, everyone)) for path, warned in found]
 
 
+def observe_all(
+    paths: Sequence[Path], dags: Sequence[str], partial: bool, problems: Problems
+) -> tuple[list[Observed], int]:
+    """Each run that can be modelled, and the number of the others."""
+    source = source_of(paths[0])
+    with _after_warnings(problems):
+        logged = _chosen(read_runs(paths, problems), dags, source)
+        usable = _usable(logged, partial, problems, source)
+    for _, own in usable:
+        problems.warnings |= own.warnings
+    return [run for run, _ in usable], len(logged) - len(usable)
+
+
 def import_run(run: Run) -> Imported:
     problems = Problems()
     return _pooled([(_observed(run, False, problems), problems)])

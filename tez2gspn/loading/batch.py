@@ -161,6 +161,8 @@ class Batch:
 
     def _stem(self, entry: Entry) -> str:
         path, *others = entry.paths
+        if self.request.replay:
+            return "replay"
         if others and entry.setup:
             names = [name.replace("/", "-").replace("\\", "-") for name in entry.setup.classes]
             joined = "+".join(names)

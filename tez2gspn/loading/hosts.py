@@ -31,7 +31,7 @@ def shared(jobs: dict[str, Job]) -> dict[str, Job]:
     sizes = {(host.nodes, host.cores, host.memory) for job in jobs.values() for host in job.hosts}
     if len(sizes) == 1 or not _are_imported(jobs) or _resized(jobs, next(iter(jobs.values()))):
         return jobs
-    return _on_one_host(jobs)
+    return on_one_host(jobs)
 
 
 def _are_imported(jobs: Mapping[str, Job]) -> bool:
@@ -160,7 +160,7 @@ def _has_imported_host(job: Job) -> bool:
     return are_used and origin.slots in origin.derived - origin.given
 
 
-def _on_one_host(jobs: Mapping[str, Job]) -> dict[str, Job]:
+def on_one_host(jobs: Mapping[str, Job]) -> dict[str, Job]:
     """The jobs on their whole nodes, where a core is the memory that divides all containers.
 
     Each has its own "core", the smallest container of its log, and may leave out room that its

@@ -74,6 +74,11 @@ class MixSetup(Setup):
         drawn = [queue.name for member in self.classes.values() for queue in member.model.queues]
         return list(dict.fromkeys([*drawn, *self.queues_in_use(settings)]))
 
+    def placed(self, settings: Settings) -> Scheduler:
+        """YARN's files, with the leaves that the classes make it create."""
+        assert self.scheduler
+        return self._placed(self.scheduler, settings)[0]
+
     def queues_in_use(self, settings: Settings) -> list[str]:
         if self.scheduler:
             chosen = self._placed(self.scheduler, settings)[1].values()

@@ -1,6 +1,6 @@
 """Opens the files that a request names, as its setup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +12,16 @@ from tez2gspn.support.errors import NOWHERE, Source, option
 from tez2gspn.transforms.from_uml.retagging import is_tag
 
 
-def open_setup(request: Request) -> Setup:
+def open_setup(request: Request, varied: Iterable[str] = ()) -> Setup:
     """One job, or with `together` a mix. Several logs of one job are pooled."""
+    if request.replay:
+        from tez2gspn.loading.replay import open_replay  # it loads NumPy
+
+        for model in logs_and_models(request, expects_logs=True)[1]:
+            fault = "a model does not say when its runs were submitted"
+            remedy = f"give the logs, or use {option('together', True)}"
+            raise Source(str(model)).error(fault, remedy)
+        return open_replay(request, varied)
     if not request.together:
         return JobSetup({"": _held(open_job(request))})
     require_once(request.paths)

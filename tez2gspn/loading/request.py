@@ -32,6 +32,7 @@ class Request:
     overrides: Overrides
     scenario: str | None
     together: bool
+    replay: bool
     queues: tuple[Path, ...]
     net: str | None
     dags: tuple[str, ...]
@@ -58,6 +59,7 @@ class Request:
         think: Time | None = None,
         arrival_rate: Rate | None = None,
         together: bool = False,
+        replay: bool = False,
         queues: Files | None = None,
         net: str | None = None,
         dag: Dags | None = None,
@@ -80,9 +82,10 @@ class Request:
         """The keywords are those of the public functions, and None stands for a default."""
         is_absent = queues is None or (isinstance(queues, tuple) and not queues)  # as click gives
         queue_files = () if is_absent else tuple(arguments.as_paths(queues, "queues"))
-        if queue_files and not together:
+        if queue_files and not (together or replay):
             fault = f"{option('queues')} is for jobs that run side by side"
-            raise NOWHERE.error(fault, f"add {option('together', True)}")
+            remedy = f"add {option('together', True)}, or for logs {option('replay', True)}"
+            raise NOWHERE.error(fault, remedy)
         if progress is not None and not callable(progress):
             raise arguments.wrong("progress", progress, "give a function of a text and a share")
         engine = engine_for(arguments.as_text(engine, "engine"), precision, runs, seed)
@@ -110,7 +113,8 @@ class Request:
             arguments.as_file(params, "params"),
             overrides,
             arguments.as_text(scenario, "scenario"),
-            arguments.as_flag(together, "together"),
+            arguments.as_flag(together, "together") or bool(replay),
+            arguments.as_flag(replay, "replay"),
             queue_files,
             arguments.as_text(net, "net"),
             arguments.as_dags(dag),

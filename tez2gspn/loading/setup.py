@@ -72,6 +72,10 @@ class Setup(ABC):
     @abstractmethod
     def subject(self, settings: Settings, overrides: Overrides) -> Job | Mix: ...
 
+    def reported(self, settings: Settings) -> list[str]:
+        """The names that will have measures."""
+        return list(self.classes)
+
     def untagged(self, settings: Settings) -> Settings:
         """The settings that name no tag."""
         if not any("." in name for name in settings):

@@ -10,7 +10,7 @@ from tez2gspn.loading.opening import open_setup
 from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.support.errors import listed
+from tez2gspn.support.errors import NOWHERE, listed
 from tez2gspn.support.figures import counted
 from tez2gspn.support.names import printable
 from tez2gspn.transforms.from_uml.to_job import Evaluation, Overrides
@@ -22,6 +22,9 @@ _USUAL_UNITS = {"hostDemand": "s", "cntxtSwT": "s"} | dict.fromkeys(
 
 
 def parameter_file(request: Request) -> str:
+    if request.replay:
+        remedy = "set nodes, node_memory, container_memory, data, preemption or queue.QUEUE.NAME"
+        raise NOWHERE.error("a replay needs no parameter file", remedy)
     setup = open_setup(request)
     lines = _of_a_mix(setup) if isinstance(setup, MixSetup) else _of_a_job(setup.classes[""])
     return "".join(f"{printable(line)}\n" for line in lines)

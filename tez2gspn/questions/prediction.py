@@ -17,7 +17,7 @@ from tez2gspn.loading.trust import Trust, of_classes
 from tez2gspn.metamodels.application import Application
 from tez2gspn.metamodels.cluster import Cluster, Queue
 from tez2gspn.metamodels.job import Job
-from tez2gspn.metamodels.mix import Mix, jobs_of
+from tez2gspn.metamodels.mix import Mix, jobs_of, reported
 from tez2gspn.metamodels.net import Net
 from tez2gspn.questions import costs
 from tez2gspn.solvers import engines
@@ -180,7 +180,8 @@ class Prediction:
 
     def verdict(self, name: str = "") -> Verdict | None:
         """On the job's deadline, or on that of the class `name`."""
-        job, measured = self.mix.jobs.get(name) if self.mix else self.job, self.measured(name)
+        job = reported(self.mix).get(name) if self.mix else self.job
+        measured = self.measured(name)
         by_class = {deadline.job: deadline for deadline in self.deadlines}
         asked = by_class.get(name, by_class.get(""))
         deadline = asked or (Deadline(job.deadline) if job and job.deadline else None)
@@ -255,13 +256,15 @@ def _range(problem: Problem, result: Result, options: Options) -> tuple[float, f
 
 def completed(result: Result, subject: Job | Mix, options: Options, price: float | None) -> Result:
     """With the slowdowns of a mix, and the costs at a price."""
-    if isinstance(subject, Mix):
+    if isinstance(subject, Mix) and not subject.logged:
         result = _with_slowdowns(result, subject, options)
     return result if price is None else _with_costs(result, subject, price)
 
 
 def title_of(subject: Job | Mix) -> str:
     """What its owner calls it. An imported job may have only its run's id for a name."""
+    if isinstance(subject, Mix) and subject.logged:
+        return "the replayed runs"
     if isinstance(subject, Mix):
         *others, last = subject.jobs
         return f"{listed(others, _MOST_CLASSES)} and {last}" if others else last
@@ -287,7 +290,7 @@ def _deadlines(subject: Job | Mix | Net, asked: tuple[Deadline, ...]) -> tuple[D
     """Those that were asked for, and for each other job the one that its model has."""
     own: dict[str, float | None] = {}
     if not isinstance(subject, Net):
-        own = {name: job.deadline for name, job in jobs_of(subject).items()}
+        own = {name: job.deadline for name, job in reported(subject).items()}
     elif subject.measures:
         own = {name[-2] if len(name) > 1 else "": None for name in subject.measures.primary}
     elif asked:

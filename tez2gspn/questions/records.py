@@ -13,6 +13,7 @@ from tez2gspn.metamodels.net import Net
 from tez2gspn.metamodels.workload import Closed, Once, Open
 from tez2gspn.profiles.vsl.variables import as_number
 from tez2gspn.questions.prediction import Prediction
+from tez2gspn.questions.replay import monthly_cost, replayed
 from tez2gspn.solvers.result import Measure
 
 
@@ -30,6 +31,11 @@ def record(run: Prediction) -> dict[str, Any]:
     entries |= _measures(run, "", always)
     if result.jobs:
         entries["jobs"] = {name: _of_class(run, name) for name in result.jobs}
+    if run.mix and run.mix.logged:
+        del entries["measures"]  # they are the runs' times
+        entries["replayed"] = [each._asdict() for each in replayed(run.mix, result)]
+        if run.price is not None:
+            entries["monthly_cost"] = monthly_cost(run.mix, run.price)
     if run.range:
         entries["range"] = {"low": run.range[0], "high": run.range[1]}
     if result.bounds:
@@ -59,7 +65,10 @@ def checked(label: str, subject: Job | Mix, net: Net) -> dict[str, Any]:
 def variables_of(mix: Mix) -> dict[str, Any]:
     """Every value of a mix, under the name by which it is set."""
     values: dict[str, Any] = {}
-    for name, job in mix.jobs.items():
+    if mix.logged:
+        own = [job.variables.items() for job in mix.jobs.values()]
+        values = {key: value for key, value in own[0] if all((key, value) in each for each in own)}
+    for name, job in () if mix.logged else mix.jobs.items():
         load = {key.replace("_", "-"): value for key, value in _workload(job).items()}
         values |= {f"{name}.{key}": value for key, value in {**job.variables, **load}.items()}
     for queue in mix.in_use:
@@ -86,7 +95,9 @@ def _inputs(job: Job) -> dict[str, Any]:
 
 def _of_class(run: Prediction, name: str) -> dict[str, Any]:
     entries: dict[str, Any] = {}
-    if run.mix:
+    if run.mix and run.mix.logged:
+        entries = {"queue": name}
+    elif run.mix:
         job = run.mix.jobs[name]
         entries = {"model": job.source.file, "scenario": job.name, "queue": job.queue}
         entries |= ({"user": job.user} if job.user else {}) | _inputs(job)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -63,11 +64,14 @@ class Study:
     @classmethod
     def of(cls, request: Request, vary: Vary | None, table: Path | None = None) -> Self:
         wanted, settings = as_texts(vary), request.settings
-        setup = open_setup(request)
+        setup = open_setup(request, wanted)
         if isinstance(setup, MixSetup):
             if request.engine == "fluid":
                 fault = "the fluid engine runs one job at a time, not a mix"
                 raise Source(setup.label).error(fault, f"use {option('engine', 'sim')} or exact")
+            for name in (n for n in wanted if request.replay and n.rpartition(".")[2] == "queue"):
+                fault = f"a replay is measured by queue, so {name} cannot be varied"
+                raise Source(option("vary")).error(fault, f"give it with {option('values')}")
             tried = (words_in(n, text) for n, text in wanted.items() if n.endswith("queue"))
             setup = replace(setup, more_queues=tuple(name for some in tried for name in some))
         setup.require_known(setup.untagged(settings))
@@ -95,10 +99,10 @@ class Study:
     def size(self) -> int:
         return len(self.cases) * prod(len(axis.values) for axis in self.axes[len(self.cases[0]) :])
 
-    @property
+    @cached_property
     def classes(self) -> list[str]:
         """A single model has one, with the empty name."""
-        return list(self.setup.classes)
+        return self.setup.reported(self.settings)
 
     def points(self) -> Iterator[Point]:
         grid = [axis.values for axis in self.axes[len(self.cases[0]) :]]

@@ -9,6 +9,7 @@ _DOCUMENTS = {
     "Comparison": "compare",
     "Import": "imports",
     "Inspection": "inspection",
+    "QueueAdvice": "queue_advice",
     "Sizing": "sizing",
     "Survey": "survey",
     "Sweep": "sweep",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tez2gspn.questions.prediction import Prediction, path_of
-from tez2gspn.report import grids, wording
+from tez2gspn.report import grids, replay, wording
 from tez2gspn.report.document import Block, Document, Section, Table, Text
 from tez2gspn.solvers.result import Result
 from tez2gspn.support.figures import PERCENT, PLAIN, number, part_of, rate_unit, time_unit
@@ -15,6 +15,8 @@ _Part = list[Block]
 
 
 def document(run: Prediction, with_notes: bool = True) -> Document:
+    if run.mix and run.mix.logged:
+        return replay.document(run, with_notes)
     result, net = run.result, run.net
     nodes = net and wording.size_of_net(net)
     where = f"{run.path}: " if run.path and not run.mix else ""

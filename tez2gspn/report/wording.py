@@ -71,6 +71,9 @@ def size_of(subject: Job | Mix) -> str:
     if isinstance(subject, Mix):
         classes = counted(len(subject.jobs), "kind")
         queues = counted(len(subject.in_use), "queue")
+        if subject.logged:
+            runs = counted(len(subject.jobs), "run"), counted(len(subject.sessions), "application")
+            return f"{' of '.join(runs)} in {queues}, on {_size_of_cluster(subject)}"
         return f"{classes} of job in {queues}, on {_size_of_cluster(subject)}"
     tasks = counted(sum(v.tasks for v in subject.vertices), "task")
     text = f"{counted(len(subject.vertices), 'vertex', 'vertices')}, {tasks}"
@@ -79,7 +82,7 @@ def size_of(subject: Job | Mix) -> str:
 
 def _size_of_cluster(mix: Mix) -> str:
     hosts = mix.hosts.values()
-    if all(map(counts_memory, mix.jobs.values())):
+    if mix.logged or all(map(counts_memory, mix.jobs.values())):
         nodes = counted(sum(host.paid_nodes for host in hosts), "node")
         return f"{nodes} with {number(sum(h.total_memory or 0 for h in hosts) / 1024, 3)} GB in all"
     return counted(sum(host.total_cores or 0 for host in hosts), "core")

@@ -17,6 +17,8 @@ from tez2gspn.support.errors import NOWHERE, listed, option, suggest
 from tez2gspn.transforms.to_net import copies
 from tez2gspn.transforms.to_net.job import to_net
 
+_TASKS_OF_A_REPLAY, _MOST_ROUNDS = 200_000, 12
+
 
 @dataclass
 class Problem:
@@ -42,6 +44,8 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     if engine not in _ENGINES:
         raise NOWHERE.error(f"there is no engine {engine}", suggest(str(engine), _ENGINES))
     subject = problem.subject
+    if isinstance(subject, Mix) and subject.logged:
+        options = _for_a_replay(subject, options)
     if isinstance(subject, Mix) and engine != "fluid":
         result = _with_enough_copies(problem, subject, _ENGINES[engine], options)
     else:
@@ -49,7 +53,7 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
     result = shortage.told(result, subject.source, options)
     if isinstance(subject, Job):
         result = replace(result, elapsed=split(subject, result))
-    elif isinstance(subject, Mix):
+    elif isinstance(subject, Mix) and not subject.logged:
         jobs = {n: replace(j, elapsed=split(subject.jobs[n], j)) for n, j in result.jobs.items()}
         result = replace(result, jobs=jobs)
     outputs = {}
@@ -63,6 +67,14 @@ def solve(problem: Problem, engine: str, options: Options) -> Result:
 
         warnings += kernels.warnings()
     return replace(result, outputs=outputs, warnings=warnings)
+
+
+def _for_a_replay(mix: Mix, options: Options) -> Options:
+    """One round has many runs, so a few rounds will do unless more is asked for."""
+    if options.runs or options.precision != Options.precision:
+        return options
+    tasks = sum(v.tasks for job in mix.jobs.values() for v in job.vertices)
+    return replace(options, runs=min(max(_TASKS_OF_A_REPLAY // tasks, 2), _MOST_ROUNDS))
 
 
 def _with_enough_copies(problem: Problem, mix: Mix, engine: Engine, options: Options) -> Result:

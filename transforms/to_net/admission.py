@@ -46,7 +46,7 @@ class Admission:
         (line.1) --> |admit| --> (admitted.CLASS) --> |t_ini|
                         o- (running), (masters), (masters_of.USER), each at its limit
         """
-        mix, classes = self._mix, self._mix.classes_in(queue)
+        mix, classes = self._mix, [n for n in self._mix.classes_in(queue) if n in self._submissions]
         homes = dict.fromkeys(mix.master(name)[0] for name in classes)
         sub, full = box.subnet("P21", queue.source), self._seats(box, queue)
         limits = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from tez2gspn.metamodels.cluster import Queue
 from tez2gspn.metamodels.job import Job
@@ -18,6 +19,7 @@ from tez2gspn.transforms.to_net.patterns import p15_master as p15
 from tez2gspn.transforms.to_net.patterns import p17_shares as p17
 from tez2gspn.transforms.to_net.patterns import p18_ordering as p18
 from tez2gspn.transforms.to_net.patterns import p20_age as p20
+from tez2gspn.transforms.to_net.patterns import p25_session as p25
 from tez2gspn.transforms.to_net.patterns.p10_one_to_one import keep_lanes
 from tez2gspn.transforms.to_net.patterns.p11_heartbeat import end_of_pause
 from tez2gspn.transforms.to_net.patterns.p24_preemption import Victim
@@ -47,6 +49,7 @@ class _Built:
     copy: _Copy
     granted: Draft
     dag: BuiltDag
+    wake: Draft | None  # where a later DAG of its session takes over
 
 
 def mix_to_net(mix: Mix, unfold: bool, copies: Mapping[str, int]) -> Net:
@@ -60,6 +63,11 @@ class _MixBuilder:
         self._coupled = {n for n, job in mix.jobs.items() if job.cap and len(job.hosts) > 1}
         starts = {n: j.workload.start for n, j in mix.jobs.items() if isinstance(j.workload, Once)}
         self._ranks = {n: rank for rank, n in enumerate(sorted(starts, key=starts.__getitem__))}
+        if mix.logged:  # YARN knows only the application
+            by_age = sorted(mix.sessions, key=lambda names: mix.logged[names[0]].opened)
+            self._ranks = {name: rank for rank, names in enumerate(by_age) for name in names}
+        self._submissions: dict[str, p1.Submission] = {}
+        self._openings: dict[str, p1.Submission] = {}  # of the first class of each session
         offering = Priority.OFFER_ON_ALL_HOSTS if self._coupled else Priority.OFFER
         self._hosts = {
             name: SharedHost(self._net, mix, host, (offering, number), copies)
@@ -70,14 +78,19 @@ class _MixBuilder:
         mix, net = self._mix, self._net
         rounds = net.box("round", -4, prefixed=False)
         round_ = p1.rounds(rounds, mix.source, len(mix.jobs)) if mix.runs_once else None
-        submissions = {
+        submissions = self._submissions = {
             name: p1.workload(
                 net.box(name, -4), job.source, job.workload, round_.begin if round_ else None
             )
             for name, job in mix.jobs.items()
             if job.workload
         }
-        admission = Admission(mix, self._hosts, submissions, self._ranks)
+        for name, *_ in mix.sessions:
+            self._openings[name] = submissions[name]
+            if round_ and (run := mix.logged.get(name)) and run.opened < run.start:
+                box, source = net.box(f"{name} session", -4), mix.jobs[name].source
+                self._openings[name] = p1.workload(box, source, Once(run.opened), round_.begin)
+        admission = Admission(mix, self._hosts, self._openings, self._ranks)
         gates: dict[str, Gate] = {}
         ageing = {}
         for queue in mix.in_use:
@@ -86,13 +99,23 @@ class _MixBuilder:
             ageing[queue.name] = self._ageing(box, queue)
 
         built: dict[str, list[_Built]] = {}
-        for name, job in mix.jobs.items():
+        for names in mix.sessions:
+            name = names[0]
             labels = [f"{name} {number}" for number in range(1, self._copies[name] + 1)]
             labels = labels if len(labels) > 1 else [f"{name} job"]
-            built[name] = [self._job(name, each, gates[name], ageing[job.queue]) for each in labels]
-            for each in built[name]:
-                each.dag.t_end.put(submissions[name].leaves, round_.job_ends if round_ else {})
-        spans = [span for n in built for span in _spans(n, submissions[n].submit, built[n])]
+            for label in labels:
+                for each in self._session(names, label, gates[name], ageing[mix.jobs[name].queue]):
+                    built.setdefault(own := each.copy.name, []).append(each)
+                    each.dag.t_end.put(submissions[own].leaves, round_.job_ends if round_ else {})
+        spans = [
+            span
+            for n, copies in built.items()
+            for span in (
+                _logged_spans(mix.jobs[n].queue, submissions[n].submit, copies[0])
+                if mix.logged
+                else _spans(n, submissions[n].submit, copies)
+            )
+        ]
         if round_:
             spans.append(measures.span(("makespan",), round_.begin, round_.end))
             for host in self._hosts.values():
@@ -110,39 +133,77 @@ class _MixBuilder:
             return p20.Positions(box, queue, admitted).age
         return p20.Ranks(box, queue, copies).age
 
-    def _job(self, name: str, label: str, gate: Gate, ageing: _Ageing | None) -> _Built:
+    def _session(
+        self, names: list[str], label: str, gate: Gate, ageing: _Ageing | None
+    ) -> list[_Built]:
+        """One copy of each of these classes, which share a master."""
+        built: list[_Built] = []
+        for name, later in zip_longest(names, names[1:]):
+            own = label if len(names) == 1 else f"{name} job"
+            built.append(self._job(name, own, gate, ageing, built[-1] if built else None, later))
+        return built
+
+    def _job(
+        self,
+        name: str,
+        label: str,
+        gate: Gate,
+        ageing: _Ageing | None,
+        before: _Built | None,
+        later: str | None,
+    ) -> _Built:
+        """`before` and `later` are its neighbours in a session."""
         mix, net, job = self._mix, self._net, self._mix.jobs[name]
         first_of_job, box = len(net.drafts), net.box(label, -1)
         p_ini, t_ini = p1.scenario(box, job, Priority.ADMIT, 0)
-        t_ini.take(one(gate.admitted))
         age = ageing(box, p_ini, t_ini) if ageing else p20.known(self._ranks[name], p_ini)
         yields = mix.has_circle_of_hosts and len(job.hosts) > 1
         waiting = box.subnet("P18", job.source).place("waiting_anywhere") if yields else None
         copy = _Copy(name, label, t_ini, age, p1.task_cap(box, job), waiting)
-        needs_master = p15.request_master(box, job, t_ini)
+        needs_master = {} if before else p15.request_master(box, job, t_ini)
         used = [host for h in job.hosts if (host := self._hosts[h.name]).sizes([name])]
         pools = {host.host.name: self._pool(copy, host, used, needs_master) for host in used}
 
-        home, master = mix.master(name)
+        (home, master), session = mix.master(name), box.subnet("P25", job.source)
         account, asking = copy.accounts[home.name], self._hosts[home.name].asking(job.queue, master)
-        takes = total(needs_master, asking, copy.turns[home.name], account.takes[master])
-        granted = p15.grant_master(box, job, takes, account.puts[master])
-        started = p1.start_up(box, job, p15.start_master(box, job, granted))
+        watched = summed(mark.watched for each in copy.accounts.values() for mark in each.marks)
+        if before:
+            granted = begun = t_ini.take(ready := one(session.place("ready")), account.own[master])
+            before.dag.gone.put(ready)
+        else:
+            t_ini.take(one(gate.admitted)).put(asking, watched)
+            takes = total(needs_master, asking, copy.turns[home.name], account.takes[master])
+            granted = p15.grant_master(box, job, takes, account.puts[master])
+            begun = p15.start_master(box, job, granted)
+            if self._openings[name] is not self._submissions[name]:
+                granted = begun = p25.await_dag(session, begun, self._submissions[name].queue)
+        started = p1.start_up(box, job, begun)
 
         def own_box(title: str, column: int) -> Box:
             return net.box(f"{label}: {title}", column)
 
-        end, lingering = own_box("end", end_column(job)), p15.linger(box, job)
+        end, wake = own_box("end", end_column(job)), None
+        lingering = None if later else p15.linger(box, job)
+        if later:
+            idle, wake, pass_on = p25.idle(session, self._submissions[later].queue)
+            lingering = idle, pass_on
         dag = build_dag(
             own_box, end, job, started, copy.cap, pools, self._unfolded[name], lingering=lingering
         )
-        watched = summed(mark.watched for each in copy.accounts.values() for mark in each.marks)
-        t_ini.put(asking, watched, *(host.reservation.changed for host in used))
-        dag.gone.take(gate.takes, watched).put(gate.puts, age.ended, account.releases[master])
+        t_ini.put(*(host.reservation.changed for host in used))
+        if later:
+            dag.gone.take(watched).put(age.ended, account.own[master])
+        else:
+            dag.gone.take(gate.takes, watched).put(gate.puts, age.ended, account.releases[master])
+        if before and before.wake:
+            spares = before.dag.spares.get(home.name, {}), dag.spares.get(home.name, {})
+            own = before.copy.accounts[home.name].own, account.own
+            p25.inherit(session, before.wake.puts, spares, own)
+            before.wake.put(watched)
         for host in used:
             self._expose(copy, host, pools[host.host.name], dag)
         vary_runs(job, t_ini, net.drafts[first_of_job:])
-        return _Built(copy, granted, dag)
+        return _Built(copy, granted, dag, wake)
 
     def _pool(
         self, copy: _Copy, host: SharedHost, used: list[SharedHost], needs_master: Arcs
@@ -155,7 +216,7 @@ class _MixBuilder:
         turn = copy.turns[h.name] = one(sub.place("turn"))
         demand, requests = p18.requests(box, job, h, copy.cap, copy.waiting)
         home, master = self._mix.master(copy.name)
-        if home is h:
+        if home is h and needs_master:
             requests["master"] = master, Condition(needs_master)
         self._ask(box, copy, host, requests)
         p18.decline(sub, turn, host.beat.permit, demand, copy.cap, bool(self._coupled))
@@ -239,6 +300,10 @@ class _MixBuilder:
         for queue in mix.in_use:
             held = held_by(mix.classes_in(queue))
             yield measures.share_held(("queues", queue.name, "utilization"), held)
+            if mix.logged:
+                yield measures.share_held(("jobs", queue.name, "utilization"), held)
+        if mix.logged:
+            return
         for name in built:
             yield measures.share_held(("jobs", name, "utilization"), held_by([name]))
         for name, copies in built.items():
@@ -261,6 +326,15 @@ def _victims(job: Job, host: SharedHost, pool: Pool, dag: BuiltDag, cap: Cap) ->
                 yield Victim(v.name, h.use(v.container), one(place), total(unready, freed))
             for place in lane.working:
                 yield Victim(v.name, h.use(v.container), one(place), total(lane.asking, freed))
+
+
+def _logged_spans(queue: str, submit: Draft, run: _Built) -> Iterator[Span]:
+    """A replay measures each run, and all the runs of a queue as one class."""
+    end = run.dag.t_end
+    yield (queued := measures.span(("jobs", queue, "queueing_time"), submit, run.granted))
+    name = "jobs", queue, "response_time"
+    yield measures.span(name, run.granted, end, continues=queued, primary=True)
+    yield Span(f"whole.{end.id}", ("replayed", run.copy.name), (submit.id,), (end.id,))
 
 
 def _spans(name: str, submit: Draft, copies: list[_Built]) -> Iterator[Span]:

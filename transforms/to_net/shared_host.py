@@ -35,6 +35,7 @@ class Account:
     releases: BySize
     held: tuple[str, int]
     marks: Sequence[Mark]
+    own: BySize  # the part of `takes` that counts for the job, and not for its queue
 
 
 class SharedHost:
@@ -105,6 +106,7 @@ class SharedHost:
             releases={s: total(self._releases[s], ends[s]) for s in sizes},
             held=held,
             marks=marks,
+            own=own,
         )
 
     def asking(self, queue: str, size: Container) -> Arcs:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sets import cs838, hive, local, mapreduce, sharing, tpch, yarn
+from sets import cs838, hive, local, mapreduce, replay, sharing, tpch, yarn
 
 IN_THE_REPOSITORY = {
     "sessions": yarn.sessions,
@@ -15,6 +15,8 @@ IN_THE_REPOSITORY = {
     "together": sharing.together,
     "users_thinking": sharing.users_thinking,
     "users_replayed": sharing.users_replayed,
+    "replayed_days": partial(replay.scheduler_days, as_it_ran=True),
+    "replayed_days_without_waits": partial(replay.scheduler_days, as_it_ran=False),
     "local_slots": local.other_slots,
     **{f"tpch_{kind}": partial(tpch.points, tpch.TUNED_ON, kind) for kind in tpch.KINDS},
     "paper_fluid": lambda: mapreduce.paper("fluid"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.draft import Draft
@@ -13,15 +14,34 @@ from tez2gspn.support.errors import listed
 from tez2gspn.transforms.to_uml.project import Tags
 
 
+class Shared(NamedTuple):
+    """The cluster of a replay. `grant` is the seconds that YARN takes if no one is in the way."""
+
+    nodes: int
+    memory: int
+    grant: float
+
+
 class Cluster:
     """Equal nodes, of which the job had `share`. As in YARN by default, only memory counts."""
 
-    def __init__(self, runs: Sequence[Observed], others: Sequence[Observed], draft: Draft) -> None:
+    def __init__(
+        self,
+        runs: Sequence[Observed],
+        others: Sequence[Observed],
+        draft: Draft,
+        shared: Shared | None = None,
+    ) -> None:
         first, run = runs[0], runs[0].run
         self._draft, self._step = draft, run.configuration.whole(properties.MIN_ALLOCATION)
         self._master = run.configuration.master.rounded
         self._asked = {name: run.configuration.container(name).asked for name in first.vertices}
         self._container = int(first.attempts.memory.max())
+        if shared:  # the queues will decide what the job gets
+            self.nodes, self._memory, self._is_capped = shared.nodes, shared.memory, False
+            self.slots = max(_room(first, shared.nodes, shared.memory), 1)
+            self._slots = self._declare(Fraction(1))
+            return
         seen = [first, *(other for other in (*runs, *others) if _on_one_cluster(run, other.run))]
         self.nodes = max(1, *(observed.run.nodes for observed in seen))
         self._memory = self._node_memory(list({id(one): one for one in seen}.values()))

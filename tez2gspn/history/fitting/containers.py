@@ -35,9 +35,11 @@ class Costs:
     handovers: Floats
     warm_up: Floats
     queued: float
+    usual_wait: float  # for a grant
 
 
-def costs(run: Observed) -> Costs:
+def costs(run: Observed, allowed: float | None = None) -> Costs:
+    """What a grant took beyond the `allowed` seconds, however little, was a wait for others."""
     a, beat, warm = run.attempts, run.run.configuration.heartbeat, run.warm
     since, opening = _since(run)
     first = a.cold & opening
@@ -56,7 +58,9 @@ def costs(run: Observed) -> Costs:
     waits, boots = a.granted - since - ramp, a.start - a.granted
     gaps = a.start - since - ramp
     queued = float(known(waits[a.cold]).max(initial=0))
-    if queued > PATIENCE * beat:
+    if allowed is not None:
+        gaps -= np.fmax(waits - min(allowed, _ROUND_TRIP * beat), 0) * a.cold
+    elif queued > PATIENCE * beat:
         gaps -= np.fmax(waits - _ROUND_TRIP * beat, 0) * a.cold
     else:
         queued = 0.0
@@ -75,7 +79,15 @@ def costs(run: Observed) -> Costs:
     startup = max(origin + (1 - warm) * starting + warm * waking, 0)
     # Where the model starts no container, the few that were started keep their own times.
     warm_up = (usual * a.cold + extra * first) * (warm < 1)
-    return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued)
+    return Costs(
+        startup,
+        heartbeat,
+        launches + usual,
+        handovers,
+        warm_up,
+        queued,
+        median(waits[a.cold], np.nan),
+    )
 
 
 def _master_launch(run: Run) -> float:

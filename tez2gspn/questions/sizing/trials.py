@@ -12,7 +12,7 @@ from itertools import product
 from time import perf_counter
 
 from tez2gspn.metamodels.job import Job
-from tez2gspn.metamodels.mix import Mix, jobs_of
+from tez2gspn.metamodels.mix import Mix, reported
 from tez2gspn.questions.prediction import require_classes
 from tez2gspn.questions.sizing.floor import floor
 from tez2gspn.questions.study import Point, Study, Subject, results_of
@@ -118,7 +118,9 @@ class Trials:
         """A lateness and a cost that the point cannot beat."""
         if not (subject := self.prepared(index).subject):
             return math.inf, math.inf
-        jobs, exact = jobs_of(subject), self.is_fixed
+        jobs, exact = reported(subject), self.is_fixed
+        if isinstance(subject, Mix) and subject.logged:  # one run is no bound on its queue's mean
+            return 0, (self._standing_cost(subject) or 0) * (1 - 1e-9)
         times = {name: bounds.low(job) if exact else floor(job) for name, job in jobs.items()}
         # A percentile of random times can lie below their mean.
         late = (times[n] / d.limit for n, d in self.deadlines.items() if exact or not d.percentile)
@@ -224,7 +226,7 @@ class Trials:
 
 def never_stops(subject: Subject) -> bool:
     """Whether its cluster is paid for all the time, however many jobs it gets through."""
-    return isinstance(subject, Mix) and not subject.runs_once
+    return isinstance(subject, Mix) and (bool(subject.logged) or not subject.runs_once)
 
 
 def _is_exact(result: Result) -> bool:
@@ -236,7 +238,7 @@ def _deadlines(
     subject: Subject, asked: Sequence[Deadline], percentile: float | None
 ) -> dict[str, Deadline]:
     """For each class its own that was asked for, else the one for all, else its model's."""
-    jobs, seconds = jobs_of(subject), {deadline.job: deadline.seconds for deadline in asked}
+    jobs, seconds = reported(subject), {deadline.job: deadline.seconds for deadline in asked}
     require_classes(asked, jobs)
     deadlines = {
         name: Deadline(time, percentile, name)

@@ -45,7 +45,7 @@ def columns(study: Study) -> list[str]:
         return [*_OF_A_JOB, *(column("utilization", host) for host in hosts), *cost]
     queues = (f"queue.{name}" for name in setup.queues_in_use(study.settings))
     return [
-        *(column(f, name) for name in setup.classes for f in (*_OF_A_JOB, "queueing_time")),
+        *(column(f, name) for name in study.classes for f in (*_OF_A_JOB, "queueing_time")),
         *(column("utilization", owner) for owner in (*hosts, *queues)),
         *("makespan", *cost),
     ]

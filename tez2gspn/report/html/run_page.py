@@ -13,9 +13,9 @@ from tez2gspn.questions.axes import shown
 from tez2gspn.questions.chart_data import ChartData
 from tez2gspn.questions.costs import counts_memory
 from tez2gspn.questions.prediction import Prediction, path_of, title_of
-from tez2gspn.report import grids, wording
+from tez2gspn.report import grids, replay, wording
 from tez2gspn.report.document import Block, Charts, Document, Section, Table, Text
-from tez2gspn.report.html import charts, dag, mix_charts, run_charts
+from tez2gspn.report.html import charts, dag, mix_charts, replay_page, run_charts
 from tez2gspn.report.html.rendering import render
 from tez2gspn.report.html.subnet import Drawer
 from tez2gspn.solvers.options import Options
@@ -41,6 +41,8 @@ _MOST_WITH_NEIGHBOURS = 80  # the time to untangle a drawing grows with the four
 def document(run: Prediction, data: ChartData, options: Options) -> Document:
     """The page of a job or of a mix."""
     assert run.subject
+    if run.mix and run.mix.logged:
+        return replay_page.document(run, data)
     return Document(
         _answer(run),
         details(run, data, options),
@@ -54,6 +56,8 @@ def document(run: Prediction, data: ChartData, options: Options) -> Document:
 def summary(run: Prediction) -> list[Block]:
     if not run.mix:
         return [_filled("job-summary.html", run=run, result=run.result)]
+    if run.mix.logged:
+        return [*replay.lead(run), *replay.by_queue(run).blocks]
     meaning = (
         "Queueing is the wait to be admitted. Slowdown is the response time over that of one job "
         "with the cluster to itself."
@@ -63,6 +67,8 @@ def summary(run: Prediction) -> list[Block]:
 
 def details(run: Prediction, data: ChartData, options: Options) -> list[Section]:
     assert run.subject
+    if run.mix and run.mix.logged:
+        return replay_page.details(run, data)
     subject, net, changes = run.subject, data.net, list(_changes(run))[:_MOST_VERTICES]
     own = _of_mix(run, subject, data) if isinstance(subject, Mix) else _of_job(run, subject, data)
     boxes = _boxes(net, run.mix) if net else []
@@ -75,6 +81,8 @@ def details(run: Prediction, data: ChartData, options: Options) -> list[Section]
 
 
 def inputs(subject: Job | Mix, options: Options, heading: str) -> Section:
+    if isinstance(subject, Mix) and subject.logged:
+        return Section([Text(f"{wording.size_of(subject)}.")], heading)
     return Section([_filled("inputs.html", subject=subject, options=options, heading=heading)])
 
 

@@ -1,0 +1,107 @@
+"""The runs of a stretch of time, each fitted on its own to the one cluster that they shared."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tez2gspn.hadoop import properties
+from tez2gspn.history import waiting
+from tez2gspn.history.fit import fit
+from tez2gspn.history.fitting import containers
+from tez2gspn.history.fitting.cluster import Shared
+from tez2gspn.history.fitting.draft import fixed, known
+from tez2gspn.history.observed import Observed, peak
+from tez2gspn.history.run import Run
+from tez2gspn.metamodels.workload import Logged
+from tez2gspn.transforms.to_uml.project import Sketch
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`lead` is the time from the DAG's submission to its start, where its master was up."""
+
+    run: Run
+    sketch: Sketch
+    workload: Logged
+    lead: float
+
+
+def entries(observed: Sequence[Observed]) -> list[Entry]:
+    """In order of submission."""
+    observed = sorted(observed, key=lambda each: (waiting.submitted(each.run), each.run.id))
+    runs, first = [each.run for each in observed], waiting.submitted(observed[0].run)
+    grant = _unhindered(containers.costs(each).usual_wait for each in observed)
+    cluster = Shared(*_cluster(observed), grant)
+    usual = _unhindered(_launch(run) - waiting.for_admission(run) for run in runs)
+    sessions = defaultdict(list)
+    for run in runs:
+        sessions[_session(run)].append(run)
+    found = []
+    for each in observed:
+        run, (head, *_), came = each.run, sessions[_session(each.run)], waiting.submitted(each.run)
+        sketch, _notes = fit([each], shared=cluster)
+        ended = float(np.fmax(run.end, run.start + each.last_end))
+        began = waiting.submitted(head)
+        opened = float(np.fmin(head.application_submitted, began))
+        tags = {"runVariation": "0", "holdTime": fixed(_held_after(run, ended))}
+        lead = 0.0
+        if run.framework == "tez":
+            # A master that was up before the first run came needs no time to start.
+            tags["amStartTime"] = fixed(_master_start(head, usual) if opened >= first else 0)
+            lead = run.start - came if run is not head or opened < began else 0.0
+        sketch = replace(sketch, scenario={**sketch.scenario, **tags})
+        start, since, took = (
+            round(max(time, 0), 3) for time in (came - first, opened - first, ended - came)
+        )
+        found.append(Entry(run, sketch, Logged(start, since, took, f"{head.id} {since}"), lead))
+    return found
+
+
+def _session(run: Run) -> tuple[str, float]:
+    """Ids repeat in Tez's local mode, and times of submission do not."""
+    return run.application, float(np.nan_to_num(run.application_submitted))
+
+
+def _launch(run: Run) -> float:
+    return run.masters[0].launched - run.application_submitted if run.masters else math.nan
+
+
+def _unhindered(seconds: Iterable[float]) -> float:
+    """A quarter of the runs are taken to have had no other job in their way."""
+    times = known(np.fromiter(seconds, float))
+    return max(float(np.quantile(times, 0.25)), 0) if len(times) else 0
+
+
+def _master_start(run: Run, usual: float) -> float:
+    """Until the DAG starts or, if the master idled first, until that was up."""
+    up = run.start
+    if waiting.submitted(run) > run.application_submitted and run.masters:
+        up = np.fmax(run.masters[0].launched, run.masters[0].started)
+    hindered = np.fmax(_launch(run) - usual, 0)
+    return float(np.fmax(up - np.fmin(run.application_submitted, run.submitted) - hindered, 0))
+
+
+def _held_after(run: Run, ended: float) -> float:
+    """No log says when a master stopped, so its last container's end stands for that."""
+    return float(known(run.containers.stopped).max(initial=ended) - ended)
+
+
+def _cluster(observed: Sequence[Observed]) -> tuple[int, int]:
+    """The nodes that the logs name, or as many as held what ran at once, and a node's memory."""
+    stated = Counter(each.run.configuration.whole(properties.NODE_MEMORY) for each in observed)
+    memory = stated.most_common(1)[0][0]
+    for each in observed:
+        master, task = each.run.configuration.master.rounded, int(each.attempts.memory.max())
+        needed = max(each.fullest_node if each.run.nodes else 0, master, task)
+        memory = max(memory, needed)
+    starts = np.concatenate([each.run.start + each.attempts.start for each in observed])
+    ends = np.concatenate(
+        [each.run.start + np.minimum(each.attempts.end, each.last_end) for each in observed]
+    )
+    held = peak(starts, ends, np.concatenate([each.attempts.memory for each in observed]))
+    named = {host for each in observed for host in each.run.names.hosts if host}
+    most = max(each.run.nodes for each in observed)
+    return max(len(named), most, math.ceil((held + master) / memory)), memory
