@@ -8,7 +8,6 @@ from graphlib import CycleError, TopologicalSorter
 
 from tez2gspn.metamodels import distributions, packing, quantities
 from tez2gspn.metamodels.cluster import USUAL, Cluster, Container, Host, Queue
-from tez2gspn.metamodels.distributions import INSTANT
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.queue_limits import QueueLimits
 from tez2gspn.metamodels.queue_tree import Lineage, lineages
@@ -139,12 +138,12 @@ class Mix:
 
     def copies(self, name: str) -> int:
         """The most jobs of the class that can be admitted at once."""
-        job = self.jobs[name]
-        # A user can submit again while the last job still holds its containers.
-        overlaps = isinstance(job.workload, Closed) and job.application.hold_time != INSTANT
-        return int(
-            min(math.inf if overlaps else self.population(name), self.queue_of(name).jobs or 1)
-        )
+        job, most = self.jobs[name], self.population(name)
+        # A user can submit again while the last jobs still hold their containers.
+        if isinstance(job.workload, Closed) and (held := job.application.hold_time.mean):
+            shortest = job.startup.mean + max(v.time.mean for v in job.vertices)
+            most *= 1 + math.ceil(held / shortest) if shortest else math.inf
+        return int(min(most, self.queue_of(name).jobs or 1))
 
     def admitted(self, queue: Queue) -> int:
         """The most jobs that can be admitted to the queue at once."""

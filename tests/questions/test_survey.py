@@ -148,7 +148,7 @@ def test_a_slowdown_that_has_passed_is_none():
 @pytest.mark.parametrize(
     ("one", "other", "is_same"),
     [
-        ("select a from t where n in (1, 2)", "SELECT  a FROM t /* x */ WHERE n IN (3.5);", True),
+        ("select a from t where n in (1, 2)", "SELECT  a FROM t /* x */ WHERE n IN (-3.5);", True),
         ("select a from t1", "select a from t2", False),
     ],
 )
@@ -186,3 +186,14 @@ def test_with_names_a_page_takes_its_title_from_the_sql(week, tmp_path):
         "<title>How to speed up select a from t where d = ?</title>"
         in (tmp_path / "a.html").read_text()
     )
+
+
+@pytest.mark.parametrize(("days", "growth"), [(7, 2), (7, 1.3), (14, 1.05)])
+def test_a_query_that_slows_every_day_is_found(days, growth):
+    times = [100 * growth**day for day in range(days)]
+    assert slowdown(times, usual_noise([times])).by > 0.25
+
+
+def test_two_runs_with_one_id_are_two_runs(save):
+    paths = [save(logged(job)[0], name) for job, name in ((SOUND, "a.txt"), (FEW, "b.txt"))]
+    assert len(tez2gspn.survey([*paths, paths[0]], runs=4).runs) == 2

@@ -65,7 +65,8 @@ def test_a_model_of_another_profile_says_what_it_holds(cli, name, held):
     assert held in outcome.err
 
 
-def test_every_sample_runs_as_it_is_and_without_a_warning(cli):
+def test_every_sample_runs_as_it_is_and_only_the_mix_warns(cli):
     outcome = cli(SAMPLES, "--json", "--no-pnml")
-    assert (outcome.status, outcome.err) == (0, "")
+    assert (outcome.status, outcome.err.count("warning:")) == (0, 1)
+    assert "sharing" in outcome.err  # which says that its activities run as a mix
     assert len(outcome.records) == len([*SAMPLES.rglob("*.di")]) >= 5

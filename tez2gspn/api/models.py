@@ -63,7 +63,7 @@ def load(  # type: ignore[misc]
         together: Make each activity a class of jobs, and run them all on one cluster.
         replay: Make a mix of logs, in which each run is submitted when it really was.
         queues: YARN's capacity-scheduler.xml, or a list of that and its yarn-site.xml.
-        dag, partial: For logs, as for `import_log`.
+        dag, partial, names: For logs, as for `import_log`.
     """
     request = Request.of(
         arguments.as_paths(path),

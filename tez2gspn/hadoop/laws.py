@@ -87,7 +87,7 @@ class Grouping(Count):
     """Tez wants some waves of tasks, each within two sizes, and divides none of the `splits`.
 
     In the logged run it `wanted` so many groups, and packing `made` so many. This is for a log
-    that does not count the splits; `Packing` is for one that does.
+    that shows nothing of the splits; an import now gives it only where packing added none.
     """
 
     splits: int = 0
@@ -111,6 +111,7 @@ class Packing(Count):
     in blocks of `block` bytes. Tez takes its size to be `scale` times its bytes: for ORC it goes by
     the columns that are read, uncompressed. With `is_remote`, no split has a host, as on S3, and
     Tez ignores the least size. Locality made `ratio` times the groups that even splits would.
+    Where the log does not count the splits, their number `is_guessed`.
     """
 
     files: int
@@ -118,6 +119,7 @@ class Packing(Count):
     scale: float = 1
     is_remote: int = 0
     ratio: float = 1
+    is_guessed: int = 0
 
     def steps(self, own: VertexOrigin) -> dict[str, str]:
         splits, size = Proportional(self.files).vsl(own), f"${own.bytes}"

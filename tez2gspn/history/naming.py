@@ -28,7 +28,7 @@ def host_of(run: Run, node: int, names: bool) -> str:
 def title_of(run: Run, names: bool) -> str:
     if not (names and run.names.title):
         return jobs.query_id(run)
-    return run.names.title + f" ({run.stage})" * (run.stage not in ("", "Stage-1"))
+    return f"{run.stage}: " * (run.stage not in ("", "Stage-1")) + run.names.title
 
 
 def described(run: Run, names: bool) -> str:

@@ -37,7 +37,11 @@ def document(
 
 def _queries(survey: Survey, most: int) -> list[Block]:
     def row(query: Query) -> list[str]:
-        times = (_time(query.seconds[key]) for key in ("median", "latest"))
+        last = query.runs[-1]
+        times = (
+            _time(query.seconds["median"]),
+            _time(last.seconds) if last.succeeded else last.status.lower(),
+        )
         return [short_title(query), f"{len(query.runs):,}", *_held(survey, query.gb_hours), *times]
 
     headings = "Query", "Runs", *_held_headings(survey), "Median", "Latest"

@@ -7,7 +7,7 @@ from itertools import permutations
 import pytest
 from scheduled import Task, logged, plan_of, splits, tasks, with_counters, with_sql
 from sets import tpch
-from support import ROOT
+from support import ROOT, shared
 
 import tez2gspn
 from tez2gspn.hadoop import laws
@@ -164,3 +164,17 @@ def test_a_plans_payload_gives_them_too_but_not_those_that_a_master_reads(save):
 
     (run,) = read_runs([save(logged({"Map 1": splits(2, 1)}, hive=True, edit=edit)[0], "q.txt")])
     assert {key: run.settings.get(key) for key in own} == dict(zip(own, (7, None), strict=True))
+
+
+def test_the_loss_from_packing_shrinks_as_groups_grow():
+    """The real run made 50 groups where Tez wanted 27, and does not count its splits."""
+    log = shared("more-logs/hive/q85.txt.gz")
+    assert [count(log, "Map 1", split_min=size, split_max=size) for size in (1.39e9, 2e10)] == [
+        7,
+        1,
+    ]
+
+
+def test_sizes_that_tez_refuses_get_a_warning():
+    job = tez2gspn.load(FAULTS / "few-text-splits.txt.gz", {"split_max": 1e6})
+    assert any("Tez would fail the query" in warning for warning in job.warnings)

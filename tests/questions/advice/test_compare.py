@@ -148,3 +148,9 @@ def test_two_plans_of_one_query_are_compared_as_far_as_they_match(save):
     causes = {cause.kind: cause.seconds for cause in comparison.causes}
     assert (causes["data"], causes["plan"]) == pytest.approx((40, 25), rel=0.15)
     assert comparison.vertices["Reducer 2"][1].task_seconds == 20
+
+
+def test_the_same_work_in_more_tasks_is_no_change_of_speed(save):
+    old, new = (JOB | {"Reducer 2": tasks(n, 400 / n, 400 / n)} for n in (2, 8))
+    (cause,) = compared(save, old, new).causes
+    assert (cause.kind, cause.seconds) == ("task counts", pytest.approx(-150, rel=0.05))

@@ -93,6 +93,9 @@ class Counts:
         elif size and count < 2 * (wanted := laws.Grouping().value(values)) + (wanted == 1):
             # With fewer than were wanted, there were too few splits to group.
             law = laws.Grouping(count) if count < wanted else laws.Grouping(0, wanted, count)
+            if count > wanted:  # groups fell short by about half a split, which tells its size
+                each = max(round(wanted / (count - wanted) / 2), 1)
+                law = _anchored(laws.Packing(count * each, is_guessed=1), count, values)
         if not law:
             why = "split grouping does not explain them" if size else "the log has no input sizes"
             self._notes[f"The tasks of {{}} follow the data but not the slots: {why}."].append(name)
@@ -115,9 +118,7 @@ class Counts:
             wanted = _wanted_for(count, raw, law.values(values)["wanted"])
             bound = values["split_max" if count > law.value(values) else "split_min"]
             law = laws.Packing(raw, scale=float(f"{(wanted - 0.5) * bound / size:.6g}"))
-        if (made := law.value(values)) != count:
-            law = replace(law, ratio=round(count / made, 7))
-        return law if law.value(values) == count else laws.Packing(count, scale=1e9)
+        return _anchored(law, count, values)
 
     def _reducers(self, name: str, count: int, size: int) -> laws.Count:
         configuration, planned = self._configuration, max(self._planned(name), count)
@@ -163,6 +164,10 @@ class Counts:
         if groups == 1 < records or unsorted > records == 0:  # no key, as in a total of all rows
             return False
         return True if sql and not sql.has_lone_stage and groups > 1 else None
+
+
+def _anchored(law: laws.Packing, count: int, values: laws.Values) -> laws.Packing:
+    return replace(law, ratio=round(count / law.value(values), 7))
 
 
 def oversized(run: Observed, name: str) -> bool:

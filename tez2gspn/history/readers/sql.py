@@ -31,8 +31,9 @@ def read(text: str) -> Sql | None:
             has_lone_stage |= bool(windows) and not windows[-1]
         elif word == "limit":
             has_lone_stage |= bool(windows) or words[0] not in ("select", "with")
-    # A list of literals may be longer in one run than in the next.
-    text = re.sub(r"\?( , \?)+", "?", " ".join(words).removesuffix(" ;"))
+    # A literal may have a sign, and a list of them may be longer, in only some runs.
+    text = re.sub(r"(?<=[=<>(,] )- \?", "?", " ".join(words).removesuffix(" ;"))
+    text = re.sub(r"\?( , \?)+", "?", text)
     return Sql(digest([text]), is_ordered, has_lone_stage)
 
 

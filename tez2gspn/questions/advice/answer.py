@@ -72,7 +72,7 @@ class Advice(Answer):
     def _rival(self, best: Change | None) -> float:
         """What a trouble must cost to lead the answer. More nodes mend none, so they count less."""
         before = seconds_of(self.baseline)
-        saving = before - best.seconds if best else 0
+        saving = (1 - MUCH) * (before - best.seconds) if best else 0  # of two alike, it says why
         return min(saving, MUCH * before) if best and best.kind == "nodes" else saving
 
     @property

@@ -1,6 +1,5 @@
 """What some moves come to: the job with them, its time, and the words for it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,7 +28,7 @@ class Change:
     `set` has the model's variables, and `settings` the properties of Hive, Tez or MapReduce.
     `tasks` has the old and new count of each vertex that gets another. The counts of
     the `uncertain` ones may come out otherwise. It takes `at_worst` seconds if their splits make
-    more tasks, and `at_most` if a task's fixed cost is also as unfavourable as the log allows.
+    more tasks, and `at_most` if they make fewer or a task's fixed cost is unfavourable too.
     `conditions` say who may make the settings, and when. One with an `objection` is no advice. One
     that combines others has their actions as its `parts`.
     """
@@ -116,16 +115,18 @@ def made(subject: Subject, moves: Sequence[Move]) -> tuple[Values, Job]:
 
 def doubts(subject: Subject, moves: Sequence[Move]) -> tuple[float, float]:
     """A change's `at_worst` and `at_most`, as multiples of its time."""
-    job = worst = made(subject, moves)[1]
-    packed = (
-        job.vertex[name] for move in moves if move.kind == "splits" for name in move.uncertain
-    )
-    changed = [v for v in packed if v.tasks != subject.job.vertex[v.name].tasks]
-    if more := {subject.of_vertex(v.name).tasks: math.floor(_PACKING * v.tasks) for v in changed}:
-        worst = made(subject, [*moves, Move("splits", more)])[1]
-    ends = extremes(worst, subject.job)
-    usual, packed_time, most = map(subject.rough_seconds, (job, worst, ends[1] if ends else worst))
-    return max(packed_time / usual, 1), max(packed_time / usual, most / usual, 1)
+    job = made(subject, moves)[1]
+    names = (name for move in moves if move.kind == "splits" for name in move.uncertain)
+    changed = [job.vertex[n] for n in names if job.vertex[n].tasks != subject.job.vertex[n].tasks]
+
+    def packed(factor: float) -> Job:
+        counts = {subject.of_vertex(v.name).tasks: max(int(factor * v.tasks), 1) for v in changed}
+        return made(subject, [*moves, Move("splits", counts)])[1] if counts else job
+
+    more, fewer = packed(_PACKING), packed(1 / _PACKING)
+    dearest = ends[1] if (ends := extremes(more, subject.job)) else more
+    usual, *times = map(subject.rough_seconds, (job, more, fewer, dearest))
+    return max(times[0] / usual, 1), max(max(times) / usual, 1)
 
 
 def _counts(subject: Subject, job: Job) -> dict[str, float]:

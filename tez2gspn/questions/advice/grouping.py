@@ -49,7 +49,7 @@ class _Table:
     @property
     def goes_by_bytes(self) -> bool:
         """Whether it is text, or a logged size gave its count. ORC's sizes may be anything."""
-        if not self.packing or self.packing.scale != 1:
+        if not self.packing or self.packing.is_guessed or self.packing.scale != 1:
             return False
         waves = math.floor(self.values["slots"] * self.values["split_waves"])
         return bool(self.packing.block) or self.splits > self.values["wanted"] != waves
@@ -68,17 +68,19 @@ class _Table:
         return list(range(first, max(first - _NEAR, self.splits // (each + 1)), -1)) or [first]
 
     def packs_surely(self, splits: int, wanted: int) -> bool:
-        if not self.packing or abs(self.packing.ratio - 1) > _MARGIN:
+        if not self.packing or self.packing.is_guessed or abs(self.packing.ratio - 1) > _MARGIN:
             return False
         spare = splits / wanted % 1
         return splits < 2 * wanted * (1 - _MARGIN) or _MARGIN <= spare <= 1 - _MARGIN or wanted == 1
 
-    def rank(self, move: Move, count: int) -> tuple[bool, int, float, bool]:
+    def rank(self, move: Move, count: int) -> tuple[bool, bool, int, float, bool]:
         off = abs(math.log(move.values[self.own.tasks] / count))
         by_count = properties.SPLIT_COUNT in move.settings
-        is_unsure = self.vertex.name in move.uncertain and bool(self.splits)
+        is_unsure = self.vertex.name in move.uncertain and self.packs_surely(self.splits, 1)
         is_off = off > 0.5 or move.values[self.own.tasks] > count or is_unsure
-        return is_off, len(move.uncertain), off, by_count
+        # A size that Tez measures otherwise can miss by any factor, and a count by two at most.
+        is_risky = not (by_count or self.goes_by_bytes) and count < self.vertex.tasks
+        return is_off, is_risky, len(move.uncertain), off, by_count
 
 
 def _by_sizes(subject: Subject, tables: list[_Table], main: _Table, wanted: int) -> Move | None:

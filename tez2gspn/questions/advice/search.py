@@ -120,7 +120,7 @@ def _objection(subject: Subject, change: Change, error: float) -> str:
     if subject.origin and before.mean - after.mean < 1:
         return "it saves less than a second"
     if before.mean - change.at_most <= max(least / 2, noise):
-        return "the saving is lost if there are a few more tasks, or if each costs what it may"
+        return "the saving is lost with a few tasks more or fewer, or with more overhead in each"
     if change.kind in ("nodes", "queue") and subject.by_role().get("partial"):
         return "the run did not get to its end, and more room may not be what it lacked"
     if change.kind == "nodes" and _is_dear(subject.job, change.job, after.mean / before.mean):

@@ -15,6 +15,7 @@ from tez2gspn.hadoop import laws
 from tez2gspn.hadoop.frameworks import MAPREDUCE
 from tez2gspn.history import jobs
 from tez2gspn.history.observed import Observed
+from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import cures, tasks
 from tez2gspn.questions.advice.case import LEAST_SAVING
@@ -128,6 +129,8 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
             values[total] = round(work.value(count, growth), 3)
         if values[count_of[name]] != count:
             values[count_of[name]] = count
+            if growth == 1:
+                values |= _fitted_work(start, target.vertex[name])
             yield (COUNTS, name), (job := made())
     caps = {v.name: v.max_concurrency for v in (*job.vertices, *target.vertices)}
     if start.framework is not MAPREDUCE:  # whose cap stands for its slow start
@@ -140,6 +143,16 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
         yield (SPEED, vertex.name), (job := tasks.with_vertices(job, [own]))
     if jobs.shape(run) != jobs.shape(goal.runs[0]):
         yield (PLAN, ""), target
+
+
+def _fitted_work(start: Subject, goal: Vertex) -> dict[str, float]:
+    """Two runs show a task's fixed cost, so it is taken as whatever they allow within its range."""
+    now, own = start.by_role(goal.name), start.of_vertex(goal.name)
+    if "fixed_least" not in now:
+        return {}
+    more = goal.tasks - now["tasks"]
+    low, high = sorted(now["work"] + more * now[end] for end in ("fixed_least", "fixed_most"))
+    return {own.work: round(min(max(goal.tasks * goal.time.mean, low), high), 3)}
 
 
 def _with_overheads(job: Job, target: Job) -> Job:

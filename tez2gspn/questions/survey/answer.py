@@ -242,7 +242,12 @@ def _within(
     if not runs:
         why = at.says("no run is logged here", "give a folder of Tez's or MapReduce's history")
         raise Tez2GspnError(*damaged[:3], why)
-    distinct = {(run.dag, run.submitted): run for run in sorted(runs, key=lambda run: run.gb_hours)}
+    ended = {(run.dag, run.submitted) for run in runs if run.seconds >= 0}
+    distinct = {
+        (run.dag, run.submitted, run.query, str(run.seconds)): run
+        for run in sorted(runs, key=lambda run: run.gb_hours)
+        if run.seconds >= 0 or (run.dag, run.submitted) not in ended
+    }
     runs = sorted(distinct.values(), key=lambda run: run.submitted)
     if not (chosen := [run for run in runs if period.since <= run.submitted < period.until]):
         first, last = (f"{moment(run.submitted):%Y-%m-%d}" for run in (runs[0], runs[-1]))

@@ -1,13 +1,15 @@
 """Whether a query's runs have become slower, and since which of them.
 
 The times are split in two where that explains the most. The split counts if the later ones are far
-beyond the spread within both parts, and the latest is still slow.
+beyond the noise from one run to the next, and the latest is still slow.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from tez2gspn.history.run import Floats
 
 LEAST = 0.15  # a share; real queries drift by a tenth from one day to the next
 _BEFORE = 3  # runs, to show what is usual
@@ -27,9 +29,9 @@ class Slowdown(NamedTuple):
 
 def usual_noise(queries: Iterable[Sequence[float]]) -> float:
     """The deviation on this cluster, from the changes between two runs of a query."""
-    steps = [np.abs(np.diff(np.log(seconds))) for seconds in queries if len(seconds) > 1]
-    measured = 1.05 * float(np.median([np.median(own) for own in steps])) if steps else 0
-    count = sum(map(len, steps))
+    times = [np.log(seconds) for seconds in queries if len(seconds) > _BEFORE]
+    measured = float(np.median([_spread(own) for own in times])) if times else 0
+    count = sum(len(own) - 2 for own in times)
     return max((_WEIGHT * _USUAL + count * measured) / (_WEIGHT + count), _LEAST_NOISE)
 
 
@@ -46,8 +48,7 @@ def slowdown(
     since = int(sizes[np.argmax(steps * np.sqrt(sizes * (count - sizes)))])
     before, after = times[:since], times[since:]
     old, new = float(np.median(before)), float(np.median(after))
-    # One odd night must neither hide a slowdown nor make one.
-    spread = 1.48 * np.median(np.abs([*(before - old), *(after - new)]))
+    spread = min(_spread(times), 1.48 * np.median(np.abs([*(before - old), *(after - new)])))
     deviation = np.sqrt((_WEIGHT * noise**2 + (count - 2) * spread**2) / (_WEIGHT + count - 2))
     is_sure = new - old > _SURE * deviation * np.sqrt(1 / len(before) + 1 / len(after))
     is_lasting = after[-1] > (old + new) / 2 and (
@@ -56,3 +57,9 @@ def slowdown(
     by = float(np.expm1(new - old))
     is_large = by >= least and np.exp(new) - np.exp(old) >= _LEAST_SECONDS
     return Slowdown(since, by) if is_sure and is_lasting and is_large else None
+
+
+def _spread(times: Floats) -> float:
+    """The deviation of a run, which one odd night, a step or a steady growth leaves as it is."""
+    steps = np.diff(times)
+    return 1.05 * float(np.median(np.abs(steps - np.median(steps))))
