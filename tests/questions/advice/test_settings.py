@@ -48,10 +48,10 @@ def test_a_count_that_is_not_certain_is_said_to_be_so(save):
     assert advice_on(save, job, edit=with_sql("select 1 order by 1")).changes[0].uncertain == ()
 
 
-def test_splits_of_unknown_packing_are_also_priced_with_a_quarter_more_tasks(save):
+def test_splits_of_unknown_packing_are_also_priced_with_a_quarter_more_tasks(save, tmp_path):
     config = {"tez.grouping.min-size": "1000000000"}
     change = advice_on(save, {"Map 1": splits(2, 400, 900)}, config=config).changes[0]
-    more = tez2gspn.load("q.txt", {"Map_1_tasks": int(1.25 * change.tasks["Map 1"][1])})
+    more = tez2gspn.load(tmp_path / "q.txt", {"Map_1_tasks": int(1.25 * change.tasks["Map 1"][1])})
     assert change.uncertain == ("Map 1",)
     assert change.at_worst == pytest.approx(tez2gspn.solve(more).response_time.mean, rel=0.05)
     assert change.at_worst > 1.1 * change.seconds
