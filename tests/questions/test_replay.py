@@ -115,7 +115,9 @@ def test_no_name_is_shown_or_written_unless_it_is_asked_for(day, tmp_path):
 
 def test_sweep_and_size_measure_by_queue(day, tmp_path):
     given = {"replay": True, "queues": day[1], "html": tmp_path / "page.html"}
-    rows = tez2gspn.sweep(day[0], {"data": [1, 2]}, {"nodes": 8}, **given).rows()
+    rows = tez2gspn.sweep(
+        day[0], {"data": [1, 2]}, {"nodes": 8}, csv=tmp_path / "a.csv", **given
+    ).rows()
     assert 1.5 < rows[1]["response_time adhoc"] / rows[0]["response_time adhoc"] <= 2
     # Half of 3 nodes holds the master and 6 tasks, which is two waves.
     sized = tez2gspn.size(day[0], {"nodes": "1:8"}, deadline={"payroll": 70}, **given)

@@ -18,6 +18,8 @@ from tez2gspn.history.run import Run
 from tez2gspn.metamodels.workload import Logged
 from tez2gspn.transforms.to_uml.project import Sketch
 
+_SAMPLE = 300  # runs, which are enough for a quartile
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -33,7 +35,8 @@ def entries(observed: Sequence[Observed]) -> list[Entry]:
     """In order of submission."""
     observed = sorted(observed, key=lambda each: (waiting.submitted(each.run), each.run.id))
     runs, first = [each.run for each in observed], waiting.submitted(observed[0].run)
-    grant = _unhindered(containers.costs(each).usual_wait for each in observed)
+    some = observed[:: len(observed) // _SAMPLE + 1]
+    grant = _unhindered(containers.costs(each).usual_wait for each in some)
     cluster = Shared(*_cluster(observed), grant)
     usual = _unhindered(_launch(run) - waiting.for_admission(run) for run in runs)
     sessions = defaultdict(list)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from hashlib import blake2b
 from pathlib import Path
 
 from tez2gspn.hadoop.scheduler.capacity import Scheduler, read_scheduler
@@ -41,11 +42,16 @@ class ReplaySetup(MixSetup):
     logs: tuple[Path, ...] = ()
     logged: Mapping[str, tuple[Logged, float]] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    digest: bytes = b""
     _last: list[tuple[object, dict[str, Job]]] = field(default_factory=list, compare=False)
 
     @property
     def models(self) -> list[Path]:
         return list(self.logs)
+
+    @property
+    def digests(self) -> dict[Path, bytes]:
+        return dict.fromkeys(self.logs, self.digest)
 
     def reported(self, settings: Settings) -> list[str]:
         return self.queues_in_use(settings)
@@ -127,7 +133,8 @@ def open_replay(request: Request, varied: Iterable[str] = ()) -> ReplaySetup:
     if len({entry.run.id.split("_")[1:2][0] for entry in entries if "_" in entry.run.id}) > 1:
         fault = "the runs' ids are from several starts of YARN, and are taken to be of one cluster"
         warnings.append(source.says(fault, "if they are not, replay each cluster's logs apart"))
-    return ReplaySetup(members, {}, scheduler, (), request.paths, logged, tuple(warnings))
+    digest = blake2b(repr([(e.sketch, e.workload, e.lead) for e in entries]).encode()).digest()
+    return ReplaySetup(members, {}, scheduler, (), request.paths, logged, tuple(warnings), digest)
 
 
 def _queue(

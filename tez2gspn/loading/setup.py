@@ -72,6 +72,11 @@ class Setup(ABC):
     @abstractmethod
     def subject(self, settings: Settings, overrides: Overrides) -> Job | Mix: ...
 
+    @property
+    def digests(self) -> dict[Path, bytes]:
+        """What stands for the content of those `paths` that need not be files."""
+        return {}
+
     def reported(self, settings: Settings) -> list[str]:
         """The names that will have measures."""
         return list(self.classes)

@@ -40,7 +40,7 @@ _KINDS = {
     ),
     "failures": _Kind("another failure rate", ("failure_rates",), is_real=False),
     "mix": _Kind("single jobs that share a cluster", ("together", "users_replayed"), is_real=False),
-    "replay": _Kind("the mean time of a replayed day", ("replayed_days",), is_real=False),
+    "replay": _Kind("the mean time of a replayed day", ("replayed_days", "replayed_hive")),
     "users": _Kind("users who share a cluster", ("users_thinking",), is_real=False),
 }
 FIGURES = Path(__file__).with_name("accuracy.json")  # written by validation/accuracy.py

@@ -15,6 +15,7 @@ IN_THE_REPOSITORY = {
     "together": sharing.together,
     "users_thinking": sharing.users_thinking,
     "users_replayed": sharing.users_replayed,
+    "replayed_hive": replay.hive_days,
     "replayed_days": partial(replay.scheduler_days, as_it_ran=True),
     "replayed_days_without_waits": partial(replay.scheduler_days, as_it_ran=False),
     "local_slots": local.other_slots,

@@ -139,6 +139,7 @@ def _fingerprint(study: Study) -> str:
         *([study.price] if study.price else []),
     )
     fitted = {m.path: repr(m.logs.sketch).encode() for m in setup.classes.values() if m.logs}
+    fitted |= setup.digests
     files = b"".join(fitted.get(path) or read_bytes(path) for path in setup.paths)
     # The letter keeps a spreadsheet from taking it for a number.
     return "x" + blake2b(files + repr(inputs).encode(), digest_size=6).hexdigest()
