@@ -61,7 +61,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.slow
 def test_the_pictures_of_the_patterns_are_current():
     pictures = draw.patterns()
-    assert len(pictures) == 24
+    assert len(pictures) == 25
     assert [path.name for path, text in pictures.items() if text_of(path) != text] == []
 
 

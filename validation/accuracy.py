@@ -2,7 +2,7 @@
 
     python validation/accuracy.py FOLDER
 
-FOLDER holds hive-logs and mapreduce-logs, which docs/accuracy.md describes.
+FOLDER holds the logs of CS838, as docs/accuracy.md describes.
 """
 
 import json
@@ -17,7 +17,7 @@ from dags import GENERAL
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 from predictions import mean_error
-from sets import catalogue, hive, local
+from sets import catalogue, hive, local, tpch
 from yarn import advice_table
 
 from tez2gspn.loading import trust
@@ -51,7 +51,7 @@ def plot(panels):
             xs, ys = zip(*((p.measured, p.predicted) for p in some), strict=True)
             axes.loglog(xs, ys, marker, markersize=4.5, alpha=0.75, label=label)
         for axis in axes.xaxis, axes.yaxis:
-            axis.set_ticks([10, 20, 30, 50, 100, 200, 500])
+            axis.set_ticks([2, 5, 10, 20, 30, 50, 100, 200, 500])
             axis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         axes.set(title=title, xlim=ends, ylim=ends, aspect=1)
         axes.set(xlabel="measured, s", ylabel="predicted, s")
@@ -75,6 +75,8 @@ def write_page(sets, folder):
     template = jinja2.Template(text, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
     page = template.render(
         **sets,
+        noise=tpch.noise(tpch.HELD_OUT),
+        applied=tpch.advice_loop(),
         repeats=hive.repeats(folder / "hive-logs"),
         exponential=hive.repeats(folder / "hive-logs", cv=1).own,
         costs=local.departures(),
@@ -96,20 +98,17 @@ def main(folder):
     write_page(sets, folder)
     plot(
         {
-            "Real queries on real clusters": {
-                "Hive, another run": sets["hive_others"],
-                "Hive, reuse on or off": sets["hive_reuse"],
-                "MapReduce, other reducers": sets["jhist_from_one"],
-            },
-            "One job of sleeping tasks": {
-                "other slots": sets["sessions"],
-                "other task counts": sets["task_counts"],
-                "other failure rates": sets["failure_rates"],
+            "Hive on TPC-H data, held out": {kind: sets[f"tpch_{kind}"] for kind in tpch.KINDS},
+            "Real clusters": {
+                "Tez, another run": sets["hive_others"],
+                "Tez, reuse on or off": sets["hive_reuse"],
+                "long MapReduce, reducers": sets["long_reducers"],
+                "short MapReduce, reducers": sets["short_reducers"],
             },
             "Several jobs of sleeping tasks": {
                 "two at once": sets["together"],
                 "users, each job": sets["users_replayed"],
-                "users, each class": sets["users_thinking"],
+                "users, each kind": sets["users_thinking"],
             },
         }
     )

@@ -42,6 +42,7 @@ PATTERN_NAMES = {
     "P22": "users",
     "P23": "reservations",
     "P24": "preemption",
+    "P25": "sessions",
 }
 
 

@@ -19,7 +19,8 @@ IN_THE_REPOSITORY = {
     "replayed_days": partial(replay.scheduler_days, as_it_ran=True),
     "replayed_days_without_waits": partial(replay.scheduler_days, as_it_ran=False),
     "local_slots": local.other_slots,
-    **{f"tpch_{kind}": partial(tpch.points, tpch.TUNED_ON, kind) for kind in tpch.KINDS},
+    **{f"tpch_{kind}": partial(tpch.points, tpch.HELD_OUT, kind) for kind in tpch.KINDS},
+    **{f"tuned_on_{kind}": partial(tpch.points, tpch.TUNED_ON, kind) for kind in tpch.KINDS},
     "paper_fluid": lambda: mapreduce.paper("fluid"),
     "paper_sim": lambda: mapreduce.paper("sim", cv=0.25),
 }

@@ -83,7 +83,7 @@ def section():
     lines = [
         "Each job of sleeping tasks was run on real YARN, given to `advise`, and run once more",
         "with all the advice that needs no more nodes. The rules of `advise` were written with the",
-        "first runs in view, and before the second ones.",
+        "first runs in view.",
         "",
         "| Flaw | Advice | Before | Promised | Measured | Error |",
         "|---|---|---|---|---|---|",

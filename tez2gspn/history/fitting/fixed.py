@@ -91,6 +91,7 @@ class FixedCosts:
     def _cost(self, name: str, typical: float, load: float) -> Cost:
         samples = self._samples[name]
         guess, evidence = self._guess(name, typical - load)
+        is_a_bound = evidence == _SHORTEST  # and a line of little weight does not change that
         seconds, weight = (guess := guess + load), 0.0
         if (fitted := _across_runs(samples)) is not None:
             seconds, weight, evidence = fitted, 1.0, "runs with other task counts or data"
@@ -101,7 +102,7 @@ class FixedCosts:
         doubt = 1 / (1 - _NEGLIGIBLE) if evidence == _OWN and not load else _DOUBT
         most = min(doubt * seconds, max(known(samples[0].work).min(), seconds), typical)
         least = seconds / doubt
-        if evidence == _SHORTEST:  # which only bound it
+        if is_a_bound:
             least = min(least, load + LEAST_FIXED)
         return Cost(seconds, least, most, weight >= _KNOWN)
 

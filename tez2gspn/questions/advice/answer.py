@@ -1,6 +1,6 @@
 """Advice, from its request to its answer."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
@@ -155,14 +155,14 @@ def advice_on(member: Member, request: Request) -> Advice:
     with request.watching() as options:
         subject = Subject(member, request.settings, request.overrides, options, request.unfold)
         options.progress("simulating", None)
-        found = search(subject, lambda c: t.error if (t := trust.assess(c.job)) else 0)
+        found = search(subject, lambda c: t.error if (t := _trust(c.job)) else 0)
         troubles = findings(subject)
     warnings = [*subject.warnings, *_doubts(subject.job)]
     for change in found.changes:
         warnings += [*change.result.warnings, *_doubts(change.job)]
     # The error that is quoted is that of the kind of change that is advised.
     best = found.together or next(iter(found.changes), None)
-    quoted = trust.assess(best.job if best else subject.job)
+    quoted = _trust(best.job if best else subject.job)
     run = Prediction(member.path, subject.result, subject.job, price=request.price)
     notes = [note for note in run.notes if not any(note in t.notes for t in run.trust.values())]
     return Advice(
@@ -178,5 +178,13 @@ def advice_on(member: Member, request: Request) -> Advice:
     )
 
 
+def _trust(job: Job) -> trust.Trust | None:
+    """A change sets a vertex's work only to be cautious, which is no question about data."""
+    if not (origin := job.origin):
+        return None
+    works = {own.work for own in origin.vertices.values()}
+    return trust.assess(replace(job, origin=replace(origin, given=origin.given - works)))
+
+
 def _doubts(job: Job) -> tuple[str, ...]:
-    return found.warnings if (found := trust.assess(job)) else ()
+    return found.warnings if (found := _trust(job)) else ()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tez2gspn.hadoop.laws import LEAST_FIXED
 from tez2gspn.loading.extremes import extremes
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import reasons, tasks
@@ -11,6 +12,7 @@ from tez2gspn.questions.advice.subject import Subject, Values
 from tez2gspn.solvers.result import Result, seconds_of
 
 _PACKING = 1.25  # the most groups of splits that Tez is taken to make, for one that is asked for
+_BOUND = 0.45  # a fixed cost that rests on more than a bound is at least half of what it seems
 _FLAWS = {
     "reuse": "reuse off",
     "slow_start": "slow start",
@@ -108,6 +110,8 @@ def made(subject: Subject, moves: Sequence[Move]) -> tuple[Values, Job]:
     job = subject.job_with(values)
     if subject.origin:
         values |= _counts(subject, job)
+        if work := _cautious_work(subject, job):
+            job = subject.job_with(values := values | work)
     for move in moves:
         job = move.edit(job) if move.edit else job
     return values, job
@@ -133,3 +137,20 @@ def _counts(subject: Subject, job: Job) -> dict[str, float]:
     changed = (v for v in job.vertices if v.tasks != subject.job.vertex[v.name].tasks)
     counts = {subject.of_vertex(v.name).tasks: v.tasks for v in changed}
     return {name: count for name, count in counts.items() if name}
+
+
+def _cautious_work(subject: Subject, job: Job) -> dict[str, float]:
+    """Fewer tasks save their fixed cost. Where the log only bounds that, the least is promised."""
+    work = {}
+    for vertex in job.vertices:
+        now, variable = subject.by_role(vertex.name), subject.of_vertex(vertex.name).work
+        fewer, least = (
+            subject.job.vertex[vertex.name].tasks - vertex.tasks,
+            now.get("fixed_least", LEAST_FIXED),
+        )
+        is_a_bound = not now.get("fixed_known") and least <= LEAST_FIXED < _BOUND * now.get(
+            "fixed", 0
+        )
+        if fewer > 0 and is_a_bound and subject.follows(variable):
+            work[variable] = round(now["work"] - fewer * least, 3)
+    return work

@@ -89,8 +89,8 @@ def _best(subject: Subject, lever: Lever) -> Move | None:
             if (job.application, job.cluster) == (subject.job.application, subject.job.cluster):
                 continue
             seconds = subject.rough_seconds(job)
-            if seconds < before and subject.origin:  # the best is the one that is surest to gain
-                seconds *= fmean((1, *doubts(subject, [move])))
+            if seconds < before:
+                seconds = _likely(subject, [move])
             is_dear = move.kind == "nodes" and _is_dear(subject.job, job, seconds / before)
             scores.append(
                 _Score(_step(subject.job, job), seconds, move, not (move.objection or is_dear))
@@ -130,14 +130,29 @@ def _objection(subject: Subject, change: Change, error: float) -> str:
 
 def _together(subject: Subject, moves: Sequence[Move]) -> Change | None:
     """The best move, with each further one that still saves something beside those before it."""
-    taken: list[Move] = []
-    seconds = math.inf
-    for move in moves:
+
+    def seconds(some: Sequence[Move]) -> float:
         with suppress(Tez2GspnError):
-            new = subject.rough_seconds(made(subject, [*taken, move])[1])
-            if new < (1 - _FURTHER) * seconds and len(taken) < _MOST_TOGETHER:
-                taken, seconds = [*taken, move], new
+            return _likely(subject, some) if some else math.inf
+        return math.inf
+
+    taken: list[Move] = []
+    for move in moves:
+        if len(taken) < _MOST_TOGETHER and seconds([*taken, move]) < (1 - _FURTHER) * seconds(
+            taken
+        ):
+            taken.append(move)
+    for move in taken[:-1]:  # a later one may have made it needless, as reuse does fewer tasks
+        rest = [other for other in taken if other is not move]
+        if seconds(taken) >= (1 - _FURTHER) * seconds(rest):
+            taken = rest
     return change_of(subject, taken) if len(taken) > 1 else None
+
+
+def _likely(subject: Subject, moves: Sequence[Move]) -> float:
+    """The time with these moves, weighed with what it may be at worst."""
+    seconds = subject.rough_seconds(made(subject, moves)[1])
+    return seconds * fmean((1, *doubts(subject, moves))) if subject.origin else seconds
 
 
 def _is_dear(before: Job, after: Job, time_ratio: float) -> bool:
