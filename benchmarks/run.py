@@ -8,7 +8,6 @@ import commands
 import engines
 import logs
 import mixes
-import release
 import replay
 import survey
 
@@ -24,7 +23,6 @@ PARTS = {
         mixes.hive_users,
         mixes.large_cluster,
         replay.replay,
-        release.release,
         commands.memory,
         engines.exact,
         engines.fluid,

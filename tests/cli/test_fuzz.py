@@ -15,6 +15,8 @@ from variations import VARIATIONS
 import tez2gspn
 from tez2gspn.formats.registry import FORMATS
 
+pytestmark = pytest.mark.slow
+
 
 def damaged_model(rng):
     text = rng.choice(sorted(SAMPLES.glob("*.uml"))).read_text(encoding="utf-8")

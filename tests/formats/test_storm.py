@@ -20,6 +20,8 @@ from tez2gspn.metamodels.net import INFINITE
 from tez2gspn.metamodels.workload import Closed, Once
 from tez2gspn.support.names import identifier
 
+pytestmark = pytest.mark.slow
+
 
 def storm(net, folder, *queries):
     stormpy = pytest.importorskip("stormpy", reason="Storm is in the `peers` extra")

@@ -329,7 +329,7 @@ assert (round(comparison.old, 1), round(comparison.new, 1)) == (45.9, 23.7)
 assert (comparison.alike, comparison.settings, comparison.warnings) == (False, {}, ())
 cause = comparison.causes[0]
 assert (cause.kind, list(cause.vertices), bool(cause.text)) == ("task counts", ["Reducer 2"], True)
-assert near(cause.seconds, -19.4)
+assert near(cause.seconds, -22.4)  # -19.4 in 1.1.0; see 1.1/corrections.toml
 explained = sum(cause.seconds for cause in comparison.causes)
 assert isclose(explained + comparison.unexplained, comparison.difference)
 assert comparison.answer == comparison.record()["answer"] != ""

@@ -34,6 +34,8 @@ COMMANDS = {
     "size": ["size", "--vary", "c=1:30", "--deadline", "25"],
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -194,5 +196,5 @@ def test_an_imported_models_page_lists_what_changed_and_shows_spares(cli):
     changes = {name.text: (old.text, new.text) for name, old, new in rows}
     assert changes["data"] == ("1", "2")
     assert changes[count] == (str(logged[count]), "13")
-    assert "only the simulation's noise" in page.xpath("string(//p[@class='note'])")
+    assert "Against real runs" in page.xpath("string(//p[@class='note'])")
     assert "kept for reuse" in page.xpath("//figure/p/span/text()")

@@ -80,6 +80,7 @@ class Request:
         watch: Watch | None = None,
     ) -> Self:
         """The keywords are those of the public functions, and None stands for a default."""
+        replay = arguments.as_flag(replay, "replay")
         is_absent = queues is None or (isinstance(queues, tuple) and not queues)  # as click gives
         queue_files = () if is_absent else tuple(arguments.as_paths(queues, "queues"))
         if queue_files and not (together or replay):
@@ -113,8 +114,8 @@ class Request:
             arguments.as_file(params, "params"),
             overrides,
             arguments.as_text(scenario, "scenario"),
-            arguments.as_flag(together, "together") or bool(replay),
-            arguments.as_flag(replay, "replay"),
+            arguments.as_flag(together, "together") or replay,
+            replay,
             queue_files,
             arguments.as_text(net, "net"),
             arguments.as_dags(dag),

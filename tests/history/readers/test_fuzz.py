@@ -36,6 +36,8 @@ VALUES = [None, True, 0, -1, 1, 3, 0.5, 2**31, 2**63 - 1, 1e308, "", "x", "9" * 
 VALUES += [[], [[]], [None], {}, {"a": 1}, "KILLED", "ONE_TO_ONE", "Map 1", "container_1_1_9_9"]
 BYTES = [b"\0", b"\xff" * 4, b"\x80" * 11, b"\x7f\xff\xff\xff", b"\n", b'"', b"\\", b"[" * 2000]
 
+pytestmark = pytest.mark.slow
+
 
 def rich_records():
     """With containers, nodes, counters and a change of parallelism."""
