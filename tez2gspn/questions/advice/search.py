@@ -138,9 +138,8 @@ def _together(subject: Subject, moves: Sequence[Move]) -> Change | None:
 
     taken: list[Move] = []
     for move in moves:
-        if len(taken) < _MOST_TOGETHER and seconds([*taken, move]) < (1 - _FURTHER) * seconds(
-            taken
-        ):
+        enough = (1 - _FURTHER) * seconds(taken)
+        if len(taken) < _MOST_TOGETHER and seconds([*taken, move]) < enough:
             taken.append(move)
     for move in taken[:-1]:  # a later one may have made it needless, as reuse does fewer tasks
         rest = [other for other in taken if other is not move]

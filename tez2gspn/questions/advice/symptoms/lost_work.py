@@ -41,11 +41,11 @@ def find(case: Case) -> Iterator[Finding]:
         if not (count := sum(map(len, held.values()))):
             continue
         lost = sum(map(np.nansum, held.values()))
-        is_usual = outcome == Outcome.PREEMPTED_BY_MASTER and not _cost_new_containers(case)
-        seconds = float(np.fmax(beyond, lost / case.run.slots))
+        delay, share = lost / case.run.slots, MUCH
         if outcome == Outcome.PREEMPTED_BY_MASTER:  # the model has these, and their launches
-            seconds = float(np.fmax(beyond, _cost_new_containers(case)))
-        if case.matters(seconds, 2 * MUCH if is_usual else MUCH):
+            delay = _cost_new_containers(case)
+            share = MUCH if delay else 2 * MUCH
+        if case.matters(seconds := float(np.fmax(beyond, delay)), share):
             said = (
                 f"{text.format(counted(count, 'attempt'))}. They had run for {spelt(lost)} in all."
             )
