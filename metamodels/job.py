@@ -12,7 +12,7 @@ from tez2gspn.metamodels.application import Application, Edge, Movement, Termina
 from tez2gspn.metamodels.cluster import Cluster, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Deterministic, Distribution, Exponential
 from tez2gspn.metamodels.origin import Origin
-from tez2gspn.metamodels.packing import cautions, shared_slots
+from tez2gspn.metamodels.packing import Limit, cautions, limits
 from tez2gspn.metamodels.units import OF_MEASURES
 from tez2gspn.metamodels.workload import Workload
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option, suggest
@@ -168,11 +168,16 @@ class Job:
     @property
     def cautions(self) -> list[Message]:
         """What a result for this job alone should warn of."""
-        return [
-            caution
-            for host in self.hosts
-            for caution in cautions(host, {v.container for v in self.vertices if v.host is host})
-        ]
+        return [caution for h in self.hosts for caution in cautions(h, self.sizes_on(h))]
+
+    def sizes_on(self, host: Host) -> list[Container]:
+        """The sizes of its tasks' containers there, in rank order."""
+        return list(dict.fromkeys(v.container for v in self.vertices if v.host.name == host.name))
+
+    @cached_property
+    def limits(self) -> Mapping[str, list[Limit]]:
+        """By host, what its tasks must find room in."""
+        return {h.name: list(limits(h, self.sizes_on(h))) for h in self.hosts}
 
     @cached_property
     def hosts(self) -> tuple[Host, ...]:
@@ -273,11 +278,6 @@ class Job:
             "idleTimeout": application.reuse and application.idle_timeout,
             "physicalCores": any(v.host.physical_cores for v in slowed),
             "crowding": any(v.crowding for v in slowed),
-            "how several sizes of container share a node": any(
-                shared_slots(h, (v.container for v in self.vertices if v.host.name == h.name))
-                for h in self.hosts
-                if h.nodes
-            ),
         }
         return [tag for tag, is_present in present.items() if is_present]
 

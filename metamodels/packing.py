@@ -1,14 +1,36 @@
 """Containers of several sizes on a host's nodes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from tez2gspn.metamodels.cluster import Container, Host
 from tez2gspn.support.errors import Message
 
 
-def shared_slots(host: Host, sizes: Iterable[Container]) -> dict[tuple[Container, ...], int]:
+class Limit(NamedTuple):
+    """Something of which a host has so much `free`, and what each size of container `takes`."""
+
+    kind: Literal["cores", "memory", "slots", "shared slots"]
+    free: int
+    takes: dict[Container, int]
+
+
+def limits(host: Host, sizes: Collection[Container]) -> Iterator[Limit]:
+    """All that a container must find room in."""
+    if host.free_cores is not None:
+        yield Limit("cores", host.free_cores, {size: size.cores for size in sizes})
+    if host.free_memory is not None:
+        yield Limit("memory", host.free_memory, {size: size.memory for size in sizes})
+    for size in sizes:
+        if (slots := host.slots(size)) is not None:
+            yield Limit("slots", slots, {size: 1})
+    for group, most in _shared_slots(host, sizes).items():
+        yield Limit("shared slots", most, {size: 1 for size in group if size in sizes})
+
+
+def _shared_slots(host: Host, sizes: Iterable[Container]) -> dict[tuple[Container, ...], int]:
     """Groups of sizes, each with the most containers of the group that the host has room for.
 
     If a node's memory holds k containers of each size in a group, it holds no k + 1 of them in any

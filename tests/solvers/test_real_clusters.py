@@ -53,17 +53,10 @@ def test_the_net_does_what_a_task_by_task_simulation_does(seed):
     assert_alike(result, Simulation(dag, with_am=with_am), dag)
 
 
-def counts_sizes_apart(result):
-    return any("several sizes of container" in warning for warning in result.warnings)
-
-
 @pytest.mark.parametrize("seed", range(150))
 def test_the_fluid_engine_does_too_and_stays_within_its_bounds(seed):
     dag, with_am = real_dag(seed, weights=False)
     result = solve(job_of(dag.xml(), with_am=with_am), "fluid")
-    if counts_sizes_apart(result):
-        assert result.bounds[0] - 1e-9 <= Simulation(dag, with_am=with_am).now
-        return
     assert_alike(result, Simulation(dag, with_am=with_am), dag)
     low, high = result.bounds
     assert low - 1e-9 <= result.response_time.mean <= high + 1e-9
@@ -75,9 +68,6 @@ def test_the_fluid_engine_skips_repeated_waves_without_changing_them(seed):
     rng = random.Random(seed)
     dag = on_real_cluster(random_dag(rng, most_vertices=3, most_tasks=300), rng, weights=False)
     waves, net = (solve(job_of(dag.xml()), engine) for engine in ("fluid", "sim"))
-    if counts_sizes_apart(waves):
-        assert waves.bounds[0] - 1e-9 <= net.response_time.mean
-        return
     assert {row["measure"]: pytest.approx(row["mean"], abs=1e-7) for row in waves.rows()} == {
         row["measure"]: row["mean"] for row in net.rows()
     }

@@ -66,8 +66,10 @@ def test_sizes_of_which_as_many_fit_share_the_room_on_a_node(save, sizes, nodes)
     tasks = {"A": vertex(6, fixed(10), memory=sizes[0]), "B": vertex(4, fixed(10), memory=sizes[1])}
     path = save(draw(tasks, hosts={"c": {"resMult": 8, "memSize": 8192}}))
     assert tez.size(path, {"c.nodes": "1:12"}, deadline=10).values == {"c.nodes": nodes}
-    (warning,) = tez.solve(tez.load(path, {"c.nodes": nodes}), "fluid").warnings
-    assert "leaves out how several sizes of container share a node" in warning
+    for count, time in ((nodes, 10), (nodes - 1, 20)):
+        waves = tez.solve(tez.load(path, {"c.nodes": count}), "fluid")
+        assert (waves.response_time.mean, waves.warnings) == (time, ())
+        assert waves.bounds[0] <= time <= waves.bounds[1]
 
 
 def test_a_page_draws_the_whole_net(tmp_path):

@@ -43,7 +43,7 @@ def _job_to_net(job: Job, unfold: bool) -> Net:
 
     hosts, beats, pools = [], [], {}
     for h in job.hosts:
-        box, sizes = net.box(h.name or "cluster", column=-1), p7.task_sizes(job, h)
+        box, sizes = net.box(h.name or "cluster", column=-1), job.sizes_on(h)
         hosts.append(p7.host(box, h, sizes))
         beats.append(heartbeat(box, h))
         demand = p7.demand(box, job, h, cap, by_size=job.application.reuse and len(sizes) > 1)

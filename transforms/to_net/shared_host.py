@@ -44,7 +44,7 @@ class SharedHost:
     ) -> None:
         self.host, self.order, self._mix = h, order, mix
         self.box = box = net.box(h.name, -2)
-        tasks = list(dict.fromkeys(s for job in mix.jobs.values() for s in p7.task_sizes(job, h)))
+        tasks = list(dict.fromkeys(s for job in mix.jobs.values() for s in job.sizes_on(h)))
         self.resources = p7.host(box, h, self.sizes(list(mix.jobs)))
         self.beat = heartbeat(box, h, is_shared=True)
         queues = {q: own for q in mix.in_use if (own := self.sizes(mix.classes_in(q)))}
@@ -78,7 +78,7 @@ class SharedHost:
     def sizes(self, classes: Sequence[str]) -> list[Container]:
         """The sizes of the classes' containers here, with those of masters last."""
         mix = self._mix
-        tasks = [size for name in classes for size in p7.task_sizes(mix.jobs[name], self.host)]
+        tasks = [size for name in classes for size in mix.jobs[name].sizes_on(self.host)]
         masters = [size for home, size in map(mix.master, classes) if home is self.host]
         return list(dict.fromkeys(tasks + masters))
 

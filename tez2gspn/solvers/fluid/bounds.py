@@ -25,14 +25,11 @@ _Resource = tuple[str, str]
 
 def demands(job: Job, v: Vertex) -> Iterator[tuple[_Resource, int, int]]:
     """Each limit that a task meets, with what it takes of it and what there is."""
-    if v.host.free_cores is not None:
-        yield ("cores", v.host.name), v.cores, v.host.free_cores
-    if v.host.free_memory is not None:
-        yield ("memory", v.host.name), v.memory, v.host.free_memory
+    for number, (_, free, takes) in enumerate(job.limits[v.host.name]):
+        if v.container in takes:
+            yield (f"limit {number}", v.host.name), takes[v.container], free
     if job.cap is not None:
         yield ("cap", ""), 1, job.cap
-    if (slots := v.host.slots(v.container)) is not None:
-        yield (f"slots of {v.container}", v.host.name), 1, slots
     if v.max_concurrency is not None:
         yield ("concurrency", v.name), 1, v.max_concurrency
 

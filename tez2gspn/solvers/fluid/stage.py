@@ -37,19 +37,22 @@ class Spares:
 
 
 class Room:
-    def __init__(self, host: Host, sizes: list[Container]) -> None:
+    def __init__(self, job: Job, host: Host) -> None:
         self.name, self.pause, self.is_paused = host.name, host.pause.mean, False
-        self.cores, self.memory = host.free_cores or UNLIMITED, host.free_memory or UNLIMITED
-        self.slots = {size: host.slots(size) or UNLIMITED for size in sizes}
+        limits, sizes = job.limits[host.name], job.sizes_on(host)
         self.spares = {size: Spares() for size in sizes}
+        self._free = [limit.free for limit in limits]
+        self._takes = {
+            size: [(n, limit.takes[size]) for n, limit in enumerate(limits) if size in limit.takes]
+            for size in sizes
+        }
 
     def fitting(self, size: Container) -> int:
-        return min(self.cores // size.cores, self.memory // size.memory, self.slots[size])
+        return min((self._free[n] // amount for n, amount in self._takes[size]), default=UNLIMITED)
 
     def hold(self, size: Container, count: int) -> None:
-        self.cores -= count * size.cores
-        self.memory -= count * size.memory
-        self.slots[size] -= count
+        for n, amount in self._takes[size]:
+            self._free[n] -= count * amount
 
     def give_up(self, size: Container, count: int, now: float) -> None:
         self.spares[size].take(count, now)
@@ -144,10 +147,7 @@ class SlowStart:
 
 
 def stages_of(job: Job) -> list[Stage]:
-    sizes: dict[str, dict[Container, None]] = {h.name: {} for h in job.hosts}
-    for v in job.vertices:
-        sizes[v.host.name][v.container] = None
-    rooms = {h.name: Room(h, list(sizes[h.name])) for h in job.hosts}
+    rooms = {h.name: Room(job, h) for h in job.hosts}
     stages: dict[str, Stage] = {}
     for rank, v in enumerate(job.vertices):
         fetching = sum(edge.fetch.mean for edge in job.inputs[v.name])

@@ -10,7 +10,7 @@ from tez2gspn.metamodels.distributions import Exponential
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.net import Arcs
 from tez2gspn.transforms.to_net.builder import Box, one, total
-from tez2gspn.transforms.to_net.patterns.p7_host import label, task_sizes
+from tez2gspn.transforms.to_net.patterns.p7_host import label
 from tez2gspn.transforms.to_net.patterns.ports import Acquisition, Cap, Demand, Supply
 from tez2gspn.transforms.to_net.priorities import Priority
 
@@ -27,7 +27,7 @@ def spares(box: Box, job: Job, h: Host, supply: Supply, demand: Demand, cap: Cap
 
     With a timeout of 0, `expire` is immediate, and fires once no task wants the spare.
     """
-    sub, sizes = box.subnet("P12", job.source), task_sizes(job, h)
+    sub, sizes = box.subnet("P12", job.source), job.sizes_on(h)
     timeout, found = job.application.idle_timeout, {}
     counted = sub.place("spares") if len(sizes) > 1 else None
     for size in sizes:

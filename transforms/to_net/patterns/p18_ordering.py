@@ -27,7 +27,7 @@ def requests(
     One counter will do where it makes no difference whether the task is ready or early. With
     `waiting_anywhere`, early tasks yield to the job's ready ones on every host.
     """
-    sub, sizes, free = box.subnet("P18", job.source), p7.task_sizes(job, h), one(cap.free)
+    sub, sizes, free = box.subnet("P18", job.source), job.sizes_on(h), one(cap.free)
     if len(sizes) == 1 and not cap.waiting and not waiting_anywhere:
         demand, size, asking = p7.demand(box, job, h, cap), sizes[0], one(sub.place("asking"))
         demand = replace(

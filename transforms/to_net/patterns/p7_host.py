@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from tez2gspn.metamodels.cluster import Container, Host
 from tez2gspn.metamodels.job import Job
-from tez2gspn.metamodels.packing import shared_slots
+from tez2gspn.metamodels.packing import limits
 from tez2gspn.transforms.to_net.builder import Box, one
 from tez2gspn.transforms.to_net.patterns.ports import BySize, Cap, Demand
 
@@ -29,19 +30,21 @@ def host(box: Box, h: Host, sizes: Sequence[Container]) -> Resources:
     Sizes of which equally many fit on a node also share a `p_fit`.
     """
     sub = box.subnet("P7", h.source)
-    cores = None if h.free_cores is None else sub.place("p_R", h.free_cores)
-    memory = None if h.free_memory is None else sub.place("p_mem", h.free_memory)
-    room = {}
-    for size in sizes:
-        room[size] = {
-            place: n for place, n in ((cores, size.cores), (memory, size.memory)) if place
-        }
-        if (slots := h.slots(size)) is not None:
-            room[size][sub.place("p_slots", slots, of=label(size, sizes))] = 1
-    for number, (group, most) in enumerate(shared_slots(h, sizes).items(), 1):
-        shared = sub.place("p_fit", most, of=str(number))
-        for size in room.keys() & group:
-            room[size][shared] = 1
+    room: dict[Container, dict[str, int]] = {size: {} for size in sizes}
+    cores = memory = None
+    numbers = count(1)
+    for kind, free, takes in limits(h, sizes):
+        match kind:
+            case "cores":
+                place = cores = sub.place("p_R", free)
+            case "memory":
+                place = memory = sub.place("p_mem", free)
+            case "slots":
+                place = sub.place("p_slots", free, of=label(next(iter(takes)), sizes))
+            case "shared slots":
+                place = sub.place("p_fit", free, of=str(next(numbers)))
+        for size, amount in takes.items():
+            room[size][place] = amount
     return Resources(h, cores, memory, room)
 
 
@@ -52,16 +55,12 @@ def demand(box: Box, job: Job, h: Host, cap: Cap, by_size: bool = False) -> Dema
 
     With `by_size`, the tasks of each size of container are counted apart too.
     """
-    sub, sizes = box.subnet("P7", h.source), task_sizes(job, h)
+    sub, sizes = box.subnet("P7", h.source), job.sizes_on(h)
     has_early_tasks = any(job.launches_early(v) for v in job.vertices if v.host.name == h.name)
     waiting = sub.place("waiting") if has_early_tasks and (h.cores or cap.free) else None
     waiting_for = {s: sub.place("waiting_for", of=label(s, sizes)) for s in sizes if by_size}
     ready = {size: one(waiting, cap.waiting, waiting_for.get(size)) for size in sizes}
     return Demand(ready, {size: {} for size in sizes}, waiting, waiting_for)
-
-
-def task_sizes(job: Job, h: Host) -> list[Container]:
-    return list(dict.fromkeys(v.container for v in job.vertices if v.host.name == h.name))
 
 
 def label(size: Container, sizes: Sequence[Container]) -> str:
