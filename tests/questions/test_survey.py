@@ -7,6 +7,7 @@ import re
 import logbook
 import numpy as np
 import pytest
+from log_formats import field, sequence_file
 from scheduled import logged, plan_of, splits, tasks
 from support import ROOT, shared
 
@@ -79,6 +80,21 @@ def test_a_costly_query_gets_the_change_that_advise_gives(week, surveyed):
     assert few["saves"] < 0.2 * few["gb_hours"]  # the same work, only sooner
 
 
+@pytest.mark.parametrize("name", ["query_data/date=2026-12-01/hive_1", "elsewhere"])
+def test_a_query_has_its_own_settings_from_hives_record(save, name):
+    own = {"hive.tez.container.size": 2048, "tez.grouping.min-size": 10**9}
+    conf = field(1, "CONF") + field(2, json.dumps(own))
+    event = field(1, "QUERY_SUBMITTED") + field(2, "id") + field(3, 7) + field(50, conf)
+    folder = save(sequence_file([event]), f"logs/{name}").parents[name.count("/")]
+    night(folder, 0, "select a from t", {"Map 1": splits(2, 400, 900)})
+    surveyed = tez2gspn.survey(folder, runs=4).record()
+    (query,) = surveyed["queries"]
+    assert query["gb_hours"] == pytest.approx((2 * 2 * 400 + 401) / 3600)
+    assert query["change"] == tez2gspn.advise(folder, runs=4).record()["changes"][0]
+    assert "tez.grouping.min-size" in query["change"]["settings"]
+    assert surveyed["damaged"] == ()
+
+
 def test_names_are_shown_only_on_request_and_literals_never(cli, week, tmp_path):
     for more, is_shown in ([], False), (["--names"], True):
         outcome = cli("survey", week, "--csv", "a.csv", "--html", "a.html", *more)
@@ -121,6 +137,7 @@ def test_damaged_files_are_one_line_and_a_failed_run_has_its_reason(cli, week, t
         (["--since", "yesterday"], 2, "give a date"),
         (["--since", "2030-01-01"], 1, "the logs are of 2023-11-14 to 2023-11-20"),
         (["--fail-if-slower", "25"], 2, "such as 25%"),
+        (["-"], 1, "reads a log more than once"),
         (["absent"], 1, "absent: there is no such file"),
     ],
 )
@@ -192,6 +209,16 @@ def test_with_names_a_page_takes_its_title_from_the_sql(week, tmp_path):
 def test_a_query_that_slows_every_day_is_found(days, growth):
     times = [100 * growth**day for day in range(days)]
     assert slowdown(times, usual_noise([times])).by > 0.25
+
+
+def test_a_query_that_cannot_be_studied_says_why(save, monkeypatch):
+    log = save(logged(FEW)[0], "a.txt")
+
+    def rotate(what, done):
+        log.write_bytes(logged(FEW)[0].replace(b"_1_0001", b"_1_0002"))
+
+    (query,) = tez2gspn.survey(log, progress=rotate).queries
+    assert query.advice == "It gets no advice, since its log changed during the survey."
 
 
 def test_two_runs_with_one_id_are_two_runs(save):

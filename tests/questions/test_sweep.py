@@ -120,7 +120,7 @@ def test_processes_give_the_numbers_of_one(cli, monkeypatch):
     monkeypatch.setattr("tez2gspn.questions.sweep.points._WORTH_A_POOL", 0)
     pools = []
     monkeypatch.setattr(
-        workers, "local", lambda n, s, real=workers.local: pools.append(n) or real(n, s)
+        workers, "local", lambda n, *a, real=workers.local: pools.append(n) or real(n, *a)
     )
     one, two = (
         numbers(cli("sweep", WORD_COUNT, "--vary", "cores=1:12", "--json", "--threads", threads))

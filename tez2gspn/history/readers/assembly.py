@@ -23,8 +23,11 @@ from tez2gspn.history.readers.notes import (
 from tez2gspn.history.run import Containers, Floats, Master, Run, Vertex
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError
 
+Queries = Mapping[str, Mapping[str, float]]
+"""The own settings of Hive's queries, by their keys."""
 
-def assemble(files: Sequence[Notes], problems: Problems) -> list[Run]:
+
+def assemble(files: Sequence[Notes], problems: Problems, known: Queries) -> list[Run]:
     """The runs, in the order of their first files. The notes are used up."""
     applications: dict[str, ApplicationNotes] = defaultdict(ApplicationNotes)
     for notes in files:
@@ -39,8 +42,8 @@ def assemble(files: Sequence[Notes], problems: Problems) -> list[Run]:
     hosts = {key: name for notes in files for name, key in notes.hosts.items()}
     runs = []
     for id_, run in noted:
-        if run.plan and run.plan.query in queries:
-            run.plan = run.plan._replace(settings=queries[run.plan.query])
+        if run.plan and (own := queries.get(run.plan.query, known.get(run.plan.query))) is not None:
+            run.plan = run.plan._replace(settings=own)
         try:
             application = applications[run.application]
             runs.append(_run(id_, run, application, hosts, *containers[run.application]))

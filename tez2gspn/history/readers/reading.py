@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tez2gspn.history.readers import jhist, jobconf, protobuf, yarn_logs
-from tez2gspn.history.readers.assembly import assemble
+from tez2gspn.history.readers.assembly import Queries, assemble
 from tez2gspn.history.readers.notes import NoLogError, Notes, shown
 from tez2gspn.history.readers.recognizing import FORMATS
 from tez2gspn.history.readers.unpacking import LogFile, Member, decompressed, lone_returns, members
@@ -24,12 +24,20 @@ _CLUTTER = re.compile(r"\..*\.crc|\._.*|\.DS_Store")
 _MOST_WARNINGS = 10  # of files that are no logs; a folder of containers' logs has thousands
 
 
-def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> list[Run]:
+def read_runs(
+    paths: Sequence[str | Path], problems: Problems | None = None, queries: Queries | None = None
+) -> list[Run]:
     """The runs in these files, folders and archives, or on standard input for `-`.
 
     A file that is no log, or is damaged, is passed over with a warning unless it is the only one.
+    `queries` are those of files that were read before.
     """
-    reading = _Reading(problems or Problems())
+    problems = problems or Problems()
+    return assemble(read_notes(paths, problems), problems, queries or {})
+
+
+def read_notes(paths: Sequence[str | Path], problems: Problems) -> list[Notes]:
+    reading = _Reading(problems)
     for path in map(Path, paths):
         if str(path) == _STANDARD_INPUT:
             reading.standard_input()
@@ -41,7 +49,7 @@ def read_runs(paths: Sequence[str | Path], problems: Problems | None = None) -> 
             reading.path(path)
     reading.settings_beside()
     reading.name_foreign_files()
-    return assemble(reading.notes, reading.problems)
+    return reading.notes
 
 
 def files_below(folder: Path, unlisted: Callable[[OSError], None] | None = None) -> Iterator[Path]:

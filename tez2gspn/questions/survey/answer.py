@@ -1,9 +1,8 @@
 """A survey, from its request to its answer."""
 
 import math
-import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,14 +10,15 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tez2gspn.history.readers.assembly import Queries
 from tez2gspn.loading.arguments import as_moment
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer
 from tez2gspn.questions.survey import entries, slowdowns
-from tez2gspn.questions.survey.entries import Entry
+from tez2gspn.questions.survey.entries import Entry, Part
 from tez2gspn.questions.survey.queries import Query, studied
 from tez2gspn.questions.sweep import workers
-from tez2gspn.solvers.options import Progress, silent
+from tez2gspn.solvers.options import Progress, cores, silent
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option
 from tez2gspn.support.figures import PERCENT, counted, number
 from tez2gspn.support.files import write_whole
@@ -28,10 +28,14 @@ _COSTLY = 0.01  # a query that held less of the memory gets no advice
 _MOST_ADVISED = 12
 _BATCH = 32  # parts that a worker reads in one go
 _RUNS = 24  # simulated jobs, which are enough to rank changes
+_ON_LOSS = "run it again, with fewer threads if memory ran out"
 _COLUMNS = (
     *("dag", "query", "title", "user", "queue", "submitted", "waited", "seconds", "status"),
     *("reason", "tasks", "gb_hours"),
 )
+
+_Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]
+"""Maps a function over items, while the progress bar shows a text."""
 
 
 class Period(NamedTuple):
@@ -182,37 +186,27 @@ def survey(
     request: Request, period: Period, csv: Path | None, gate: float | None, may_spawn: bool = False
 ) -> Survey:
     table, parts = csv and request.claim(csv), entries.parts_of(request.paths)
-    batches = [parts[at : at + _BATCH] for at in range(0, len(parts), _BATCH)]
-    count = request.options.threads or os.cpu_count() or 1
-    is_large = count > 1 and len(batches) > 1 and Path("-") not in request.paths
-    pool = workers.local(count, may_spawn) if is_large else nullcontext()
+    count = request.options.threads or cores()
+    is_large = count > 1 and len(parts) > _BATCH
+    pool = workers.local(count, may_spawn, _ON_LOSS) if is_large else nullcontext()
     with pool as team, request.watch() as progress:
-        each: Any = team.map if team else map
-        read = _shown(
-            each(partial(entries.read, request.names), batches), len(batches), "reading", progress
-        )
-        found, faults = zip(*read, strict=True) if read else ((), ())
-        damaged = list(dict.fromkeys(fault for some in faults for fault in some))
-        queries = _queries(
-            _within([run for some in found for run in some], period, damaged, request), gate
-        )
+        each = partial(_shown, team.map if team else map, progress)
+        runs, settings, damaged = _read(parts, request.names, each)
+        queries = _queries(_within(runs, period, damaged, request), gate)
         asked = [
-            (q, is_costly)
-            for q, is_costly in zip(queries, _costly(queries), strict=True)
-            if is_costly or q.slower
+            (query, is_costly)
+            for query, is_costly in zip(queries, _costly(queries), strict=True)
+            if is_costly or query.slower
         ]
         options = replace(
             request.options, runs=request.options.runs or _RUNS, threads=1 if team else count
         )
         quiet = replace(request, options=options, watch=_unwatched)
-        done = _shown(
-            each(partial(studied, quiet), asked), len(asked), "studying queries", progress
-        )
+        done = each(partial(studied, quiet, settings), asked, "studying queries")
     by_id = {query.id: query for query in (*queries, *done)}
     price, warnings = _price(queries, request)
-    if files := list(
-        dict.fromkeys(fault.place.file for fault in damaged if isinstance(fault, Message))
-    ):
+    places = (fault.place for fault in damaged if isinstance(fault, Message))
+    if files := dict.fromkeys(place.file or request.label for place in places):
         fault = f"{counted(len(files), 'file')} could not be read in full: {listed(files, 3)}"
         warnings.append(NOWHERE.says(fault, f"{option('json', True)} says why, under damaged"))
     passed = gate is None or all(not q.slower or q.slower.by < gate for q in queries)
@@ -226,12 +220,37 @@ def _unwatched() -> AbstractContextManager[Progress]:
     return nullcontext(silent)
 
 
-def _shown(results: Iterable[Any], count: int, what: str, progress: Progress) -> list[Any]:
+def _shown(
+    mapped: Any, progress: Progress, function: Callable[[Any], Any], items: Sequence[Any], what: str
+) -> list[Any]:
     done = []
-    for result in results:
+    for result in mapped(function, items):
         done.append(result)
-        progress(what, len(done) / count)
+        progress(what, len(done) / len(items))
     return done
+
+
+def _read(parts: list[Part], names: bool, each: _Each) -> tuple[list[Entry], Queries, list[str]]:
+    """The runs, their queries' own settings, and the faults of the files.
+
+    The settings come first, since they can change the size of a run's containers.
+    """
+    settings, faults, spent = dict[str, Mapping[str, float]](), list[str](), set()
+    alike: dict[frozenset[Any], Mapping[str, float]] = {}  # one copy of each goes to the workers
+    first = list(filter(entries.may_have_queries, parts))
+    found = each(entries.queries_in, first, "reading query_data")
+    for part, (queries, wrong, was_all) in zip(first, found, strict=True):
+        settings |= {key: alike.setdefault(frozenset(s.items()), s) for key, s in queries.items()}
+        faults += wrong
+        if was_all:
+            spent.add(part)
+    parts = [part for part in parts if part not in spent]
+    batches = [parts[at : at + _BATCH] for at in range(0, len(parts), _BATCH)]
+    runs = []
+    for some, wrong in each(partial(entries.read, names, settings), batches, "reading"):
+        runs += some
+        faults += wrong
+    return runs, settings, list(dict.fromkeys(faults))
 
 
 def _within(

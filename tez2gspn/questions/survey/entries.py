@@ -11,15 +11,17 @@ import numpy as np
 
 from tez2gspn.hadoop import properties
 from tez2gspn.history import endings, jobs, naming, waiting
-from tez2gspn.history.readers.reading import files_below, read_runs
+from tez2gspn.history.readers import protobuf
+from tez2gspn.history.readers.assembly import Queries
+from tez2gspn.history.readers.reading import files_below, read_notes, read_runs, source_of
 from tez2gspn.history.run import Run
 from tez2gspn.support.errors import Problems, Source, Tez2GspnError
+from tez2gspn.support.files import head_of
 
 Part = tuple[Path, ...]
 """Files that must be read together."""
 
 _APPLICATION = re.compile(r"(?<!\d)\d{13}_\d{4,}")
-_QUERIES = "query_data"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,34 +53,52 @@ class Entry:
 
 
 def parts_of(paths: Sequence[Path]) -> list[Part]:
-    """Files go together by the application in their path. Timeline's JSON goes by its folder.
-
-    Hive's records of queries are left out, since they name no application.
-    """
+    """Files go together by the application in their path. Timeline's JSON goes by its folder."""
 
     def unlisted(error: OSError) -> None:
         parts[error.filename].append(Path(error.filename))  # reading it tells why
 
     parts: dict[object, list[Path]] = defaultdict(list)
     for path in paths:
-        if not os.path.exists(path) and str(path) != "-":
+        if str(path) == "-" or (os.path.exists(path) and path.is_fifo()):
+            fault = "a survey reads a log more than once, which a pipe does not allow"
+            raise source_of(path).error(fault, "save it as a file")
+        if not os.path.exists(path):
             raise Source(str(path)).error("there is no such file or folder", "check the path")
         for file in files_below(path, unlisted) if os.path.isdir(path) else [path]:
             key: object = file.parent if ".json" in file.suffixes else file
             own = str(file.relative_to(path.parent))
-            if _QUERIES not in file.parts:
-                parts[(_APPLICATION.findall(own) or [key])[-1]].append(file)
+            parts[(_APPLICATION.findall(own) or [key])[-1]].append(file)
     return [tuple(files) for files in parts.values()]
 
 
-def read(names: bool, parts: Sequence[Part]) -> tuple[list[Entry], list[str]]:
+def may_have_queries(part: Part) -> bool:
+    """Hive's `query_data` names no application. It is protobuf, unless it has been packed."""
+    file = part[0]
+    if _APPLICATION.search(file.name):
+        return False
+    return "query_data" in file.name or protobuf.recognizes(head_of(file, 3))
+
+
+def queries_in(part: Part) -> tuple[Queries, list[str], bool]:
+    """The settings of Hive's queries, what was wrong with the files, and whether that was all."""
+    problems = Problems()
+    try:
+        files = read_notes(part, problems)
+    except Tez2GspnError as error:
+        return {}, list(error.args), True
+    queries = {key: own for notes in files for key, own in notes.queries.items()}
+    return queries, list(problems.warnings), not any(notes.runs for notes in files)
+
+
+def read(names: bool, queries: Queries, parts: Sequence[Part]) -> tuple[list[Entry], list[str]]:
     """The entries, and what was wrong with the files."""
     entries: list[Entry] = []
     faults: list[str] = []
     for part in parts:
         problems = Problems()
         try:
-            for run in read_runs(part, problems):
+            for run in read_runs(part, problems, queries):
                 if np.isnan(run.start) or not run.vertices:
                     problems.warn(run.source, "the log lacks the run's start or its plan")
                 else:
@@ -89,13 +109,12 @@ def read(names: bool, parts: Sequence[Part]) -> tuple[list[Entry], list[str]]:
     return entries, faults
 
 
-def run_of(entry: Entry) -> Run:
+def run_of(entry: Entry, queries: Queries) -> Run:
     """Reads it again."""
-    return next(
-        run
-        for run in read_runs(entry.part)
-        if (run.id, waiting.submitted(run)) == (entry.dag, entry.submitted)
-    )
+    for run in read_runs(entry.part, queries=queries):
+        if (run.id, waiting.submitted(run)) == (entry.dag, entry.submitted):
+            return run
+    raise source_of(entry.part[0]).error("its log changed during the survey", "survey a copy")
 
 
 def _entry(run: Run, part: Part, names: bool) -> Entry:

@@ -1,7 +1,6 @@
 """The runs of one query, why it got slower, and its best change."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tez2gspn.history.importing import Imported, import_run
+from tez2gspn.history.readers.assembly import Queries
 from tez2gspn.loading.logs import member_of
 from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
@@ -68,26 +68,29 @@ class Query:
         return self.succeeded[self.slower.since]
 
 
-def studied(request: Request, asked: tuple[Query, bool]) -> Query:
+def studied(request: Request, settings: Queries, asked: tuple[Query, bool]) -> Query:
     """With the causes of its slowdown and, if it is costly, with advice from its latest run."""
     query, is_costly = asked
     if query.slower:
         runs, since = query.succeeded, query.slower.since
         try:
-            old, new = (_log(_typical(some)) for some in (runs[:since], runs[since:]))
+            old, new = (_log(_typical(some), settings) for some in (runs[:since], runs[since:]))
             comparison = compared(old, new, request.names, request.options)
             query = replace(
                 query, causes=tuple(map(asdict, comparison.causes)), why=comparison.answer
             )
         except Tez2GspnError as error:
             query = replace(query, why=f"The runs cannot be compared, since {error.fault}.")
-    with suppress(Tez2GspnError):  # such as a run on LLAP, which has no model
-        return _advised(query, request) if is_costly and query.succeeded else query
-    return query
+    if not (is_costly and query.succeeded):
+        return query
+    try:
+        return _advised(query, request, settings)
+    except Tez2GspnError as error:  # such as a run on LLAP, which has no model
+        return replace(query, advice=f"It gets no advice, since {error.args[-1].fault}.")
 
 
-def _advised(query: Query, request: Request) -> Query:
-    path, imported = _log(query.succeeded[-1])
+def _advised(query: Query, request: Request, settings: Queries) -> Query:
+    path, imported = _log(query.succeeded[-1], settings)
     advice = advice_on(member_of(path, imported.with_names(request.names)), request)
     # Room in a queue is only taken from other jobs.
     best = next((c for c in advice.changes if c.kind not in ("nodes", "queue")), None)
@@ -119,6 +122,6 @@ def _typical(runs: Sequence[Entry]) -> Entry:
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
-def _log(entry: Entry) -> tuple[Path, Imported]:
-    run = run_of(entry)
+def _log(entry: Entry, settings: Queries) -> tuple[Path, Imported]:
+    run = run_of(entry, settings)
     return Path(run.source.file), import_run(run)

@@ -61,7 +61,11 @@ def solve_points(
                 break
     if done < len(points):
         there = partial(solving, replace(study.options, threads=1))
-        pool = workers.cluster(scheduler) if scheduler else workers.local(count, may_spawn)
+        pool = (
+            workers.cluster(scheduler)
+            if scheduler
+            else workers.local(count, may_spawn, workers.go_on())
+        )
         with pool as team, watch() as progress:
             yield from shown(team.map(there, todo))
 

@@ -25,17 +25,18 @@ PATIENCE = 10.0
 """Seconds to wait for a scheduler, or for it to have a worker."""
 
 
-def _go_on() -> str:
+def go_on() -> str:
     both = f"{option('csv')} and {option('resume', True)}"
     return f"run the sweep again; with {both} it goes on from here"
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`check` raises an error if there is no hope in waiting for a result."""
+    """`on_loss` is what to do if they are lost. `check` raises an error if waiting has no hope."""
 
     executor: Executor
     count: int
+    on_loss: str
     check: Callable[[], None] = lambda: None
 
     def map(self, function: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
@@ -51,11 +52,11 @@ class Workers:
                     self.check()
                 yield running.popleft().result()
         except (BrokenExecutor, CancelledError):
-            raise NOWHERE.error("the workers were lost", _go_on()) from None
+            raise NOWHERE.error("the workers were lost", self.on_loss) from None
 
 
 @contextmanager
-def local(count: int, may_spawn: bool) -> Iterator[Workers]:
+def local(count: int, may_spawn: bool, on_loss: str) -> Iterator[Workers]:
     """Processes, or threads where no process can be forked and none may be spawned."""
     from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -64,7 +65,7 @@ def local(count: int, may_spawn: bool) -> Iterator[Workers]:
     if not (forks or may_spawn):
         threads = ThreadPoolExecutor(count)
         try:
-            yield Workers(threads, count)
+            yield Workers(threads, count, on_loss)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         return
@@ -73,7 +74,7 @@ def local(count: int, may_spawn: bool) -> Iterator[Workers]:
     with ProcessPoolExecutor(count, context, initializer=_follow_parent) as pool:
         pool.submit(int)  # forks now, before a progress bar starts its thread
         try:
-            yield Workers(pool, count)
+            yield Workers(pool, count, on_loss)
         except BaseException:
             for process in set(multiprocessing.active_children()) - others:
                 process.kill()
@@ -119,7 +120,7 @@ def cluster(address: str) -> Iterator[Workers]:
         except Exception:
             if _is_connected(client):
                 raise
-            raise source.error("the scheduler went away", _go_on()) from None
+            raise source.error("the scheduler went away", go_on()) from None
 
 
 def _workers_of(client: Any, source: Source) -> Workers:
@@ -136,7 +137,8 @@ def _workers_of(client: Any, source: Source) -> Workers:
     for worker, theirs in client.run(version, "tez2gspn", on_error="return").items():
         if theirs != ours:
             raise source.error(f"{worker} lacks tez2gspn {ours}", "install it on every worker")
-    return Workers(client.get_executor(pure=False), sum(client.nthreads().values()), check)
+    count = sum(client.nthreads().values())
+    return Workers(client.get_executor(pure=False), count, go_on(), check)
 
 
 def _is_connected(client: Any) -> bool:
