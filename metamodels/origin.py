@@ -67,10 +67,10 @@ class VertexOrigin:
     data: str = _variable("The input of {}, as a multiple of the logged run's", _POSITIVE, "data")
     splits: str = _variable("The splits that the files of {} make, before grouping", _COUNT)
     wanted: str = _variable("The tasks that Hive or Tez first asks for in {}", _COUNT)
-    fixed_least: str = _variable("The least fixed cost of {} that the log allows", _AMOUNT)
-    fixed_most: str = _variable("The most fixed cost of {} that the log allows", _AMOUNT)
+    fixed_least: str = _variable("The least seconds for an empty task of {}", _AMOUNT)
+    fixed_most: str = _variable("The most seconds for an empty task of {}", _AMOUNT)
     bytes: str = _variable("The input of {}, in bytes", _AMOUNT)
-    fixed_known: str = _variable("1 if the fixed cost of {} was fitted, and not guessed", _SWITCH)
+    fixed_known: str = _variable("1 if the logs settle what an empty task of {} takes", _SWITCH)
     count: CountLaw | None = None
     reads_table: bool = False
     heavy_key: bool = False

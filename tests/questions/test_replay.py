@@ -13,6 +13,7 @@ from tez2gspn import Container, Deterministic, Host, Job, Mix, Queue, Tez2GspnEr
 from tez2gspn.metamodels.workload import Logged
 
 LOGS = Path(__file__).parents[1] / "data" / "yarn-logs"
+WEEK = Path(__file__).parents[2] / "samples" / "week" / "logs"
 PREFIX = "yarn.scheduler.capacity.root."
 
 
@@ -131,6 +132,26 @@ def test_advice_finds_the_user_limit(day, tmp_path):
     assert best.settings == {f"{PREFIX}payroll.user-limit-factor": "2"}
     assert best.queues["payroll"] == pytest.approx((90, 60), rel=0.06)
     assert "payroll.user-limit-factor&lt;/name&gt;" in page.read_text()
+
+
+def test_a_masters_slow_start_is_a_wait_only_until_another_run_made_room(tmp_path):
+    job = {"master_mb": 1024, "task_mb": 1024, "reuse": True, "user": "u", "queue": "default"}
+    submitted = {"a": 0, "b": 100, "slow": 200, "blocking": 300, "behind": 324}
+    late = {"slow": 8, "behind": 8}  # the blocking job ends 6 s into the latter's launch
+    jobs = [job | {"name": n, "start": at, "stages": [[1, 30]]} for n, at in submitted.items()]
+    up = {name: 1000 * (at + late.get(name, 0)) for name, at in submitted.items()}
+    grants = {name: [(at, "master", 0), (at, "grant", 1)] for name, at in up.items()}
+    case = {"nodes": 1, "node_mb": 65536, "capacity_scheduler": {}, "yarn_site": {}, "jobs": jobs}
+    mix = tez2gspn.load(days.write(case, tmp_path, grants)[0], replay=True)
+    times = tez2gspn.solve(mix, runs=8).measures
+    predicted = [times[f"replayed.{name}"].mean for name in mix.logged]
+    assert predicted == pytest.approx([30, 30, 38, 30, 32], abs=1.1)  # a heartbeat
+
+
+def test_a_container_that_came_after_a_wait_shows_what_a_launch_takes():
+    """Two came over 20 s late. A grant takes 2 s, a JVM took 7.5, and a first task 9 s more."""
+    job = tez2gspn.load(WEEK / "day-2-4.txt.gz")
+    assert job.hosts[0].launch.mean == pytest.approx(2 + 7.5 + 9, abs=1)
 
 
 def test_a_real_session_takes_as_long_as_it_did():

@@ -14,7 +14,7 @@ from tez2gspn.history.fitting import containers
 from tez2gspn.history.fitting.cluster import Shared
 from tez2gspn.history.fitting.draft import fixed, known
 from tez2gspn.history.observed import Observed, peak
-from tez2gspn.history.run import Run
+from tez2gspn.history.run import Floats, Run
 from tez2gspn.metamodels.workload import Logged
 from tez2gspn.transforms.to_uml.project import Sketch
 
@@ -39,6 +39,7 @@ def entries(observed: Sequence[Observed]) -> list[Entry]:
     grant = _unhindered(containers.costs(each).usual_wait for each in some)
     cluster = Shared(*_cluster(observed), grant)
     usual = _unhindered(_launch(run) - waiting.for_admission(run) for run in runs)
+    releases = np.sort(known(np.concatenate([_releases(each) for each in observed])))
     sessions = defaultdict(list)
     for run in runs:
         sessions[_session(run)].append(run)
@@ -53,7 +54,8 @@ def entries(observed: Sequence[Observed]) -> list[Entry]:
         lead = 0.0
         if run.framework == "tez":
             # A master that was up before the first run came needs no time to start.
-            tags["amStartTime"] = fixed(_master_start(head, usual) if opened >= first else 0)
+            starting = _master_start(head) - _behind_others(head, usual, releases)
+            tags["amStartTime"] = fixed(np.fmax(starting, 0) if opened >= first else 0)
             lead = run.start - came if run is not head or opened < began else 0.0
         sketch = replace(sketch, scenario={**sketch.scenario, **tags})
         start, since, took = (
@@ -78,13 +80,34 @@ def _unhindered(seconds: Iterable[float]) -> float:
     return max(float(np.quantile(times, 0.25)), 0) if len(times) else 0
 
 
-def _master_start(run: Run, usual: float) -> float:
+def _master_start(run: Run) -> float:
     """Until the DAG starts or, if the master idled first, until that was up."""
     up = run.start
     if waiting.submitted(run) > run.application_submitted and run.masters:
         up = np.fmax(run.masters[0].launched, run.masters[0].started)
-    hindered = np.fmax(_launch(run) - usual, 0)
-    return float(np.fmax(up - np.fmin(run.application_submitted, run.submitted) - hindered, 0))
+    return float(up - np.fmin(run.application_submitted, run.submitted))
+
+
+def _releases(observed: Observed) -> Floats:
+    """When it may have made room for another application. Not every log has containers' stops."""
+    run, a = observed.run, observed.attempts
+    latest_first = np.argsort(-a.end)
+    lasts = latest_first[np.unique(a.container[latest_first], return_index=True)[1]]
+    return np.concatenate([run.containers.stopped, run.start + a.end[lasts], [run.end]])
+
+
+def _behind_others(run: Run, usual: float, releases: Floats) -> float:
+    """The part of its master's launch that was a wait for room.
+
+    Such a wait ends when another run makes room. If none did meanwhile, the launch was only slow,
+    unless it is too long for that: no log says when an idle master stopped.
+    """
+    if not (late := _launch(run) - usual) > 0:
+        return 0.0
+    if waiting.for_admission(run):
+        return late
+    before = releases[: np.searchsorted(releases, run.masters[0].launched)]
+    return min(late, max(before[-1] - run.application_submitted, 0)) if len(before) else 0.0
 
 
 def _held_after(run: Run, ended: float) -> float:

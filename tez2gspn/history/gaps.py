@@ -20,7 +20,7 @@ def check(run: Run, problems: Problems) -> None:
         raise run.source.error(fault, "give all its files, from the first application master on")
     if run.format == "Timeline" and run.vertices:
         _check_entities(run, problems)
-    if run.format in _SETTINGS and not run.settings:
+    if run.format in _SETTINGS and not run.has_settings:
         fault = "its settings are missing, so defaults stand in for them"
         problems.warn(run.source, fault, _SETTINGS[run.format])
 

@@ -66,7 +66,7 @@ def differences(pooled: Sequence[Observed]) -> Iterator[str]:
         shown = (f"{show(value)} in {first[value]}" for value in sorted(first))
         return [f"{what} ({listed(shown, 3)})"] if len(first) > 1 else []
 
-    reuse = [run.configuration.value(p.REUSE) if run.settings else None for run in runs]
+    reuse = [run.configuration.value(p.REUSE) if run.has_settings else None for run in runs]
     yield from how("container reuse", reuse, lambda on: "on" if on else "off")
     yield from how(
         "whether a session held their containers",

@@ -28,17 +28,22 @@ def host_of(run: Run, node: int, names: bool) -> str:
 def title_of(run: Run, names: bool) -> str:
     if not (names and run.names.title):
         return jobs.query_id(run)
-    return f"{run.stage}: " * (run.stage not in ("", "Stage-1")) + run.names.title
+    if run.stage in ("", "Stage-1"):
+        return run.names.title
+    return f"{run.stage}: {run.names.title}"
 
 
 def described(run: Run, names: bool) -> str:
     """A sentence on whose run it was."""
     text = f"{run.id} is a run of {jobs.query_id(run)}"
-    text += f", by {asker_of(run, names)}" * bool(run.names.asker)
-    text += f", in {'queue ' * names}{queue_of(run, names)}" * bool(run.names.queue)
-    if names:
-        text += f". Hive calls it {run.names.query}" * bool(run.names.query)
-        text += f". It reads {listed(run.names.tables, 8)}" * bool(run.names.tables)
+    if run.names.asker:
+        text += f", by {asker_of(run, names)}"
+    if run.names.queue:
+        text += f", in queue {queue_of(run, names)}" if names else f", in {queue_of(run, names)}"
+    if names and run.names.query:
+        text += f". Hive calls it {run.names.query}"
+    if names and run.names.tables:
+        text += f". It reads {listed(run.names.tables, 8)}"
     return f"{text}."
 
 

@@ -173,6 +173,7 @@ class Run:
     program: str  # a digest of a DAG's name; empty for Hive, which names a DAG by its SQL
     queue: str  # a digest of its name, or empty
     settings: dict[str, float]  # only those of `hadoop.properties`; true is 1, and false is 0
+    has_settings: bool  # of its own, and not only those that its counters or times imply
     is_hive_4: bool  # or later
     sql: Sql | None
     stage: str  # of its query, such as Stage-1, or empty

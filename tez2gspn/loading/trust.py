@@ -25,16 +25,17 @@ class _Kind(NamedTuple):
     words: str
     sets: tuple[str, ...]
     is_real: bool = True  # and not measured on tasks that only sleep
+    reach: tuple[str, ...] = ()  # sets that go further, whose error is not quoted
 
 
 _KINDS = {
     "same": _Kind("another run of the same job", ("hive_others",)),
-    "slots": _Kind("another number of nodes", ("tpch_nodes",)),
+    "slots": _Kind("another number of nodes", ("tpch_nodes",), reach=("tuned_on_nodes",)),
     "containers": _Kind("more or fewer containers on the same cores", ("tpch_containers",)),
     "reuse": _Kind("turning reuse on or off", ("hive_reuse",)),
-    "tasks": _Kind("another task count", ("tpch_tasks",)),
+    "tasks": _Kind("another task count", ("tpch_tasks",), reach=("tuned_on_tasks",)),
     "reducers": _Kind("another task count in MapReduce", ("jhist_from_one", "short_reducers")),
-    "data": _Kind("more or less data", ("tpch_data",)),
+    "data": _Kind("more or less data", ("tpch_data",), reach=("tuned_on_data",)),
     "slow start": _Kind(
         "another slow start in MapReduce", ("long_slow_starts", "short_slow_starts")
     ),
@@ -102,7 +103,7 @@ def assess(job: Job, in_mix: bool = False) -> Trust | None:
     if in_mix:
         doubts += _in_a_mix(origin, now)
     shown = changed & {*origin.given, origin.slots, *counts.values()}
-    errors = (_worst(kind, "error") for kind in (*kinds, "same"))
+    errors = (_largest("error", _KINDS[kind].sets) for kind in (*kinds, "same"))
     return Trust(
         max(abs(float(logged.get(origin.fit_error, 0))), *errors),
         tuple(notes),
@@ -127,16 +128,13 @@ def _figures() -> dict[str, dict[str, float]]:
     return dict(json.loads(FIGURES.read_bytes()))
 
 
-def _worst(kind: str, figure: str) -> float:
-    """The largest mean `error` of a kind's sets, or the largest `factor` that they changed by."""
-    sets = _KINDS[kind].sets
-    if figure == "factor":  # the runs that the method was tuned on reach further
-        sets += tuple(name.replace("tpch", "tuned_on") for name in sets)
+def _largest(figure: str, sets: Iterable[str]) -> float:
+    """The sets' largest mean `error`, or the largest `factor` that they changed a variable by."""
     return max(_figures()[name][figure] for name in sets)
 
 
 def _quoted(kind: str) -> str:
-    words, sets, is_real = _KINDS[kind]
+    words, sets, is_real, _ = _KINDS[kind]
     errors = sorted(_figures()[name]["error"] for name in sets)
     ends = dict.fromkeys(f"{100 * error:.0f}" for error in (errors[0], errors[-1]))
     return f"{' to '.join(ends)} % for {words}" + (
@@ -169,7 +167,7 @@ def _of_counts(origin: Origin) -> str:
 
 def _unmeasured(origin: Origin, kinds: Iterable[str]) -> _Doubts:
     for kind in kinds:
-        words, _, is_real = _KINDS[kind]
+        words, _, is_real, _ = _KINDS[kind]
         if kind == "slow start" and origin.framework != "mapreduce":
             words, is_real = "another slow start in Tez", False
         if not is_real:
@@ -242,7 +240,8 @@ def _too_far(origin: Origin, now: _Values) -> _Doubts:
             asked[own.data] = own.data, "data"
     for variable, (what, kind) in asked.items():
         if origin.logged.get(variable) and variable in now:
-            ratio, most = float(now[variable] / origin.logged[variable]), _worst(kind, "factor")
+            ratio = float(now[variable] / origin.logged[variable])
+            most = _largest("factor", _KINDS[kind].sets + _KINDS[kind].reach)
             if not 1 / most <= ratio <= most:
                 fault = f"{what} is {ratio:.3g} times the logged run's"
                 yield fault, f"times were checked only up to a factor of {most:g}, so trust it less"

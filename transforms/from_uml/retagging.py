@@ -17,6 +17,7 @@ DIMENSIONS = {
     **dict.fromkeys(("reuseTime", "idleTimeout", "closeTime", "amStartTime", "submitTime"), TIME),
     **dict.fromkeys(("memory", "taskMemory", "amMemory", "memSize"), DATA),
     **dict.fromkeys(("minSrcFraction", "maxSrcFraction", "failureProbability", "cpuShare"), SHARE),
+    "holdTime": TIME,
     "runVariation": SHARE,
 }
 WORDS = "host", "dataMovementType", "dataMovement"

@@ -78,3 +78,41 @@ select l_shipinstruct, sum(l_extendedprice * (1 - l_discount)) as revenue,
   max(io_wait(l_linenumber, 8)) as most_lines
 from lineitem
 group by l_shipinstruct;
+
+-- name: q7
+-- Five tables. The small ones are broadcast.
+select s.n_name as supplier_nation, c.n_name as customer_nation, year(l_shipdate) as period,
+  sum(l_extendedprice * (1 - l_discount)) as revenue
+from supplier, lineitem, orders, customer, nation s, nation c
+where s_suppkey = l_suppkey and o_orderkey = l_orderkey and c_custkey = o_custkey
+  and s_nationkey = s.n_nationkey and c_nationkey = c.n_nationkey
+  and s.n_regionkey = 3 and c.n_regionkey = 3
+  and l_shipdate between date '1995-01-01' and date '1996-12-31'
+group by s.n_name, c.n_name, year(l_shipdate);
+
+-- name: q13
+-- An outer join, and two aggregations.
+select c_count, count(*) as customers
+from (select c_custkey, count(o_orderkey) as c_count
+  from customer left outer join orders
+    on c_custkey = o_custkey and o_comment not like '%special%requests%'
+  group by c_custkey) counted
+group by c_count
+order by customers desc, c_count desc;
+
+-- name: q15
+-- An aggregation with many groups, joined to a small table.
+select s_suppkey, s_name, revenue
+from supplier,
+  (select l_suppkey, sum(l_extendedprice * (1 - l_discount)) as revenue
+  from lineitem where l_shipdate >= date '1994-01-01' group by l_suppkey) totals
+where s_suppkey = l_suppkey
+order by revenue desc, s_suppkey
+limit 10;
+
+-- name: q17
+-- The largest table is read twice, and joined to its own averages.
+select sum(l_extendedprice) / 7 as yearly
+from lineitem,
+  (select l_partkey as a_partkey, 0.2 * avg(l_quantity) as a_limit from lineitem group by l_partkey) a
+where l_partkey = a_partkey and l_quantity < a_limit and l_shipmode = 'AIR';

@@ -1,4 +1,4 @@
-"""Makes the logs of samples/week: python validation/hive/week.py WORK OUT
+"""Makes the logs of a week: python validation/hive/week.py WORK OUT sample|held-out
 
 Each day's sessions really run side by side. The days run one after another, and their times are
 then moved a day apart.
@@ -17,7 +17,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from hive import Bench, Job, Query
 
 SAMPLE = Path(__file__).resolve().parents[2] / "samples" / "week"
-DAYS, DAY = 7, 86_400
+HELD_OUT = Path(__file__).with_name("logs") / "held-out-week"
+DAY = 86_400
 
 
 def ranking(day):
@@ -29,7 +30,7 @@ def ranking(day):
     )
 
 
-def sessions(day):
+def sample(day):
     """The input of the nightly join doubles on the fifth day, and the ranking has one reducer."""
     one_reducer = {"hive.exec.reducers.bytes.per.reducer": 256_000_000}
     nightly = [
@@ -39,6 +40,16 @@ def sessions(day):
     ]
     analyst = [Job(at, "q6", "analyst", "adhoc") for at in (5 + 3 * day, 60)]
     return [nightly, analyst]
+
+
+def held_out(day):
+    """Other queries, and the analyst comes first on some days. No rule was fitted to these."""
+    nightly = [Job(10, query, "etl", "etl") for query in ("q12", "q15")]
+    analyst = [Job(8 * day, "q13", "analyst", "adhoc"), Job(50, "waiting", "analyst", "adhoc")]
+    return [nightly, analyst]
+
+
+WEEKS = {"sample": (sample, 7, SAMPLE / "logs"), "held-out": (held_out, 5, HELD_OUT)}
 
 
 def moved(log, seconds):
@@ -53,20 +64,21 @@ def moved(log, seconds):
     return gzip.compress(re.sub(r"(?<=_)20\d{12}(?=_)", in_id, text).encode(), mtime=0)
 
 
-def main(work, out):
+def main(work, out, week):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    (SAMPLE / "logs").mkdir(exist_ok=True)
+    sessions, days, folder = WEEKS[week]
+    folder.mkdir(exist_ok=True)
     scheduler, began = SAMPLE / "capacity-scheduler.xml", time.time()
     with Bench(work, out).cluster(nodes=3, node_slots=2, scheduler=scheduler) as cluster:
-        for day in range(DAYS):
-            shift = round(began - time.time()) - (DAYS - day) * DAY
+        for day in range(days):
+            shift = round(began - time.time()) - (days - day) * DAY
             runs = [run for some in cluster.run_together(sessions(day)) for run in some]
             for number, run in enumerate(runs, 1):
                 name = f"day-{day + 1}-{number}.txt.gz"
-                (SAMPLE / "logs" / name).write_bytes(moved(run.log, shift))
+                (folder / name).write_bytes(moved(run.log, shift))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4 or sys.argv[3] not in WEEKS:
         sys.exit(__doc__)
     main(*sys.argv[1:])

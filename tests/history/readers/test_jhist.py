@@ -40,6 +40,20 @@ def test_the_record_has_what_the_job_did(log):
     assert run.settings["mapreduce.job.reduce.slowstart.completedmaps"] == 1
 
 
+def test_without_its_settings_a_job_has_the_container_sizes_that_it_counted(tmp_path):
+    counted = {"MILLIS_MAPS": 70, "MB_MILLIS_MAPS": 70 * 4800, "MILLIS_REDUCES": 9}
+    counted["MB_MILLIS_REDUCES"] = 9 * 2048
+    counts = [{"name": name, "value": value} for name, value in counted.items()]
+    *lines, last = JSON.strip().splitlines()
+    (ending,) = (record := json.loads(last))["event"].values()
+    ending["totalCounters"]["groups"] = [{"name": "JobCounter", "counts": counts}]
+    (log := tmp_path / "job.jhist").write_bytes(b"\n".join([*lines, json.dumps(record).encode()]))
+    imported = import_logs([log])
+    sizes = [imported.runs[0].run.configuration.container(name) for name in ("Map", "Reduce")]
+    assert sizes == [(4800, 5120), (2048, 2048)]
+    assert "its settings are missing" in imported.warnings[0]
+
+
 def test_both_encodings_give_the_same_record_and_model():
     assert facts(read(JHIST)) == facts(read(BINARY_JHIST))
     assert model_text(JHIST) == model_text(BINARY_JHIST)

@@ -64,6 +64,10 @@ def costs(run: Observed, allowed: float | None = None) -> Costs:
         gaps -= np.fmax(waits - _ROUND_TRIP * beat, 0) * a.cold
     else:
         queued = 0.0
+    # A container that came only after a wait for others started apart from the first wave.
+    behind = first & (waits > PATIENCE * beat)
+    if (first & ~behind).any():
+        first, later = first & ~behind, later | behind
 
     launches = np.maximum(known(gaps[later]), 0)
     if not len(launches):

@@ -98,7 +98,8 @@ class Contention:
         usual_load, usual_pace = np.average(load, weights=work), work.sum() / cpu.sum()
         streamed = np.nansum(run.vertices[name].input_bytes[counted]) / (work - cpu).sum()
         most = (usual_pace - 1) / max(usual_load - 1, 1)
-        guess = _QUEUED * most * (run.run.framework == "mapreduce" and streamed > _STREAMING)
+        waits_for_disks = run.run.framework == "mapreduce" and streamed > _STREAMING
+        guess = _QUEUED * most if waits_for_disks else 0
         measured = np.cov(load, pace, bias=True)[0, 1] / max(load.var(), 1e-9)
         weight = load.var() ** 2 / (load.var() ** 2 + _SPREAD**4)
         slope = min(max(guess + weight * (measured - guess), 0), most)

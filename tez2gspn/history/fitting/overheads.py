@@ -28,7 +28,7 @@ class Overheads:
         self._draft, self._warm = draft, runs[0].warm
         self._launches = _pooled([c.launches for c in costs], alike)
         handovers = _pooled([c.handovers for c in costs], alike)
-        self.launch = mean(self._launches, USUAL_LAUNCH * bool(self._warm))
+        self.launch = mean(self._launches, USUAL_LAUNCH if self._warm else 0)
         self._handover = median(handovers, min(_HANDOVER, self.launch))
         draft.declare("reuse", int(_reuses(runs[0])))
         if self._warm:

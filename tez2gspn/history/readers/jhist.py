@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
+from tez2gspn.hadoop import properties
 from tez2gspn.hadoop.diagnostics import cause_of
 from tez2gspn.history.readers import counters, sql
 from tez2gspn.history.readers.notes import (
@@ -188,6 +189,21 @@ def _note(kind: str, event: Event, notes: Notes) -> None:
     elif kind in _ENDS:
         run.end, run.status = time(event["finishTime"]), _ENDS[kind]
         run.cause = cause_of(event.get("diagnostics"))
+        run.implied = _container_sizes(_groups(event.get("totalCounters")))
+
+
+def _groups(logged: Any) -> list[Event]:
+    return (_unwrapped(logged) or {}).get("groups") or []
+
+
+def _container_sizes(groups: list[Event]) -> dict[str, float]:
+    """MapReduce counts its tasks' milliseconds, and the same times their containers' MB."""
+    counted = {each["name"]: each["value"] for group in groups for each in group["counts"]}
+    sizes = {}
+    for side, setting in ("MAPS", properties.MAP_MEMORY), ("REDUCES", properties.REDUCE_MEMORY):
+        if took := counted.get(f"MILLIS_{side}"):
+            sizes[setting] = float(round(counted.get(f"MB_MILLIS_{side}", 0) / took))
+    return sizes
 
 
 def _submitted(event: Event) -> Plan:
@@ -222,7 +238,7 @@ def _attempt(
     if "shuffleFinishTime" in event:
         phases = time(event["shuffleFinishTime"]), time(event["sortFinishTime"])
         vertex.phases += phases_row(task, attempt, *phases)
-    if groups := (_unwrapped(event.get("counters")) or {}).get("groups"):
+    if groups := _groups(event.get("counters")):
         vertex.counters += counters_row(task, attempt, *counters.totals(groups, _COUNTER_KEYS))
 
 

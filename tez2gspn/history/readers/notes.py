@@ -105,6 +105,7 @@ class RunNotes:
     status: str = ""
     cause: Cause | None = None
     held: int = 0
+    implied: dict[str, float] = field(default_factory=dict)  # settings that its counters show
     files: dict[str, None] = field(default_factory=dict)
     vertices: dict[int, VertexNotes] = field(default_factory=lambda: defaultdict(VertexNotes))
 
