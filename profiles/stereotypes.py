@@ -9,6 +9,7 @@ from tez2gspn.metamodels.application import Movement
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.metamodels.origin import Origin, VertexOrigin, roles_of
 from tez2gspn.metamodels.uml.xmi_writer import AppliedProfile
+from tez2gspn.metamodels.units import DATA, SHARE, TIME, Dimension
 from tez2gspn.support.errors import Source
 
 
@@ -18,6 +19,7 @@ class Tag:
 
     name: str
     meaning: str
+    dimension: Dimension | None = None
     also: tuple[str, ...] = ()
     many: bool = False
 
@@ -63,28 +65,32 @@ SCENARIO = Stereotype(
     "TezScenario",
     "Activity",
     (
-        Tag("hostDemand", "start-up time, before any task", many=True),
+        Tag("hostDemand", "start-up time, before any task", TIME, many=True),
         Tag(
             "maxTaskParallelism",
             "most tasks that hold a container at once",
             also=("maxTaskparallelism", "maxTaskParalellism"),
         ),
         Tag("taskVirtualCores", "cores of a task whose vertex names none"),
-        Tag("taskMemory", "memory of a task whose vertex names none, in MB"),
+        Tag("taskMemory", "memory of a task whose vertex names none, in MB", DATA),
         Tag("amVirtualCores", "cores of the application master"),
-        Tag("amMemory", "memory of the application master, in MB"),
+        Tag("amMemory", "memory of the application master, in MB", DATA),
         Tag("respT", "response time: an output variable, or a deadline", many=True),
         Tag("throughput", "throughput: an output variable", many=True),
         Tag("containerReuse", "true if a task's container is kept for later tasks"),
-        Tag("reuseTime", "what a task pays for a reused container", many=True),
-        Tag("idleTimeout", "mean time for which an unused container is kept"),
-        Tag("closeTime", "time from the last task's end to the job's", many=True),
-        Tag("runVariation", "coefficient of variation of a factor on all times of one job"),
-        Tag("amStartTime", "time from the master's container to the start-up time", many=True),
+        Tag("reuseTime", "what a task pays for a reused container", TIME, many=True),
+        Tag("idleTimeout", "mean time for which an unused container is kept", TIME),
+        Tag("closeTime", "time from the last task's end to the job's", TIME, many=True),
+        Tag("runVariation", "coefficient of variation of a factor on all times of one job", SHARE),
+        Tag(
+            "amStartTime", "time from the master's container to the start-up time", TIME, many=True
+        ),
         Tag("queue", "in a mix, the name of the job's YarnQueue"),
         Tag("user", "in a mix, the YARN user who submits its jobs"),
-        Tag("holdTime", "in a mix, how long it keeps its containers after its end", many=True),
-        Tag("submitTime", "in a mix, when a job with no workload is submitted"),
+        Tag(
+            "holdTime", "in a mix, how long it keeps its containers after its end", TIME, many=True
+        ),
+        Tag("submitTime", "in a mix, when a job with no workload is submitted", TIME),
     ),
     refused=tuple(NEUTRAL),
     inert=(
@@ -99,23 +105,24 @@ VERTEX = Stereotype(
     "Action",
     (
         Tag("parallelism", "number of tasks"),
-        Tag("hostDemand", "time of one task", many=True),
+        Tag("hostDemand", "time of one task", TIME, many=True),
         Tag("virtualCores", "cores of a task", also=("vCores",)),
-        Tag("memory", "memory of a task, in MB"),
-        Tag("minSrcFraction", "ended share of the sources at which release begins"),
+        Tag("memory", "memory of a task, in MB", DATA),
+        Tag("minSrcFraction", "ended share of the sources at which release begins", SHARE),
         Tag(
             "maxSrcFraction",
             "ended share of the sources at which all tasks are released",
+            SHARE,
             also=("maxScrFraction",),
         ),
         Tag("priority", "rank among vertices of the same depth, larger first"),
         Tag("host", "the GaExecHost that runs the tasks"),
         Tag("taskWeights", "factors on the times of the tasks, in their order: {1.4, 0.9, 0.7}"),
         Tag("maxConcurrency", "most tasks of this vertex that hold a container at once"),
-        Tag("releaseDelay", "time until a release takes effect", many=True),
-        Tag("failureProbability", "chance that an attempt fails"),
-        Tag("failureTime", "time for which an attempt works before it fails", many=True),
-        Tag("cpuShare", "part of a task's time that is spent computing"),
+        Tag("releaseDelay", "time until a release takes effect", TIME, many=True),
+        Tag("failureProbability", "chance that an attempt fails", SHARE),
+        Tag("failureTime", "time for which an attempt works before it fails", TIME, many=True),
+        Tag("cpuShare", "part of a task's time that is spent computing", SHARE),
         Tag(
             "crowding", "factors on a task's time while 1, 2, 3 tasks work on a node: {1, 1.1, 1.2}"
         ),
@@ -133,7 +140,7 @@ EDGE = Stereotype(
     "ActivityEdge",
     (
         Tag("dataMovementType", "how data is routed", also=("dataMovement",)),
-        Tag("hostDemand", "fetch time of each consumer task", many=True),
+        Tag("hostDemand", "fetch time of each consumer task", TIME, many=True),
     ),
     refused=tuple(NEUTRAL),
     inert=(*_STEP, *_RESULTS, "priority", "host"),
@@ -143,8 +150,8 @@ HOST = Stereotype(
     "Classifier",
     (
         Tag("resMult", "number of cores"),
-        Tag("memSize", "memory, in MB where it has no unit"),
-        Tag("cntxtSwT", "launch time of a container"),
+        Tag("memSize", "memory, in MB where it has no unit", DATA),
+        Tag("cntxtSwT", "launch time of a container", TIME),
         Tag("speedFactor", "what task times are divided by"),
         Tag("utilization", "utilization: an output variable", many=True),
     ),
@@ -160,7 +167,7 @@ CLUSTER = Stereotype(
     "Classifier",
     (
         Tag("nodes", "number of equal nodes, each with the host's resMult and memSize"),
-        Tag("heartbeat", "time between two heartbeats of a node", many=True),
+        Tag("heartbeat", "time between two heartbeats of a node", TIME, many=True),
         Tag("masterAllowance", "true to keep room for the master where it is not modelled"),
         Tag("slots", "number of task containers, whatever the nodes hold; 0 for no such number"),
         Tag("physicalCores", "cores of a node that really compute; more tasks slow one another"),

@@ -139,7 +139,10 @@ def _of_vertex(vertex: Vertex, run: Run, last: float) -> Diagnosis | None:
     is_running = (a.start <= last) & ~(a.end < last - 1) & (vertex.tasks.winner[a.task] < 0)
     if not is_running.any():
         fault = f"{counted(left, 'task')} of {vertex.name} had no container yet"
-        return Diagnosis(fault, "check that its queue has room") if left else None
+        remedy = "check that its queue has room"
+        if not run.status:
+            remedy = f"if the job has ended, fetch its whole log; if not, {remedy}"
+        return Diagnosis(fault, remedy) if left else None
     longest = last - a.start[is_running].min()
     fault = f"{counted(int(is_running.sum()), 'task')} of {vertex.name} still ran"
     fault += f" at the log's last event, after {spelt(longest)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tez2gspn.metamodels.expressions import Settings, Value
-from tez2gspn.metamodels.units import DATA, SHARE, TIME, TYPED
+from tez2gspn.metamodels.units import TYPED
 from tez2gspn.profiles import stereotypes as tez
 from tez2gspn.profiles.stereotypes import Stereotype, Tagged
 from tez2gspn.profiles.vsl import variables
@@ -12,14 +12,7 @@ from tez2gspn.support.errors import Problems, listed, suggest
 from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.from_uml.tags import AS_DRAWN
 
-DIMENSIONS = {
-    **dict.fromkeys(("hostDemand", "releaseDelay", "failureTime", "cntxtSwT", "heartbeat"), TIME),
-    **dict.fromkeys(("reuseTime", "idleTimeout", "closeTime", "amStartTime", "submitTime"), TIME),
-    **dict.fromkeys(("memory", "taskMemory", "amMemory", "memSize"), DATA),
-    **dict.fromkeys(("minSrcFraction", "maxSrcFraction", "failureProbability", "cpuShare"), SHARE),
-    "holdTime": TIME,
-    "runVariation": SHARE,
-}
+DIMENSIONS = {t.name: t.dimension for s in tez.STEREOTYPES for t in s.tags if t.dimension}
 WORDS = "host", "dataMovementType", "dataMovement"
 _NO_INPUTS = "respT", "throughput", "utilization", "queue", *tez.NEUTRAL
 
