@@ -4,6 +4,8 @@ import random
 from dataclasses import replace
 
 import pytest
+from drawing import SG, draw, job_of, vertex
+from reference import on_real_cluster, random_dag
 from support import SAMPLES, random_net
 
 import tez2gspn
@@ -49,6 +51,23 @@ def test_random_nets(monkeypatch):
                 assert_alike(net, patch)
             tried += 1
     assert tried > 15
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_jobs_with_random_times_and_slow_start(seed, monkeypatch):
+    rng = random.Random(seed)
+    dag = random_dag(rng, most_tasks=60)
+    job = job_of((on_real_cluster(dag, rng) if seed % 2 else dag).xml(), cv=rng.choice([0.5, 1]))
+    assert_alike(tez2gspn.transform(job), monkeypatch)
+
+
+def test_a_release_stands_by_while_a_task_hands_on_its_container():
+    tables = tabulate(
+        tez2gspn.transform(job_of(draw(dict.fromkeys("AB", vertex(9, 1)), {("A", "B"): SG})))
+    )
+    names = [t.name for t in tables.order]
+    fusion = tables.fusions[names.index("A.work")]
+    assert (names[fusion["bystander"]], fusion["renews"]) == ("B.release", True)
 
 
 def test_a_tasks_end_is_paired_with_the_next_start():

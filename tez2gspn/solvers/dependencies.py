@@ -100,12 +100,18 @@ def in_conflict(
     return [t for members in classes if len(members) > 1 for t in members]
 
 
+def soonest(arcs: list[list[Arc]]) -> dict[tuple[int, int], int]:
+    """By place and sign, the first transition that has such an arc."""
+    first: dict[tuple[int, int], int] = {}
+    for number, own in enumerate(arcs):
+        for arc in own:
+            first.setdefault(arc[:2], number)
+    return first
+
+
 def most_repeats(rows: Records, arcs: list[list[Arc]], changes: list[dict[int, int]]) -> list[int]:
     """An immediate transition may repeat at once if it enables nothing that would fire sooner."""
-    soonest: dict[tuple[int, int], int] = {}
-    for number in range(len(rows)):
-        for arc in arcs[number]:
-            soonest.setdefault(arc[:2], number)
+    first = soonest(arcs[: len(rows)])
     is_special = (
         rows["in_conflict"] | rows["preempts"] | (rows["actions_from"] < rows["actions_to"])
     )
@@ -113,7 +119,7 @@ def most_repeats(rows: Records, arcs: list[list[Arc]], changes: list[dict[int, i
     most = []
     for number, (special, top) in enumerate(zip(is_special.tolist(), is_top.tolist(), strict=True)):
         own = changes[number]
-        helped = (soonest.get((p, 1 if by > 0 else -1), number) for p, by in own.items())
+        helped = (first.get((p, 1 if by > 0 else -1), number) for p, by in own.items())
         runs_out = any(arc.sign * own.get(arc.place, 0) < 0 for arc in arcs[number])
         may = runs_out and not special and (top or min(helped) >= number)
         most.append(TOKENS // max(map(abs, own.values())) if may else 1)

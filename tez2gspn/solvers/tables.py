@@ -44,8 +44,10 @@ CHANGE = record(
 )  # fmt: skip
 ACTION = record(kind="i8", target="i8")
 FUSION = record(
-    follower="i8", arcs_from="i8", arcs_to="i8", changes_from="i8", changes_to="i8",
+    follower="i8", bystander="i8", arcs_from="i8", arcs_to="i8",
+    watched_from="i8", watched_to="i8", changes_from="i8", changes_to="i8",
     dependents_from="i8", dependents_to="i8",
+    renews="i8",  # it leaves every timed transition's enabling as it was
 )  # fmt: skip
 # In the records below, a gap sets the state of a simulation apart from what is constant.
 TRANSITION = record(
@@ -200,7 +202,7 @@ def tabulate(net: Net) -> Tables:
     )
     arc_rows = (
         (a.level, a.sign, a.place, condition_of.get(a, 0), max(-a.sign * own.get(a.place, 0), 0))
-        for some, own in zip(arcs, changes, strict=True)
+        for some, own in zip(arcs, changes, strict=False)
         for a in some
     )
     number = {t.id: n for n, t in enumerate(order)}
@@ -238,17 +240,23 @@ def _fuse(
     changes: list[dict[int, int]],
     dependents: list[list[int]],
 ) -> Records:
-    """The three lists get an entry for each fused pair, after those of the transitions."""
+    """The three lists get entries for each fused pair, after those of the transitions."""
     free = np.flatnonzero((rows["distribution"] == IMMEDIATE) & (rows["in_conflict"] == 0))
-    pairs = fusing.fusions(order, arcs, changes, free.tolist())
-    arcs += (pair.guards for pair in pairs.values())
-    changes += (pair.changes for pair in pairs.values())
-    dependents += [sorted({*dependents[t], *dependents[p.follower]}) for t, p in pairs.items()]
-    fused, firsts = np.full(len(order), NONE, FUSION), list(pairs)
-    fused["follower"][firsts] = [pair.follower for pair in pairs.values()]
-    for name, lists in (("arcs", arcs), ("changes", changes), ("dependents", dependents)):
+    pairs = fusing.fusions(order, arcs, changes, dependents, free.tolist())
+    fused, firsts, some = np.full(len(order), NONE, FUSION), list(pairs), pairs.values()
+    fused["follower"][firsts] = [pair.follower for pair in some]
+    fused["bystander"][firsts] = [NONE if p.bystander is None else p.bystander for p in some]
+    fused["renews"][firsts] = [not pair.dependents for pair in some]
+
+    def append(name: str, lists: list[Any], more: list[Any]) -> None:
+        lists += more
         for end, extent in zip(("from", "to"), _extents(lists), strict=True):
-            fused[f"{name}_{end}"][firsts] = extent[len(order) :]
+            fused[f"{name}_{end}"][firsts] = extent[len(lists) - len(more) :]
+
+    append("arcs", arcs, [pair.guards for pair in some])
+    append("changes", changes, [pair.changes for pair in some])
+    append("watched", changes, [pair.watched for pair in some])
+    append("dependents", dependents, [pair.dependents for pair in some])
     return fused
 
 

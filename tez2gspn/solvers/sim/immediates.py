@@ -112,18 +112,37 @@ def first_enabled(s: State) -> int:
 
 @inline
 def follows(s: State, t: Record, fusion: Record) -> bool:
-    """Whether the follower would be the first to fire after `t`, while the agenda is empty."""
+    """Whether only the bystander could fire between `t` and its follower. The agenda is empty."""
     for at in range(fusion.arcs_from, fusion.arcs_to):
         if not _met(s, s.arcs[at]):
             return False
-    for at in range(t.changes_from, t.changes_to):
+    for at in range(fusion.watched_from, fusion.watched_to):
         change = s.changes[at]
         if np.uint64(s.tokens[change.place] + change.by - change.lowest) < change.width:
             for index in range(change.wakes_from, change.wakes_to):
                 condition = s.conditions[index]
-                if condition.waiting and s.waiters[condition.start] < fusion.follower:
+                if _is_sooner(s, condition, fusion) and not _stands_by(s, condition, fusion):
                     return False
     return not (t.is_noted or s.transitions[fusion.follower].is_noted)
+
+
+@inline
+def _is_sooner(s: State, condition: Record, fusion: Record) -> bool:
+    """Whether something waits on the condition that would fire before the follower."""
+    return bool(condition.waiting and s.waiters[condition.start] < fusion.follower)
+
+
+@inline
+def _stands_by(s: State, condition: Record, fusion: Record) -> bool:
+    """Whether that is the bystander alone, which in turn wakes nothing of the kind."""
+    if condition.waiting > 1 or s.waiters[condition.start] != fusion.bystander:
+        return False
+    bystander = s.transitions[fusion.bystander]
+    for at in range(bystander.changes_from, bystander.changes_to):
+        for index in range(s.changes[at].wakes_from, s.changes[at].wakes_to):
+            if _is_sooner(s, s.conditions[index], fusion):
+                return False
+    return not bystander.is_noted
 
 
 @inline

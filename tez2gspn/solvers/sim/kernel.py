@@ -25,7 +25,7 @@ from tez2gspn.solvers.sim.measuring import (
     sum_up,
 )
 from tez2gspn.solvers.sim.state import RUNNING, State
-from tez2gspn.solvers.sim.timers import reschedule, take_first
+from tez2gspn.solvers.sim.timers import renew, reschedule, take_first
 from tez2gspn.solvers.sim.variates import gamma, splitmix
 from tez2gspn.solvers.tables import BEGINS, DETERMINISTIC, DRAWS, NONE
 from tez2gspn.support.limits import TOKENS
@@ -127,7 +127,7 @@ def _fire_immediates(s: State, block: Record) -> int:
 
 @inline
 def _fire_timed(s: State, block: Record) -> int:
-    """Move the clock to the next timer. All that are due then fire before any immediate one."""
+    """Move the clock to the next timer, and fire it."""
     run = s.run
     if not reschedule(s):
         return state.TIMERS_FULL
@@ -147,33 +147,61 @@ def _fire_timed(s: State, block: Record) -> int:
     if run.ticking:
         clocks.advance(s, due)
     run.now = due
-    may_tie = _first_is_fixed(s)
-    if may_tie and run.races:
-        calendar.shuffle_due(s, run.now * SAME_INSTANT)
+    return _fire_fixed(s, block) if _first_is_fixed(s) else _fire_random(s, block)
+
+
+@inline
+def _fire_fixed(s: State, block: Record) -> int:
+    """Only fixed times can end together. All that do fire before any immediate transition."""
+    if s.run.races:
+        calendar.shuffle_due(s, s.run.now * SAME_INSTANT)
     while True:
-        run.steps += 1
+        s.run.steps += 1
         index = take_first(s)
-        t, fusion = s.transitions[index], s.fusions[index]
-        if not may_tie and fusion.follower != NONE and follows(s, t, fusion):
-            follower = s.transitions[fusion.follower]
-            follower.fired += 1
-            follower.times += run.now
-            return _fire(s, index, fusion, 1, block)
-        status = _fire(s, index, t, 1, block)
-        if status != RUNNING or not may_tie:
+        status = _fire(s, index, s.transitions[index], 1, block)
+        if status != RUNNING:
             return status
         calendar.tidy(s)
-        if s.tree[1].due > run.now * SAME_INSTANT or not _first_is_fixed(s):
+        if s.tree[1].due > s.run.now * SAME_INSTANT or not _first_is_fixed(s):
             return RUNNING
 
 
 @inline
+def _fire_random(s: State, block: Record) -> int:
+    """With its follower, where that comes next. A pair that does no more than renew its timer,
+    as a task's end and the next one's start, leads straight on to the next timer."""
+    run = s.run
+    while True:
+        run.steps += 1
+        busy = _first(s).running
+        index = take_first(s)
+        t, fusion = s.transitions[index], s.fusions[index]
+        if fusion.follower == NONE or not follows(s, t, fusion):
+            return _fire(s, index, t, 1, block)
+        follower = s.transitions[fusion.follower]
+        follower.fired += 1
+        follower.times += run.now
+        status = _fire(s, index, fusion, 1, block)
+        if status != RUNNING or not fusion.renews:
+            return status
+        if run.on_agenda:
+            _make_stale(s, index)
+            return RUNNING
+        renew(s, index, busy)
+        if run.ticking or run.steps >= run.next_count or _first_is_fixed(s):
+            return RUNNING
+        run.now = s.tree[1].due if s.tree[1].due > run.now else run.now
+
+
+@inline
+def _first(s: State) -> Record:
+    """The transition whose timer is due first."""
+    return s.transitions[s.timers[s.tree[1].timer].transition]
+
+
+@inline
 def _first_is_fixed(s: State) -> bool:
-    """Only fixed times can end together."""
-    is_fixed: bool = (
-        s.transitions[s.timers[s.tree[1].timer].transition].distribution == DETERMINISTIC
-    )
-    return is_fixed
+    return bool(_first(s).distribution == DETERMINISTIC)
 
 
 @inline
@@ -189,15 +217,19 @@ def _fire(s: State, index: int, moves: Record, count: int, block: Record) -> int
         if np.uint64(after - change.lowest) < change.width or count > 1:
             wake_crossed(s, change, after, count)
     for at in range(moves.dependents_from, moves.dependents_to):
-        dependent = s.dependents[at]
-        if not s.transitions[dependent].stale:
-            s.transitions[dependent].stale = True
-            s.stale[s.run.stale] = dependent
-            s.run.stale += 1
+        _make_stale(s, s.dependents[at])
     if most >= 2 * TOKENS:
         s.run.last = index
         return state.OVERFLOW
     return _note(s, index, count, block) if t.is_noted else RUNNING
+
+
+@inline
+def _make_stale(s: State, index: int) -> None:
+    if not s.transitions[index].stale:
+        s.transitions[index].stale = True
+        s.stale[s.run.stale] = index
+        s.run.stale += 1
 
 
 @noinline

@@ -42,6 +42,15 @@ def reschedule(s: State) -> bool:
     return True
 
 
+@inline
+def renew(s: State, index: int, busy: int) -> None:
+    """Start the vacant timer again, for a transition that has as many `busy` servers as before."""
+    if s.transitions[index].distribution == EXPONENTIAL:
+        _redraw(s, index, busy)
+    else:
+        _start(s, index)
+
+
 @noinline
 def _loser(s: State, index: int) -> int:
     """The timer of the server that loses its work."""
