@@ -40,8 +40,7 @@ def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False, edit=N
                 "nodeId": f"n{node}:1",
             }
             end = start + task.seconds * (slow or {}).get(node, 1)
-            counters = [{"counterName": k, "counterValue": n} for k, n in task.counters.items()]
-            groups = {"counterGroups": [{"counterGroupName": GROUP, "counters": counters}]}
+            groups = {"counterGroups": _groups(task.counters)}
             started, ended = logbook.attempt(1, v, t, 0, start, end, counters=groups)
             records += started | {"otherinfo": place}, ended
             times[name].append((released, start, end))
@@ -65,6 +64,15 @@ def logged(vertices, nodes=4, each=2, slow=None, config=None, hive=False, edit=N
     if edit:
         edit(records)
     return logbook.simple_history(records), released
+
+
+def _groups(counters):
+    """Tez keeps a task's locality apart from its other counters."""
+    groups = {GROUP: []}
+    for name, value in counters.items():
+        group = GROUP.replace("Task", "DAG") if name.endswith("_LOCAL_TASKS") else GROUP
+        groups.setdefault(group, []).append({"counterName": name, "counterValue": value})
+    return [{"counterGroupName": group, "counters": own} for group, own in groups.items()]
 
 
 def plan_of(records):

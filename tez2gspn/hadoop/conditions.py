@@ -26,7 +26,8 @@ def conditions(names: Iterable[str], framework: Framework, is_hive_4: bool) -> I
         whose = "query alone, and RESET it afterwards" if is_hive else "job alone"
         yield f"Set this for this {whose}: it suits only its data."
     if framework is MAPREDUCE:
-        yield from ["Under Hive, it reaches every stage of the query."] * bool(names)
+        if names:
+            yield "Under Hive, it reaches every stage of the query."
         return
     if late := [name for name in names if not p.of_a_query(name, is_hive_4)]:
         unless = "Before Hive 4, " * (is_hive and all(p.of_a_query(name, True) for name in late))

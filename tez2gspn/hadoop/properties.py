@@ -51,6 +51,7 @@ MR_MASTER_MEMORY = _number("yarn.app.mapreduce.am.resource.mb", 1536)
 REUSE = _switch("tez.am.container.reuse.enabled", True, "reuse")
 IDLE_MIN = _number("tez.am.container.idle.release-timeout-min.millis", 5000)
 IDLE_MAX = _number("tez.am.container.idle.release-timeout-max.millis", 10000)
+LOCALITY_DELAY = _number("tez.am.container.reuse.locality.delay-allocation-millis", 250)
 HELD_CONTAINERS = _number("tez.am.session.min.held-containers")
 UBER = _switch("mapreduce.job.ubertask.enable")
 

@@ -59,6 +59,7 @@ class Counters(NamedTuple):
     garbage_collection: Floats
     merge_phase: Floats  # from its start until its input was fetched and merged; Tez only
     physical_memory_bytes: Floats  # in Tez, the heap that was committed
+    remote: Floats  # 1 if it ran on none of the nodes that have its split; Tez only
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ SOUND = [reading(10)] * 32
         ("skew", [*SOUND[1:], reading(74, 740)], {}, [reading(12)] * 32),
         ("straggler", [*SOUND[1:], reading(74)], {}, SOUND),
         ("garbage collection", [reading(15, GC_TIME_MILLIS=5000)] * 32, {}, SOUND),
+        ("locality", [reading(18, RACK_LOCAL_TASKS=1)] * 16 + SOUND[:16], {}, SOUND),
+        ("locality", [reading(18, OTHER_LOCAL_TASKS=1)] * 24 + SOUND[:8], {}, SOUND),
         ("spills", [reading(18, ADDITIONAL_SPILL_COUNT=2)] * 16 + SOUND[:16], {}, SOUND),
     ],
 )
@@ -42,8 +44,9 @@ def test_failures_are_counted_and_priced():
 
 def test_spills_in_every_task_have_no_cost_that_can_be_told(save):
     log, _ = logged({"Map 1": [reading(10, ADDITIONAL_SPILL_COUNT=1)] * 32})
-    (finding,) = tez2gspn.advise(save(log, "history.txt"), runs=48).findings
-    assert (finding.kind, finding.seconds) == ("spills", None)
+    advice = tez2gspn.advise(save(log, "history.txt"), values={"nodes": 16}, runs=48)
+    assert [(finding.kind, finding.seconds) for finding in advice.findings] == [("spills", None)]
+    assert advice.answer.startswith("Spilling in Map 1")
 
 
 def test_a_node_whose_tasks_read_more_is_not_slow(save):

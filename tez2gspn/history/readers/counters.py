@@ -23,6 +23,7 @@ _NAMES = {
     "garbage_collection": ["GC_TIME_MILLIS"],
     "merge_phase": ["MERGE_PHASE_TIME"],
     "physical_memory_bytes": ["PHYSICAL_MEMORY_BYTES"],
+    "remote": ["RACK_LOCAL_TASKS", "OTHER_LOCAL_TASKS"],
 }
 _COLUMNS = {
     name: [at for at, column in enumerate(Counters._fields) if name in _NAMES[column]]
@@ -30,7 +31,7 @@ _COLUMNS = {
     for name in names
 }
 # Other groups repeat these names: Tez can add one for each input and output.
-_GROUPS = ".TaskCounter", ".FileSystemCounter", ".Task$Counter", "FileSystemCounters"
+_GROUPS = ".TaskCounter", ".DAGCounter", ".FileSystemCounter", ".Task$Counter", "FileSystemCounters"
 IN_MILLISECONDS = "cpu", "garbage_collection", "merge_phase"
 
 

@@ -64,6 +64,9 @@ class Advice(Answer):
                 return f"{worst.name} took about {cost} of the user's {unit.plain(whole)}."
             where = f" in {listed(worst.vertices, 2)}" if worst.vertices else ""
             return f"{worst.name}{where} costs about {cost} of the job's {unit.plain(whole)}."
+        if worst and worst.seconds is None and not best:
+            where = listed(worst.vertices, 2)
+            return f"{worst.name} in {where} takes an unknown part of {self.time(before)}."
         if not best:
             none = "saves much more than a second" if self.changes else "is worth making"
             return f"No change {none}: the job takes about {self.time(before)}."

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tez2gspn.hadoop.frameworks import MAP
 from tez2gspn.history import waiting
@@ -18,14 +19,14 @@ from tez2gspn.questions.advice import tasks
 Factors = Mapping[str, Floats]
 """For some vertices, a factor on the time of each task, by its number."""
 
-_SLOW = 1.3  # times the other nodes; locality and cold starts give less
+SLOW = 1.3  # times the other tasks; cold starts give less
 _LEAST_TASKS = 3
 _SAMPLE = 5000  # tasks are enough for a median
 
 
 @dataclass(frozen=True)
 class SlowNode:
-    """On `node`, `count` tasks took `ratio` times as long as their like did elsewhere."""
+    """On `node`, `count` tasks took `ratio` times as long as those of their vertices elsewhere."""
 
     node: int
     count: int
@@ -68,8 +69,25 @@ def _ratios(run: Observed) -> dict[int, dict[str, Floats]]:
 
 
 def _are_slow(ratios: Floats) -> bool:
-    is_usual = np.median(ratios) >= _SLOW and (ratios > 1.1).mean() >= 0.8
+    is_usual = np.median(ratios) >= SLOW and (ratios > 1.1).mean() >= 0.8
     return len(ratios) > _LEAST_TASKS and bool(is_usual)
+
+
+def slowness(run: Observed, name: str, some: NDArray[np.bool_]) -> float | None:
+    """Their time for a byte over that of the vertex's other tasks, if there are a few of each."""
+    own = run.vertices[name]
+    is_known = (own.input_bytes > 0) & (own.work > 0)
+    these, others = is_known & some, is_known & ~some
+    if min(these.sum(), others.sum()) < _LEAST_TASKS:
+        return None
+    pace = own.work / np.fmax(own.input_bytes, 1)
+    return float(np.median(pace[these]) / np.median(pace[others]))
+
+
+def without(spent: Floats, whole: Floats) -> Floats:
+    """The factors that take these seconds out of each task's whole time."""
+    shares: Floats = np.nan_to_num(spent / np.fmax(whole, 1e-3))
+    return 1 - shares.clip(0, 0.95)
 
 
 def empty_tasks(run: Observed, name: str) -> int:

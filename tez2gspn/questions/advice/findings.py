@@ -12,6 +12,7 @@ from tez2gspn.questions.advice.symptoms import (
     failures,
     garbage,
     idle_cpu,
+    locality,
     lost_work,
     one_reducer,
     shuffle,
@@ -27,7 +28,7 @@ from tez2gspn.questions.advice.symptoms import (
 _OF_A_MODEL = skew, one_reducer, failures
 _OF_A_LOG = (
     *(ending, waits, cold_session, splits, commit, lost_work, uber),
-    *(slow_node, garbage, spills, broadcast, shuffle, vectorization, idle_cpu),
+    *(slow_node, locality, garbage, spills, broadcast, shuffle, vectorization, idle_cpu),
 )
 
 

@@ -51,9 +51,17 @@ class Subject:
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """Those of the job as it is, and where its model does not give back the logged run."""
-        logs, is_unchanged = self.member.logs, not self.settings and self.overrides == Overrides()
-        doubts = mismatches(logs, self.result, self.member.path) if logs and is_unchanged else []
+        logs = self.member.logs
+        is_as_logged = self.as_logged is self
+        doubts = mismatches(logs, self.result, self.member.path) if logs and is_as_logged else []
         return *self.result.warnings, *doubts
+
+    @cached_property
+    def as_logged(self) -> "Subject":
+        """Without what the user has set, so that its time can be held against the log's."""
+        if not self.settings and self.overrides == Overrides():
+            return self
+        return replace(self, settings={}, overrides=Overrides())
 
     @cached_property
     def job(self) -> Job:

@@ -7,6 +7,7 @@ import numpy as np
 from tez2gspn.hadoop import properties
 from tez2gspn.history.fitting.draft import mean
 from tez2gspn.history.fitting.fixed import loading
+from tez2gspn.questions.advice import cures
 from tez2gspn.questions.advice.case import MUCH, Case, Finding
 from tez2gspn.support.figures import spelt
 
@@ -22,7 +23,7 @@ def find(case: Case) -> Iterator[Finding]:
         if size < _LARGE or not load:
             continue
         loaded = run.counter(name, "shuffle_bytes") > 0
-        cure = np.nan_to_num(1 - loaded * load / np.fmax(work, 1e-3), nan=1).clip(0.05, 1)
+        cure = cures.without(np.where(loaded, load, 0.0), work)
         if case.matters(seconds := case.cost_of_tasks({name: cure}), MUCH):
             text = (
                 f"{loaders:,} tasks of {name} each loaded a broadcast of {size / 2**20:,.0f} MB, "

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tez2gspn.questions.advice import cures
 from tez2gspn.questions.advice.case import Case, Finding
 from tez2gspn.support.errors import listed
 
@@ -13,7 +14,7 @@ def find(case: Case) -> Iterator[Finding]:
     for name, own in case.run.vertices.items():
         spent = np.nan_to_num(case.run.counter(name, "garbage_collection"))
         if spent.sum() > 0.1 * np.nansum(held := own.end - own.start):
-            cure[name] = 1 - np.nan_to_num(spent / np.fmax(held, 1e-3)).clip(0, 0.95)
+            cure[name] = cures.without(spent, held)
     if cure and case.matters(seconds := case.cost_of_tasks(cure)):
         shares = (f"{100 * (1 - factors.mean()):.0f} % in {name}" for name, factors in cure.items())
         text = f"Garbage collection takes much of the tasks' time: {listed(shares, 4)}."

@@ -32,7 +32,6 @@ _KINDS = {
 def find(case: Case) -> Iterator[Finding]:
     """The cost is what the run took beyond its model, or else the lost time for each slot."""
     run = case.run.run
-    beyond = run.seconds - seconds_of(case.subject.result)
     for outcome, (kind, text, remedy) in _KINDS.items():
         held = {
             name: (v.attempts.end - v.attempts.start)[v.attempts.outcome == outcome]
@@ -41,6 +40,7 @@ def find(case: Case) -> Iterator[Finding]:
         if not (count := sum(map(len, held.values()))):
             continue
         lost = sum(map(np.nansum, held.values()))
+        beyond = run.seconds - seconds_of(case.subject.as_logged.result)
         delay, share = lost / case.run.slots, MUCH
         if outcome == Outcome.PREEMPTED_BY_MASTER:  # the model has these, and their launches
             delay = _cost_new_containers(case)

@@ -15,7 +15,7 @@ def find(case: Case) -> Iterator[Finding]:
         return
     for vertex in tasks.longest(subject.result, (v for v in case.job.vertices if v.tasks == 1)):
         own, slots = subject.of_vertex(vertex.name), tasks.slots(case.job, vertex.name)
-        if own.reads_table or subject.follows_settings(vertex.name) or slots == 1:
+        if own.reads_table or subject.follows_settings(vertex.name):
             continue
         if not case.matters(vertex.time.mean - subject.by_role(vertex.name).get("fixed", 0), MUCH):
             continue

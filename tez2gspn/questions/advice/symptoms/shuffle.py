@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tez2gspn.history.fitting.draft import mean
+from tez2gspn.questions.advice import cures
 from tez2gspn.questions.advice.case import MUCH, Case, Finding
 from tez2gspn.support.figures import spelt
 
@@ -23,7 +24,7 @@ def find(case: Case) -> Iterator[Finding]:
         size = mean(own.input_bytes)
         if spent.mean() < max(_MOST * mean(own.work), size / _SLOW, _LEAST):
             continue
-        cure = 1 - np.nan_to_num(spent / np.fmax(own.work, 1e-3)).clip(0, 0.95)
+        cure = cures.without(spent, own.work)
         if case.matters(seconds := case.cost_of_tasks({name: cure}), MUCH):
             text = (
                 f"After its sources had ended, a task of {name} took {spelt(spent.mean())} of its "

@@ -1,4 +1,4 @@
-"""A node on which tasks took longer than their like did elsewhere."""
+"""A node on which tasks took longer than those of the same vertices did elsewhere."""
 
 from collections.abc import Iterator
 

@@ -22,8 +22,9 @@ def find(case: Case) -> Iterator[Finding]:
     for vertex in case.longest:
         if case.subject.of_vertex(vertex.name).reads_table:
             yield from _unsplittable(case, vertex)
-            yield from _empty(case, vertex) if cures.empty_tasks(case.run, vertex.name) else ()
-            yield from () if slow else _small(case, vertex)
+            yield from _empty(case, vertex)
+            if not slow:
+                yield from _small(case, vertex)
 
 
 def _slow(case: Case) -> Iterator[Finding]:
@@ -66,6 +67,8 @@ def _unsplittable(case: Case, vertex: Vertex) -> Iterator[Finding]:
 
 def _empty(case: Case, vertex: Vertex) -> Iterator[Finding]:
     empty, count = cures.empty_tasks(case.run, vertex.name), case.run.counts[vertex.name]
+    if not empty:
+        return
     full = np.sort(tasks.times(vertex))[-max(vertex.tasks - empty, 1) :]
     fewer = tasks.with_times(replace(vertex, tasks=len(full)), full)
     if case.matters(seconds := case.cost(tasks.with_vertices(case.job, [fewer])), MUCH):

@@ -24,14 +24,16 @@ def find(case: Case) -> Iterator[Finding]:
         records, rows = np.nansum(run.counter(name, "input_records")), run.run.vertices[name].rows
         is_by_row = records >= rows or (is_off and math.isnan(rows))
         computes = np.nansum(run.counter(name, "cpu")) > np.nansum(run.vertices[name].work) / 2
-        if run.run.vertices[name].has_initializer and is_by_row and computes:
-            slow |= {name: records} if records > _MANY_ROWS * run.counts[name] else {}
+        is_large = records > _MANY_ROWS * run.counts[name]
+        if run.run.vertices[name].has_initializer and is_large and is_by_row and computes:
+            slow[name] = records
     if slow:
         text = f"{listed(slow, 4)} processed {sum(slow.values()):,.0f} rows one at a time."
         remedy = "EXPLAIN VECTORIZATION says why: often a text table, a UDF or a complex type."
-        settings = {properties.VECTORIZATION: "true"} if is_off else {}
+        settings = {}
         if is_off:
             remedy = "Vectorization is turned off. It works best on ORC and Parquet."
+            settings = {properties.VECTORIZATION: "true"}
         yield Finding(
             "no vectorization", text, remedy, None, (*slow,), settings, "Working row by row"
         )

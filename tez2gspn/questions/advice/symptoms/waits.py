@@ -30,7 +30,8 @@ def find(case: Case) -> Iterator[Finding]:
             "queue. The times here leave the wait out."
         )
         yield Finding(MASTER, text, remedy, seconds)
-    if seconds := cures.waited_for_containers(case.run, seconds_of(case.subject.result)):
+    predicted = seconds_of(case.subject.as_logged.result)
+    if seconds := cures.waited_for_containers(case.run, predicted):
         text = "The run waited for YARN to grant containers, as behind another application."
         remedy = "Use a queue with room, or another hour. The times here leave the wait out."
         yield Finding("waiting for YARN", text, remedy, seconds)
