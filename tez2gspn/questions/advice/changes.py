@@ -27,7 +27,7 @@ _SKEW = "More tasks do not divide what the heavy ones take beyond the others."
 class Change:
     """Something to change, and the `job` and `result` with it.
 
-    `set` has the model's variables, and `settings` the properties of Hive, Tez or MapReduce.
+    `set` has the model's variables or tags, and `settings` properties of Hive, Tez or MapReduce.
     `tasks` has the old and new count of each vertex that gets another. The counts of
     the `uncertain` ones may come out otherwise. It takes `at_worst` seconds if their splits make
     more tasks, and `at_most` if they make fewer or a task's fixed cost is unfavourable too.
@@ -68,13 +68,9 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
     settings = {key: value for move in moves for key, value in move.settings.items()}
     uncertain = tuple(dict.fromkeys(name for move in moves for name in move.uncertain))
     caveats = [move.caveat for move in moves]
-    for name, (old, new) in counts.items():
-        if (
-            subject.origin
-            and new > old
-            and tasks.excess(tasks.times(subject.job.vertex[name])).any()
-        ):
-            caveats.append(_SKEW)
+    divided = (subject.job.vertex[name] for name, (old, new) in counts.items() if new > old)
+    if subject.origin and any(map(tasks.is_skewed, divided)):
+        caveats.append(_SKEW)
     kind, action = first.kind, "; ".join(move.action for move in moves) or reasons.action(counts)
     flaw, reason = _FLAWS.get(kind, ""), first.reason
     if len(moves) > 1:
@@ -107,10 +103,12 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
 def made(subject: Subject, moves: Sequence[Move]) -> tuple[Values, Job]:
     """The values of the variables, and the job with them."""
     values = {name: value for move in moves for name, value in move.values.items()}
-    job = subject.job_with(values)
+    # Counts that are named are known beforehand, which spares building most jobs twice.
+    expected = _cautious_work(subject, values)
+    job = subject.job_with(values | expected)
     if subject.origin:
         values |= _counts(subject, job)
-        if work := _cautious_work(subject, job):
+        if (work := _cautious_work(subject, values)) or expected:
             job = subject.job_with(values := values | work)
     for move in moves:
         job = move.edit(job) if move.edit else job
@@ -139,18 +137,15 @@ def _counts(subject: Subject, job: Job) -> dict[str, float]:
     return {name: count for name, count in counts.items() if name}
 
 
-def _cautious_work(subject: Subject, job: Job) -> dict[str, float]:
+def _cautious_work(subject: Subject, values: Values) -> dict[str, float]:
     """Fewer tasks save their fixed cost. Where the log only bounds that, the least is promised."""
     work = {}
-    for vertex in job.vertices:
-        now, variable = subject.by_role(vertex.name), subject.of_vertex(vertex.name).work
-        fewer, least = (
-            subject.job.vertex[vertex.name].tasks - vertex.tasks,
-            now.get("fixed_least", LEAST_FIXED),
-        )
-        is_a_bound = not now.get("fixed_known") and least <= LEAST_FIXED < _BOUND * now.get(
-            "fixed", 0
-        )
-        if fewer > 0 and is_a_bound and subject.follows(variable):
-            work[variable] = round(now["work"] - fewer * least, 3)
+    for vertex in subject.job.vertices:
+        own = subject.of_vertex(vertex.name)
+        fewer = vertex.tasks - values.get(own.tasks, vertex.tasks)
+        if fewer > 0 and subject.follows(own.work):
+            now = subject.by_role(vertex.name)
+            least, fixed = now.get("fixed_least", LEAST_FIXED), now.get("fixed", 0)
+            if not now.get("fixed_known") and least <= LEAST_FIXED < _BOUND * fixed:
+                work[own.work] = round(now["work"] - fewer * least, 3)
     return work

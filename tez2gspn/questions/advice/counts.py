@@ -10,8 +10,10 @@ from tez2gspn.hadoop import laws, properties
 from tez2gspn.hadoop.frameworks import HIVE, MAPREDUCE
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.questions.advice import grouping, tasks
+from tez2gspn.questions.advice.case import LEAST_SAVING
 from tez2gspn.questions.advice.moves import Lever, Move
 from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.solvers.result import seconds_of
 
 
 def count_levers(subject: Subject) -> Iterator[Lever]:
@@ -23,14 +25,28 @@ def count_levers(subject: Subject) -> Iterator[Lever]:
         yield list(_file_splits(subject, readers))
         yield list(_mapreduce_reducers(subject, others))
         return
-    yield list(grouping.moves(subject, readers))
+    if _can_gain(subject, readers):
+        yield list(grouping.moves(subject, readers))
     if subject.framework is HIVE:
-        yield list(_hive_reducers(subject, others))
+        if _can_gain(subject, others):
+            yield list(_hive_reducers(subject, others))
         return
     caveat = "The program that builds the DAG sets this, as the vertex's parallelism."
     for vertex in tasks.longest(subject.result, others):
         variable, counts = _variable(subject, vertex), subject.targets([vertex])
         yield [Move("parallelism", {variable: count}, caveat=caveat) for count in counts]
+
+
+def _can_gain(subject: Subject, vertices: list[Vertex]) -> bool:
+    """No count makes a vertex shorter than its work on the input, spread evenly over its slots."""
+    if subject.job.workload:  # a queue of jobs multiplies any saving
+        return True
+    spare = 0.0
+    for v in vertices:
+        ran, fixed = subject.result.vertices[v.name], subject.by_role(v.name).get("fixed", 0)
+        least = v.tasks * max(v.time.mean - fixed, 0) / tasks.slots(subject.job, v.name)
+        spare += max(ran.end.mean - ran.start.mean - least, 0)
+    return spare > LEAST_SAVING * seconds_of(subject.result)
 
 
 def _variable(subject: Subject, vertex: Vertex) -> str:

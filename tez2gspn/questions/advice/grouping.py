@@ -1,10 +1,8 @@
 """The settings by which Tez groups the splits of every table that a job reads.
 
 Sizes keep up with the data, but give a known count only where the log shows that Tez went by the
-files' bytes. A named count wins over any sizes.
-
-The sizes are advised where the log shows that Tez went by the files' bytes, and else the split
-count. Groups hold whole splits, so the number asked for leaves each group some room.
+files' bytes. Otherwise a split count is advised, which wins over any sizes. Groups hold whole
+splits, so the number asked for leaves each group some room.
 """
 
 import math
@@ -12,16 +10,17 @@ from collections.abc import Iterator, Sequence
 
 from tez2gspn.hadoop import laws, properties
 from tez2gspn.metamodels.application import Vertex
+from tez2gspn.metamodels.origin import VertexOrigin
 from tez2gspn.questions.advice import tasks
 from tez2gspn.questions.advice.moves import Move
-from tez2gspn.questions.advice.subject import Subject
+from tez2gspn.questions.advice.subject import Subject, Values
 
 _MARGIN = 0.1  # of a split; with less to spare in a group, splits that differ a little may not fit
 _NEAR = 12  # how many other numbers of groups are tried, for one that packs for certain
 
 
 def moves(subject: Subject, readers: Sequence[Vertex]) -> Iterator[Move]:
-    tables = [_Table(subject, vertex) for vertex in readers]
+    tables = [Table(v, subject.of_vertex(v.name), subject.by_role(v.name)) for v in readers]
     longest = tasks.longest(subject.result, readers)
     for main in (table for table in tables if table.vertex in longest):
         for count in subject.targets([main.vertex]):
@@ -35,16 +34,14 @@ def moves(subject: Subject, readers: Sequence[Vertex]) -> Iterator[Move]:
                 yield best
 
 
-class _Table:
+class Table:
     """A vertex that reads one. `splits` is 0 where the log does not count them."""
 
-    def __init__(self, subject: Subject, vertex: Vertex) -> None:
-        self.vertex, self.own = vertex, subject.of_vertex(vertex.name)
-        self.values, law = subject.by_role(vertex.name), self.own.count
-        self.splits = int(self.values.get("splits", 0))
-        self.packing = law if isinstance(law, laws.Packing) else None
-        is_sized = self.packing or isinstance(law, laws.Grouping)
-        self.law = law if is_sized and isinstance(law, laws.Count) else None
+    def __init__(self, vertex: Vertex, own: VertexOrigin, values: Values) -> None:
+        self.vertex, self.own, self.values = vertex, own, values
+        self.splits = int(values.get("splits", 0))
+        self.packing = own.count if isinstance(own.count, laws.Packing) else None
+        self.law = own.count if isinstance(own.count, laws.Packing | laws.Grouping) else None
 
     @property
     def goes_by_bytes(self) -> bool:
@@ -83,10 +80,9 @@ class _Table:
         return is_off, is_risky, len(move.uncertain), off, by_count
 
 
-def _by_sizes(subject: Subject, tables: list[_Table], main: _Table, wanted: int) -> Move | None:
-    if not (main.law and subject.follows(main.own.tasks)) or (
-        main.packing and main.packing.scale != 1
-    ):
+def _by_sizes(subject: Subject, tables: list[Table], main: Table, wanted: int) -> Move | None:
+    is_scaled = main.packing and main.packing.scale != 1
+    if is_scaled or not (main.law and subject.follows(main.own.tasks)):
         return None
     size = main.values["bytes"]
     is_cut = main.packing and main.packing.block and wanted > main.splits
@@ -105,7 +101,7 @@ def _by_sizes(subject: Subject, tables: list[_Table], main: _Table, wanted: int)
     return Move("splits", subject.named(sizes) | values, settings, uncertain=tuple(uncertain))
 
 
-def _by_count(tables: list[_Table], wanted: int) -> Move:
+def _by_count(tables: list[Table], wanted: int) -> Move:
     """Where the splits were not counted, there may be no more than the tasks."""
     values, uncertain = {}, []
     for table in tables:

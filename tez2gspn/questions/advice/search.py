@@ -67,17 +67,11 @@ def search(subject: Subject, error_of: ErrorOf) -> Tried:
 
 def with_tuned_counts(subject: Subject) -> Change | None:
     """The best task counts, however little they save."""
-    moves = [move for lever in count_levers(subject) if (move := _best(subject, lever))]
-    moves = [
-        replace(move, action=reasons.action(counts))
-        for move in moves
-        if (counts := _moved(subject, move))
-    ]
+    moves = []
+    for move in filter(None, (_best(subject, lever) for lever in count_levers(subject))):
+        counts = reasons.changed_counts(subject, made(subject, [move])[1], subject.result)
+        moves += [replace(move, action=reasons.action(counts))] if counts else []
     return change_of(subject, moves) if moves else None
-
-
-def _moved(subject: Subject, move: Move) -> reasons.Counts:
-    return reasons.changed_counts(subject, made(subject, [move])[1], subject.result)
 
 
 def _best(subject: Subject, lever: Lever) -> Move | None:

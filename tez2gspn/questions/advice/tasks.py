@@ -60,6 +60,10 @@ def excess(seconds: Floats) -> Floats:
     return np.array(skew.excesses(seconds.tolist()))
 
 
+def is_skewed(vertex: Vertex) -> bool:
+    return bool(excess(times(vertex)).any())
+
+
 def slots(job: Job, name: str) -> int:
     """The most tasks of the vertex that can run at once."""
     vertex = job.vertex[name]
