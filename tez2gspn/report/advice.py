@@ -1,6 +1,7 @@
 """The document of advice: the changes with their worth, and the troubles that a log shows."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from tez2gspn.questions.advice.answer import Advice
 from tez2gspn.questions.advice.case import Finding
@@ -18,10 +19,6 @@ _DOUBT = 1.03  # a worse case that is nearer than this is not worth a sentence
 
 def document(advice: Advice, charts: Sequence[Section] = ()) -> Document:
     subject, logs = advice.subject, advice.subject.member.logs
-    changes = (
-        Step(f"{number}. {c.action}", [_sentences(advice, c)], _commands(advice, c))
-        for number, c in enumerate(advice.changes, 1)
-    )
     findings = [
         Step(
             _heading(advice, f), [" ".join([f.text, f.remedy, *f.conditions])], _commands(advice, f)
@@ -32,7 +29,7 @@ def document(advice: Advice, charts: Sequence[Section] = ()) -> Document:
     notes = " ".join(_notes(advice))
     given = ", ".join(f"{name} = {value.text}" for name, value in subject.settings.items())
     sections = [
-        Section([_summary(advice), *changes] if advice.changes else [], "What to change"),
+        Section([_summary(advice), *_steps(advice)] if advice.changes else [], "What to change"),
         Section(findings, "What costs time"),
     ]
     leads = advice.findings and advice.answer.startswith(advice.findings[0].name)
@@ -63,34 +60,44 @@ def _summary(advice: Advice) -> Table:
         cells = [name, advice.time(change.seconds if change else before)]
         cells.append(f"{100 * (1 - change.seconds / before):.0f} %" if change else "")
         for key, cost in spent.items():
-            more = (
-                f" ({100 * (cost.mean / own[key].mean - 1):+.0f} %)"
-                if change and key != "cost"
-                else ""
-            )
-            cells.append(figures.number(cost.mean, 2) + more)
+            cells.append(figures.number(cost.mean, 2))
+            if change and key == "node_hours":
+                cells[-1] += f" ({100 * (cost.mean / own[key].mean - 1):+.0f} %)"
         return cells
 
     rows = [row("As it is", None)]
     rows += [row(f"{n}. {change.action}", change) for n, change in enumerate(advice.changes, 1)]
     if advice.together:
-        numbers = [
-            str(n) for n, c in enumerate(advice.changes, 1) if c.action in advice.together.parts
-        ]
-        rows.append(row(f"{', '.join(numbers[:-1])} and {numbers[-1]} together", advice.together))
-    headings = ["Change", "Time", "Saves", *("Node-hours", "Cost")[: len(own)]]
+        parts = advice.together.parts
+        numbers = [n for n, change in enumerate(advice.changes, 1) if change.action in parts]
+        rows.append(row(f"{_joined(numbers)} together", advice.together))
+    price = figures.number(advice.run.price or 0)
+    headings = ["Change", "Time", "Saves", "Node-hours", f"Cost at {price} each"][: 3 + len(own)]
     return Table(headings, rows, wraps=True)
 
 
-def _sentences(advice: Advice, change: Change) -> str:
-    doubt = ""
-    if change.at_most > _DOUBT * change.seconds:
-        doubt = f"At worst it takes {advice.time(change.at_most)}."
-    return " ".join(filter(None, [change.reason, change.caveat, doubt, *change.conditions]))
+def _steps(advice: Advice) -> Iterator[Step | Text]:
+    """A step for each change. A doubt that several have is said once, after them."""
+    doubts = defaultdict(list)
+    for number, change in enumerate(advice.changes, 1):
+        for doubt in filter(None, (change.caveat, *change.conditions)):
+            doubts[doubt].append(number)
+    for number, change in enumerate(advice.changes, 1):
+        texts = [change.reason, *(doubt for doubt, whose in doubts.items() if whose == [number])]
+        if change.at_most > _DOUBT * change.seconds:
+            texts.append(f"At worst it takes {advice.time(change.at_most)}.")
+        yield Step(f"{number}. {change.action}", [" ".join(texts)], _commands(advice, change))
+    for doubt, whose in doubts.items():
+        if len(whose) > 1:
+            yield Text(f"For {_joined(whose)}: {doubt}")
+
+
+def _joined(numbers: Sequence[int]) -> str:
+    return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
 
 
 def _commands(advice: Advice, change: Change | Finding) -> list[str]:
-    """The lines that make it: Hive's SET, a property, and for a model its variables."""
+    """The lines that make it: Hive's SET, a property, and for a model its values."""
     subject = advice.subject
     lines = [subject.framework.statement.format(*setting) for setting in change.settings.items()]
     if isinstance(change, Change) and change.set and not subject.runs:

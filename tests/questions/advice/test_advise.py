@@ -176,13 +176,28 @@ def test_a_drawn_model_is_changed_by_its_own_variables(save):
     assert (change.set, change.seconds) == ({"r": 8, "t": 10}, 15)
 
 
-def test_a_drawn_model_without_variables_is_told_its_tags(save):
-    vertices = {"A": vertex(5, fixed(4)), "B": vertex(5, fixed(4), on="cluster")}
-    advice = tez2gspn.advise(save(draw(vertices, {("A", "B"): OO}, 4)))
-    change = change_of(advice, "parallelism")
-    assert (change.set, change.seconds) == ({}, 10)
-    assert change.tasks == {"A": (5, 4), "B": (5, 4)}
-    assert "parallelism of A to 4" in change.caveat
+def test_a_drawn_model_without_variables_is_changed_by_its_tags(cli, save):
+    vertices = {"A 1": vertex(5, fixed(8)), "B": vertex(5, fixed(8), on="cluster")}
+    hosts = {"cluster": {"resMult": 4, "speedFactor": 2}}
+    model = save(draw(vertices, {("A 1", "B"): OO}, hosts))
+    change = change_of(tez2gspn.advise(model), "parallelism")
+    assert (change.tasks, change.seconds) == ({"A 1": (5, 4), "B": (5, 4)}, 10)
+    pasted = next(line for line in cli("advise", model).out.splitlines() if "A_1.par" in line)
+    arguments = pasted.partition("In the model:")[2].split()
+    assert "A_1.hostDemand=10" in arguments
+    assert cli(model, *arguments, "--no-pnml", "--json").record["response_time"]["mean"] == 10
+
+
+def test_every_change_to_a_drawn_model_can_be_pasted_and_a_doubt_is_said_once(cli, save):
+    vertices = {"A": vertex("$n", fixed(2)), "B": vertex(2, fixed(30), **BARRIER)}
+    hosts = {"cluster": {"resMult": 8, "cntxtSwT": fixed(9)}}
+    model = save(draw(vertices, {("A", "B"): SG}, hosts, context=["in$n=64"]))
+    advice = tez2gspn.advise(model)
+    assert {"reuse", "parallelism"} <= {change.kind for change in advice.changes}
+    for change in *advice.changes, *advice.rejected, advice.together:
+        assert tez2gspn.solve(tez2gspn.load(model, change.set)).response_time.mean == change.seconds
+    assert {"n": 8, "A.hostDemand": 16} in [change.set for change in advice.changes]
+    assert " ".join(cli("advise", model).out.split()).count("divides evenly") == 1
 
 
 def test_twice_the_cores_cost_twice_as_much_an_hour(cli, save):

@@ -1,7 +1,7 @@
 """The levers of a drawn model, whose variables can mean anything.
 
 Each change is first made to the job itself. Then the variables that make it are looked for, by
-what each of them does to the job. Where there are none, the move names the tags to edit.
+what each of them does to the job. What no variable does is set as `ELEMENT.TAG`.
 
 A host without `nodes` is paid for as one node, and as two when its cores are doubled.
 """
@@ -25,6 +25,7 @@ Tags = dict[tuple[str, str], float]
 """Numbers by the name of an element and of its tag."""
 
 _MOST_VARIABLES = 100
+_TIME = "hostDemand"
 
 
 def drawn_levers(subject: Subject) -> Iterator[Lever]:
@@ -35,7 +36,7 @@ def drawn_levers(subject: Subject) -> Iterator[Lever]:
         if (names := _joined(job, vertex.name)) not in seen:
             seen.add(names)
             targets = subject.targets([vertex])
-            if any(tasks.excess(tasks.times(job.vertex[name])).any() for name in names):
+            if any(tasks.is_skewed(job.vertex[name]) for name in names):
                 # The model would divide a heavy task, which more tasks do not.
                 targets = [count for count in targets if count < vertex.tasks]
             edits = [partial(_divided, names, n) for n in targets]
@@ -97,10 +98,20 @@ def _tags(job: Job) -> Tags:
         tags |= {(h.name, tag): size or 0 for tag, size in sizes.items()}
     for v in job.vertices:
         low, high = map(float, v.slow_start)
-        own = {"parallelism": v.tasks, "hostDemand": v.time.mean}
+        own = {"parallelism": v.tasks, _TIME: v.time.mean}
         own |= {"minSrcFraction": low, "maxSrcFraction": high}
         tags |= {(v.name, tag): value for tag, value in own.items()}
     return tags
+
+
+def _setting(key: tuple[str, str]) -> str:
+    """`ELEMENT.TAG`, without the blanks at which a shell would split it."""
+    return ".".join(key).replace(" ", "_")
+
+
+def _typed(value: float) -> float:
+    rounded = value if float(value).is_integer() else float(f"{value:.6g}")
+    return int(rounded) if float(rounded).is_integer() else rounded
 
 
 class _Variables:
@@ -117,32 +128,41 @@ class _Variables:
                     break
 
     def fill(self, move: Move) -> Move:
-        """The move with values in place of its edit, or else with the tags to change."""
+        """The move with values in place of its edit, if any values make it."""
         assert move.edit
         wanted = self._changes(move.edit(self._subject.job))
-        if values := self._values(wanted):
-            return replace(move, values=values, edit=None)
-        edits = (f"{tag} of {name} to {value:.6g}" for (name, tag), value in wanted.items())
-        how = f"No variable does this: in the model, set {listed(edits, 6)}."
+        for values in self._by_variables(wanted), {}:
+            with suppress(Tez2GspnError):
+                if completed := self._completed(values, wanted):
+                    return replace(move, values=completed, edit=None)
+        edits = (f"{tag} of {name} as {value:.6g}" for (name, tag), value in wanted.items())
+        how = f"The model would have {listed(edits, 6)}."
         return replace(move, caveat=f"{move.caveat} {how}".strip())
 
-    def _values(self, wanted: Tags) -> Values:
+    def _by_variables(self, wanted: Tags) -> Values:
         left, values = dict(wanted), {}
         for name, moved in sorted(self._moves.items(), key=lambda pair: -len(pair[1])):
             if moved and moved.keys() <= left.keys():
                 tag, now = next(iter(moved)), self._subject.values[name]
                 new = now * left[tag] / self._now[tag] if now and self._now[tag] else left[tag]
-                values[name] = int(new) if float(new).is_integer() else float(f"{new:.6g}")
+                values[name] = _typed(new)
                 left = {key: value for key, value in left.items() if key not in moved}
-        if left:
-            return {}
-        try:
-            made = _tags(self._subject.job_with(values))
-        except Tez2GspnError:
-            return {}
-        # The model may give a task a fixed cost, and then it knows a task's time better.
-        exact = all(made[key] == value for key, value in wanted.items() if key[1] != "hostDemand")
-        return values if exact else {}
+        return values
+
+    def _completed(self, values: Values, wanted: Tags) -> Values:
+        """These variables, and the tags that they leave; nothing unless that gives what is wanted.
+
+        A time that follows the variables stays as they make it. The model may give a task a fixed
+        cost, and then it knows that time better.
+        """
+        followed = {key for name in values for key in self._moves[name]}
+        left = {key: value for key, value in wanted.items() if key not in followed}
+        values = {**values, **{_setting(key): _typed(value) for key, value in left.items()}}
+        made = _tags(self._subject.job_with(values))
+        for key in (key for key in left if key[1] == _TIME):  # the host's speedFactor divides it
+            values[_setting(key)] = _typed(values[_setting(key)] * wanted[key] / made[key])
+        goal = self._now | wanted
+        return values if all(made[key] == goal[key] for key in goal if key[1] != _TIME) else {}
 
     def _changes(self, job: Job) -> Tags:
         return {key: value for key, value in _tags(job).items() if value != self._now[key]}

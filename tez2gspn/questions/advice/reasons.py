@@ -40,7 +40,7 @@ def of_doubt(subject: Subject, uncertain: Sequence[str]) -> str:
     readers = [name for name in uncertain if subject.of_vertex(name).reads_table]
     doubts = {
         "the log does not show how the splits will pack": readers,
-        "the plan may or may not demand one task": [n for n in uncertain if n not in readers],
+        "the plan may demand one task": [n for n in uncertain if n not in readers],
     }
     return " ".join(
         f"The count of {listed(names, 4)} is not certain, since {why}."
