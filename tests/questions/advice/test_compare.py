@@ -120,6 +120,11 @@ def test_slower_tasks_computed_more_or_waited_more(save, cpu, words):
     assert words in compared(save, old, new).causes[0].text
 
 
+def test_a_large_growth_of_data_is_written_out(save):
+    old, new = ({"Map 1": splits(8, seconds, 5 * seconds)} for seconds in (1, 120))
+    assert compared(save, old, new).causes[0].text == "Map 1 read 120 times as much"
+
+
 def test_a_longer_wait_leads_the_answer(save):
     def edit(records):
         next(r for r in records if "dagPlan" in r["otherinfo"])["events"][0]["ts"] -= 600_000

@@ -50,7 +50,8 @@ def causes_of(old: Subject, new: Subject, priced: Priced) -> tuple[Cause, ...]:
 def _text(kind: str, vertices: list[str], old: Subject, new: Subject, priced: Priced) -> str:
     def of_vertex(name: str) -> str:
         if kind == kinds.DATA:
-            return f"{name} read {kinds.data_ratio(old, new, name):.2g} times as much"
+            ratio = figures.number(kinds.data_ratio(old, new, name), 2)
+            return f"{name} read {ratio} times as much"
         if kind == kinds.COUNTS:
             return f"{name}: {old.job.vertex[name].tasks:,} → {new.job.vertex[name].tasks:,}"
         if not (percent := round(100 * (priced.slowdown[name] - 1))):
@@ -88,12 +89,8 @@ def _of_run(kind: str, subject: Subject) -> str:
             )
         case kinds.SLOW_NODE:
             slow = cures.slow_nodes(run)
-            return (
-                listed(
-                    (f"{subject.host(s.node)} at {s.ratio:.1f} times the others" for s in slow), 3
-                )
-                or "none"
-            )
+            hosts = [f"{subject.host(s.node)} at {s.ratio:.1f} times the others" for s in slow]
+            return listed(hosts, 3) or "none"
         case kinds.CAP:
             caps = [v.max_concurrency for v in job.vertices if v.max_concurrency]
             return f"at most {min(caps):,} tasks of a vertex" if caps else "no cap"
