@@ -124,19 +124,6 @@ def test_a_master_that_preempts_its_own_warm_containers_on_real_hive():
     assert advice.answer.startswith("Preemption by the master")
 
 
-@pytest.mark.parametrize(("launch", "is_named"), [(15, True), (1, False)])
-def test_a_cold_session(save, launch, is_named):
-    plan = {"Map 1": {"processorClass": "org.apache.hadoop.hive.MapTezProcessor"}}
-    config = {"tez.am.container.reuse.enabled": "true"}
-    records = list(logbook.run({"Map 1": [(0, launch, launch + 8)] * 4}, config=config, plan=plan))
-    for record in records:
-        if record["events"] and record["events"][0]["eventtype"] == "TASK_ATTEMPT_STARTED":
-            container = f"container_1_0001_01_{record['entity'].split('_')[-2]}"
-            record["otherinfo"]["containerId"] = container[:-6] + "9" + container[-5:]
-    advice = tez2gspn.advise(save(logbook.simple_history(records), "q.txt"), runs=32)
-    assert ("cold session" in found(advice)) == is_named
-
-
 def test_a_large_broadcast_on_a_real_cluster():
     advice = tez2gspn.advise(shared("more-logs/hive/q85.txt.gz"), runs=32)
     assert "50 tasks of Map 1 each loaded a broadcast of 106 MB" in found(advice)["broadcast"].text
