@@ -100,8 +100,8 @@ def _commands(advice: Advice, change: Change | Finding) -> list[str]:
     """The lines that make it: Hive's SET, a property, and for a model its values."""
     subject = advice.subject
     lines = [subject.framework.statement.format(*setting) for setting in change.settings.items()]
-    if isinstance(change, Change) and change.set and not subject.runs:
-        lines.append(f"In the model: {option('values', dict(change.set))}")
+    if isinstance(change, Change) and (change.set or change.tags) and not subject.runs:
+        lines.append(f"In the model: {option('values', {**change.set, **change.tags})}")
     return lines
 
 

@@ -195,8 +195,9 @@ def test_every_change_to_a_drawn_model_can_be_pasted_and_a_doubt_is_said_once(cl
     advice = tez2gspn.advise(model)
     assert {"reuse", "parallelism"} <= {change.kind for change in advice.changes}
     for change in *advice.changes, *advice.rejected, advice.together:
-        assert tez2gspn.solve(tez2gspn.load(model, change.set)).response_time.mean == change.seconds
-    assert {"n": 8, "A.hostDemand": 16} in [change.set for change in advice.changes]
+        job = tez2gspn.load(model, change.set | change.tags)
+        assert tez2gspn.solve(job).response_time.mean == change.seconds
+    assert {"A.parallelism": 8, "A.hostDemand": 16} in [change.tags for change in advice.changes]
     assert " ".join(cli("advise", model).out.split()).count("divides evenly") == 1
 
 

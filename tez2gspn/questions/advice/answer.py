@@ -120,7 +120,7 @@ class Advice(Answer):
         return unit.plain(seconds, 2 if self.subject.origin else 3)
 
     def record_of(self, change: Change) -> dict[str, Any]:
-        words = "kind", "flaw", "action", "reason", "caveat", "set", "settings"
+        words = "kind", "flaw", "action", "reason", "caveat", "set", "tags", "settings"
         return {key: getattr(change, key) for key in (*words, "uncertain", "conditions")} | {
             "response_time": change.result.response_time,
             "saving": seconds_of(self.baseline) - change.seconds,

@@ -1,7 +1,7 @@
 """What some moves come to: the job with them, its time, and the words for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tez2gspn.hadoop.laws import LEAST_FIXED
 from tez2gspn.loading.extremes import extremes
@@ -27,7 +27,8 @@ _SKEW = "More tasks do not divide what the heavy ones take beyond the others."
 class Change:
     """Something to change, and the `job` and `result` with it.
 
-    `set` has the model's variables or tags, and `settings` properties of Hive, Tez or MapReduce.
+    `set` has the model's variables, and `settings` the properties of Hive, Tez or MapReduce.
+    `tags` has what no variable does, by `ELEMENT.TAG`.
     `tasks` has the old and new count of each vertex that gets another. The counts of
     the `uncertain` ones may come out otherwise. It takes `at_worst` seconds if their splits make
     more tasks, and `at_most` if they make fewer or a task's fixed cost is unfavourable too.
@@ -51,6 +52,7 @@ class Change:
     uncertain: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
     at_most: float = 0
+    tags: Values = field(default_factory=dict)
 
     @property
     def seconds(self) -> float:
@@ -81,13 +83,14 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
     elif not reason:
         flaw, reason = reasons.of_slots(subject, result)
     caveats += [reasons.others(counts, action), reasons.of_doubt(subject, uncertain)]
+    tags = {name: value for name, value in values.items() if "." in name}
     return Change(
         kind,
         flaw,
         action,
         reason,
         " ".join(dict.fromkeys(filter(None, caveats))),
-        values,
+        {name: value for name, value in values.items() if name not in tags},
         settings,
         counts,
         job,
@@ -96,6 +99,7 @@ def change_of(subject: Subject, moves: Sequence[Move]) -> Change:
         parts=tuple(move.action for move in moves) if len(moves) > 1 else (),
         uncertain=uncertain,
         at_most=at_most,
+        tags=tags,
         conditions=subject.conditions(settings),
     )
 

@@ -86,8 +86,8 @@ def slowness(run: Observed, name: str, some: NDArray[np.bool_]) -> float | None:
 
 def without(spent: Floats, whole: Floats) -> Floats:
     """The factors that take these seconds out of each task's whole time."""
-    shares: Floats = np.nan_to_num(spent / np.fmax(whole, 1e-3))
-    return 1 - shares.clip(0, 0.95)
+    factors: Floats = 1 - np.nan_to_num(spent / np.fmax(whole, 1e-3)).clip(0, 0.95)
+    return factors
 
 
 def empty_tasks(run: Observed, name: str) -> int:

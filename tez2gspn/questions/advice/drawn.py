@@ -1,7 +1,7 @@
 """The levers of a drawn model, whose variables can mean anything.
 
 Each change is first made to the job itself. Then the variables that make it are looked for, by
-what each of them does to the job. What no variable does is set as `ELEMENT.TAG`.
+what each of them does to the job. Where there are none, its tags are set as `ELEMENT.TAG`.
 
 A host without `nodes` is paid for as one node, and as two when its cores are doubled.
 """
@@ -131,10 +131,10 @@ class _Variables:
         """The move with values in place of its edit, if any values make it."""
         assert move.edit
         wanted = self._changes(move.edit(self._subject.job))
-        for values in self._by_variables(wanted), {}:
+        for way in self._by_variables, self._by_tags:
             with suppress(Tez2GspnError):
-                if completed := self._completed(values, wanted):
-                    return replace(move, values=completed, edit=None)
+                if (values := way(wanted)) and self._gives(values, wanted):
+                    return replace(move, values=values, edit=None)
         edits = (f"{tag} of {name} as {value:.6g}" for (name, tag), value in wanted.items())
         how = f"The model would have {listed(edits, 6)}."
         return replace(move, caveat=f"{move.caveat} {how}".strip())
@@ -147,22 +147,19 @@ class _Variables:
                 new = now * left[tag] / self._now[tag] if now and self._now[tag] else left[tag]
                 values[name] = _typed(new)
                 left = {key: value for key, value in left.items() if key not in moved}
+        return {} if left else values
+
+    def _by_tags(self, wanted: Tags) -> Values:
+        values = {_setting(key): _typed(value) for key, value in wanted.items()}
+        made = _tags(self._subject.job_with(values))
+        for key in (key for key in wanted if key[1] == _TIME):  # a speedFactor divides it
+            values[_setting(key)] = _typed(values[_setting(key)] * wanted[key] / made[key])
         return values
 
-    def _completed(self, values: Values, wanted: Tags) -> Values:
-        """These variables, and the tags that they leave; nothing unless that gives what is wanted.
-
-        A time that follows the variables stays as they make it. The model may give a task a fixed
-        cost, and then it knows that time better.
-        """
-        followed = {key for name in values for key in self._moves[name]}
-        left = {key: value for key, value in wanted.items() if key not in followed}
-        values = {**values, **{_setting(key): _typed(value) for key, value in left.items()}}
-        made = _tags(self._subject.job_with(values))
-        for key in (key for key in left if key[1] == _TIME):  # the host's speedFactor divides it
-            values[_setting(key)] = _typed(values[_setting(key)] * wanted[key] / made[key])
-        goal = self._now | wanted
-        return values if all(made[key] == goal[key] for key in goal if key[1] != _TIME) else {}
+    def _gives(self, values: Values, wanted: Tags) -> bool:
+        """The model may give a task a fixed cost, and then it knows a task's time better."""
+        made, goal = _tags(self._subject.job_with(values)), self._now | wanted
+        return all(made[key] == goal[key] for key in goal if key[1] != _TIME)
 
     def _changes(self, job: Job) -> Tags:
         return {key: value for key, value in _tags(job).items() if value != self._now[key]}
