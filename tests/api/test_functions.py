@@ -172,7 +172,7 @@ def test_any_wrong_argument_raises_our_error(function, tmp_path, monkeypatch):
         (lambda: tez.load(MODEL, {"a.users": 2}), "add together=True"),
         (lambda: tez.sweep(ONE_TASK, {"cores": [1, 2]}), "write it with save"),
         (lambda: tez.solve(str(MODEL)), "give a Job, a Mix or a Net"),
-        (lambda: tez.solve(ONE_TASK, deadline={"etl": 5}), "no class has that name"),
+        (lambda: tez.solve(ONE_TASK, deadline={"etl": 5}), "no job has that name"),
         (lambda: tez.solve(tez.Mix([ONE_TASK]), deadline={"on": 5}), "did you mean one"),
         (lambda: tez.solve(tez.transform(ONE_TASK), price=1), "no nodes to pay for"),
     ],

@@ -72,7 +72,7 @@ def test_a_parameter_file_has_tables_and_what_is_typed_wins(pair, save):
         ({"core": 1}, "did you mean cores?"),
         ({"a.user": 1}, "did you mean users?"),
         ({"a.m": 1}, "a has nothing named m"),
-        ({"aa.n": 1}, "no class is named aa; did you mean a?"),
+        ({"aa.n": 1}, "no job is named aa; did you mean a?"),
         ({"queue.defalt.jobs": 1}, "did you mean default?"),
         ({"queue.default.capcity": 1}, "did you mean capacity?"),
         ({"default.jobs": 1}, "did you mean queue.default.jobs?"),

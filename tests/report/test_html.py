@@ -178,7 +178,7 @@ def test_a_mixs_page_opens_with_each_classs_time_and_draws_one_copy_of_it(cli, b
         (said,) = re.findall(rf"about (\d+) s for {name}", answer)
         assert int(said) == pytest.approx(job["response_time"]["mean"], rel=0.05)
     assert answer.endswith("The deadline is missed by query.")
-    assert page.get_by_role("img", name="Who holds the cluster").count() == 1
+    assert page.get_by_role("img", name="Who uses the cluster").count() == 1
     assert smallest_label(page) >= 10
     assert "subnet of etl 1: Map" in page.content()
     assert "subnet of etl 2" not in page.content()

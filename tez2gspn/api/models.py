@@ -52,7 +52,7 @@ def load(  # type: ignore[misc]
         path: A `.uml` file, a folder that holds one, or the logs of one job.
             With `together` it may be a list.
         values: Values of variables by name, and of tags as "ELEMENT.TAG". A mix also takes
-            "CLASS.NAME" and "queue.QUEUE.NAME".
+            "JOB.NAME" and "queue.QUEUE.NAME".
         params: A TOML file of values. `values` win over it.
         scenario: The activity to read, where a file has several.
         cv: Give all times this coefficient of variation: 0 is fixed, and 1 exponential.

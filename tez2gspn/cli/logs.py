@@ -118,7 +118,7 @@ def compare(old: Path, new: Path, as_json: bool, **given: Any) -> None:
 @click.option("--since", metavar="DATE", help="The first day or time to take, in UTC.")
 @click.option("--until", metavar="DATE", help="The last one.")
 @click.option("--csv", metavar="FILE", type=options.PATH, help="Write a row for each run.")
-@click.option("--fail-if-slower", metavar="SHARE",
+@click.option("--fail-if-slower", metavar="PERCENT",
               help="Exit with 1 if a query has become this much slower: 25%.")  # fmt: skip
 @options.price
 @options.names

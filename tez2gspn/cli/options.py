@@ -88,7 +88,7 @@ seed = option("--seed", type=int, metavar="N", default=Options.seed, show_defaul
 threads = option("--threads", type=int, metavar="N", help="Cores to work on.  [default: all]")
 of_simulation = _all(
     option("--precision", type=float, metavar="P", default=Options.precision, show_default=True,
-           help="Simulate until the 95 % interval is within this share of the mean."),
+           help="Simulate until the 95 % interval is within this fraction of the mean."),
     runs,
     max_seconds,
     seed,
@@ -129,7 +129,7 @@ def _deadlines(
 
 
 deadline = option(
-    "--deadline", metavar="[CLASS=]TIME", multiple=True, callback=_deadlines,
+    "--deadline", metavar="[JOB=]TIME", multiple=True, callback=_deadlines,
     help="The time to stay within: 90, 500ms, 2min.  [default: the model's]",
 )  # fmt: skip
 

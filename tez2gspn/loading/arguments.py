@@ -100,7 +100,7 @@ def as_deadlines(deadline: Deadlines | None) -> tuple[Deadline, ...]:
     for job, time in deadline.items() if isinstance(deadline, Mapping) else [("", deadline)]:
         if not (seconds := as_seconds(time, "deadline")):
             raise wrong("deadline", time, "give a time above 0")
-        deadlines.append(Deadline(seconds, job=quantities.name(job, "a class", True)))
+        deadlines.append(Deadline(seconds, job=quantities.name(job, "a job's name", True)))
     return tuple(deadlines)
 
 
@@ -139,5 +139,5 @@ def as_share(value: object, name: str) -> float | None:
         return None
     found = re.fullmatch(r"\s*(\d{1,9}(?:\.\d*)?|\.\d+)\s*(%?)\s*", str(value))
     if not found or not float(found[1]) or (float(found[1]) > 5 and not found[2]):
-        raise wrong(name, value, "give a share above 0, such as 25%")
+        raise wrong(name, value, "give a percentage above 0, such as 25%")
     return float(found[1]) / (100 if found[2] else 1)

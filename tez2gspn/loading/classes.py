@@ -34,9 +34,9 @@ def named(members: Iterable[Member]) -> dict[str, Member]:
         if repeats[name] > 1:
             outer = member.name if in_file[member.path] > 1 else _folder(member.path)
             name = f"{outer}/{name}"
-        name = quantities.name(name, "a class's name")
+        name = quantities.name(name, "a job's name")
         if classes.setdefault(name, member) is not member:
-            fault = f"{classes[name].path} also has a class named {name}"
+            fault = f"{classes[name].path} also has a job named {name}"
             raise member.model.scenario.source.error(fault, "rename one")
     return classes
 

@@ -32,7 +32,7 @@ from tez2gspn.transforms.from_uml.to_job import MissingValuesError, Overrides, t
 class MixSetup(Setup):
     """The classes by name, the tables of the parameter files beside them, and YARN's queues.
 
-    A setting is named `CLASS.NAME`, `queue.QUEUE.NAME`, or `NAME` for every class that has it.
+    A setting is named `JOB.NAME`, `queue.QUEUE.NAME`, or `NAME` for every class that has it.
     """
 
     beside: Settings
@@ -176,7 +176,7 @@ class MixSetup(Setup):
     ) -> tuple[Settings, Overrides]:
         """A class's variables and options.
 
-        What is typed wins over what a file says, and then `CLASS.NAME` over `NAME`.
+        What is typed wins over what a file says, and then `JOB.NAME` over `NAME`.
         """
         known, values, result = self.variable_names[name], dict[str, Value](), overrides
         for from_file in (True, False):
@@ -197,12 +197,12 @@ class MixSetup(Setup):
             return f"{owner} has nothing named {name}", suggest(name, within)
         owners = dict.fromkeys(filter(None, (key.rpartition(".")[0] for key in known)))
         if f"queue.{owner}" in owners:
-            return f"no class is named {owner}", f"did you mean queue.{owner}.{name}?"
+            return f"no job is named {owner}", f"did you mean queue.{owner}.{name}?"
         if not owner.startswith("queue."):
-            return f"no class is named {owner}", suggest(owner, self.classes)
+            return f"no job is named {owner}", suggest(owner, self.classes)
         names = [each.removeprefix("queue.") for each in owners if each not in self.classes]
         queue = owner.removeprefix("queue.")
-        where = "no leaf queue is named" if self.scheduler else "no class is in a queue named"
+        where = "no leaf queue is named" if self.scheduler else "no job is in a queue named"
         return f"{where} {queue}", suggest(queue, names)
 
 
@@ -247,7 +247,7 @@ def require_once(paths: Iterable[Path]) -> None:
     for path, count in Counter(map(os.path.realpath, paths)).items():
         if count > 1:
             remedy = "for two such jobs at once, copy the file; for two users, set its users to 2"
-            raise Source(Path(path).name).error("it is named twice, and is one class", remedy)
+            raise Source(Path(path).name).error("it is named twice, and would run once", remedy)
 
 
 def drawn_mix(path: Path) -> MixSetup | None:

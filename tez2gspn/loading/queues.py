@@ -106,7 +106,7 @@ def _merged(drawn: Iterable[Queue], changes: Changes) -> dict[str, Queue]:
             if ours != theirs and (queue.name, key) not in changes:
                 value = variables.as_number(theirs) if isinstance(theirs, Fraction) else theirs
                 settles = option("values", {f"queue.{queue.name}.{key}": value or "VALUE"})
-                raise queue.source.error(f"its {key} differs between classes", f"add {settles}")
+                raise queue.source.error(f"its {key} differs between the models", f"add {settles}")
     return queues
 
 
@@ -132,7 +132,7 @@ def _sharing_the_rest(
 def _changed(queue: Queue, key: str, value: Value) -> Queue:
     source = replace(value.source, element=f"queue {queue.name}")
     if key == _MASTERS and not 0 <= _read(key, value) <= 1:
-        raise source.error(f"its {key} cannot be {value.text}", "give a share from 0 to 1")
+        raise source.error(f"its {key} cannot be {value.text}", "give a fraction from 0 to 1")
     return replace(queue, source=source, **{SETTINGS[key]: _read(key, value)})
 
 

@@ -88,7 +88,9 @@ class Request:
             remedy = f"add {option('together', True)}, or for logs {option('replay', True)}"
             raise NOWHERE.error(fault, remedy)
         if progress is not None and not callable(progress):
-            raise arguments.wrong("progress", progress, "give a function of a text and a share")
+            raise arguments.wrong(
+                "progress", progress, "give a function of a text and the fraction done"
+            )
         engine = engine_for(arguments.as_text(engine, "engine"), precision, runs, seed)
         if engine not in (*ENGINES, AUTOMATIC):
             raise NOWHERE.error(f"there is no engine {engine}", suggest(engine, ENGINES))

@@ -43,10 +43,15 @@ class Axis:
     option: str | None = None
     per: str = ""
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}, /{self.per}" if self.per else self.name
+
+    def as_typed(self, value: Level) -> Level:
+        return value * TIME.size(self.per) if self.per and not isinstance(value, str) else value
+
     def shown(self, value: Level) -> str:
-        if self.per and not isinstance(value, str):
-            return f"{shown(value * TIME.size(self.per))}/{self.per}"
-        return shown(value)
+        return shown(self.as_typed(value)) + (f"/{self.per}" if self.per else "")
 
     @property
     def is_numeric(self) -> bool:

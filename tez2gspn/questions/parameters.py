@@ -62,7 +62,7 @@ def _variables(member: Member, overrides: Overrides, but: Container[str] = ()) -
 
 def _of_a_mix(setup: MixSetup) -> Iterator[str]:
     yield f'# Settings of {listed(setup.classes)} together. Put a number in place of each "".'
-    yield "# A name above the first table goes to every class."
+    yield "# A name above the first table goes to every job."
     first, *others = setup.classes.values()
     # Classes that are drawn in one file share its hosts and queues, and so their variables.
     common = [
@@ -79,7 +79,11 @@ def _of_a_mix(setup: MixSetup) -> Iterator[str]:
         yield from (f"# {key} = {text}" for key, text in examples.items() if key not in member.uses)
         yield from _variables(member, Overrides(in_mix=True), but=common)
     for queue in setup.queue_names({}):
-        yield from ("", f"# [queue.{_key(queue)}]", "# Shares are in percent of the cluster.")
+        yield from (
+            "",
+            f"# [queue.{_key(queue)}]",
+            "# Capacity and maximum are in percent of the cluster.",
+        )
         yield from ("# capacity = 50", "# maximum = 100", '# ordering = "fifo"', "# jobs = 4")
 
 

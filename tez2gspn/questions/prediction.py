@@ -283,7 +283,7 @@ def path_of(result: Result | JobResult) -> str:
 def require_classes(deadlines: Iterable[Deadline], classes: Collection[str]) -> None:
     for name in sorted({deadline.job for deadline in deadlines} - {"", *classes}):
         remedy = "give one time, with no name" if "" in classes else suggest(name, classes)
-        raise NOWHERE.error(f"a deadline is given for {name}, but no class has that name", remedy)
+        raise NOWHERE.error(f"a deadline is given for {name}, but no job has that name", remedy)
 
 
 def _deadlines(subject: Job | Mix | Net, asked: tuple[Deadline, ...]) -> tuple[Deadline, ...]:

@@ -166,8 +166,8 @@ class Study:
             ):
                 yield source.says(f"{axis.name} has no effect on this job", "vary another variable")
             elif self._is_overruled(number, point):
-                fault = f"{axis.name} has no effect, since each class has a setting of its own"
-                yield source.says(fault, f"leave those out, or vary CLASS.{axis.name}")
+                fault = f"{axis.name} has no effect, since each job has a setting of its own"
+                yield source.says(fault, f"leave those out, or vary JOB.{axis.name}")
             for end in self._ends(number, point) if self.price is not None else ():
                 with suppress(Tez2GspnError):
                     there = self.subject(end)

@@ -9,7 +9,7 @@ from tez2gspn.report.document import Document, Section, Table, Text
 from tez2gspn.support.errors import listed
 from tez2gspn.support.figures import counted, number, rate_unit, time_unit
 
-_HEADINGS = "Model", "Response time", "p95", "Throughput", "Cost", "Deadline"
+_HEADINGS = "Model", "Response time", "p95", "Throughput", "Cost a job", "Deadline"
 
 
 @dataclass

@@ -63,7 +63,7 @@ def loads(run: Prediction) -> Table:
         "Workload": lambda name: wording.workload(classes[name]) if classes else None,
         "Throughput": lambda name: rate.plain(jobs[name].throughput.mean) if repeats else None,
         "Of the cluster": lambda name: _mean(PERCENT, jobs[name].utilization, 2),
-        "A job costs": lambda name: _mean(PLAIN, run.cost(name), 3),
+        "Cost a job": lambda name: _mean(PLAIN, run.cost(name), 3),
     }
     table = _grid("Job", {name: name for name in jobs}, columns)
     return replace(table, left=(0, 1, 2) if run.mix else (0,))

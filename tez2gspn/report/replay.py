@@ -8,7 +8,7 @@ from tez2gspn.questions.prediction import Prediction
 from tez2gspn.questions.replay import Replayed, grouped, means, monthly_cost, replayed
 from tez2gspn.report import wording
 from tez2gspn.report.document import Block, Document, Section, Table, Text
-from tez2gspn.support.figures import PERCENT, counted, number, time_unit
+from tez2gspn.support.figures import PERCENT, counted, priced, time_unit
 
 _MOST_ROWS, _FURTHEST = 24, 10
 
@@ -43,10 +43,11 @@ def lead(run: Prediction) -> list[Block]:
     held = PERCENT.whole((host.memory or host.utilization).mean)
     lines = [
         f"{wording.size_of(run.mix)}.",
-        f"They hold {held} of its memory, over {time_unit(span).plain(span)}.",
+        f"They use {held} of its memory, over {time_unit(span).plain(span)}.",
     ]
     if run.price is not None:
-        lines.append(f"A month of these nodes costs {number(monthly_cost(run.mix, run.price))}.")
+        month = priced(monthly_cost(run.mix, run.price), run.price)
+        lines.append(f"A month of these nodes costs {month}.")
     verdicts = {name: wording.verdict(run, name) for name in run.result.jobs}
     lines += [f"In {name}, the deadline of {said}." for name, said in verdicts.items() if said]
     return [Text(" ".join(lines))]

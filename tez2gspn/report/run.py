@@ -6,7 +6,7 @@ from tez2gspn.questions.prediction import Prediction, path_of
 from tez2gspn.report import grids, replay, wording
 from tez2gspn.report.document import Block, Document, Section, Table, Text
 from tez2gspn.solvers.result import Result
-from tez2gspn.support.figures import PERCENT, PLAIN, number, part_of, rate_unit, time_unit
+from tez2gspn.support.figures import PERCENT, PLAIN, number, part_of, priced, rate_unit, time_unit
 
 _MOST_VERTICES, _OF_A_LARGE_JOB = 14, 8
 _MOST_HOSTS = 8
@@ -60,8 +60,8 @@ def _headline(run: Prediction) -> _Part:
         low, high = (unit.plain(bound, 4) for bound in result.bounds)
         rows.append(("Bounds on one job", f"{low} to {high}, for fixed task times only"))
     rows.append(("Throughput", rate_unit(result.throughput.mean).measure(result.throughput)))
-    if cost := wording.cost(run):
-        rows.append(("Cost of one job", cost))
+    if run.price and (cost := run.cost()):
+        rows.append(("Cost of one job", priced(cost.mean, run.price)))
     if verdict := wording.verdict(run):
         rows.append(("Deadline", verdict))
     if result.outputs:

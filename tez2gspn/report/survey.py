@@ -30,7 +30,7 @@ def document(
             Section(_cut(_changes(survey), few), "What to change", "From each query's latest run."),
         ],
         title=f"The runs of {first}" + f" to {last}" * (first != last),
-        about="Times run from submission, dates are in UTC, and a GB-hour is of memory held.",
+        about="Times run from submission, dates are in UTC, and GB-hours are of memory.",
         warnings=survey.warnings,
     )
 
@@ -112,7 +112,7 @@ def _cut(steps: Sequence[Step], most: int) -> list[Block]:
 
 
 def _held_headings(survey: Survey) -> list[str]:
-    return ["GB-hours", "Share", *(["Cost"] if survey.price else [])]
+    return ["GB-hours", "Of all", *(["Cost"] if survey.price else [])]
 
 
 def _held(survey: Survey, gb_hours: float) -> list[str]:

@@ -84,5 +84,5 @@ def _columns(swept: Sweep) -> dict[str, tuple[str, Unit]]:
     if "" in swept.fastest:
         unit = costs.unit_of(swept.subject)
         shown["core_seconds"] = costs.heading(unit), Unit("", unit.size)
-    shown["cost"] = "Cost", PLAIN
+    shown["cost"] = "Cost a job", PLAIN
     return {name: entry for name, entry in shown.items() if name in figures}

@@ -34,7 +34,7 @@ PATTERN_NAMES = {
     "P14": "failure",
     "P15": "application master",
     "P16": "admission",
-    "P17": "queue shares",
+    "P17": "queue capacities",
     "P18": "ordering",
     "P19": "level",
     "P20": "age",
@@ -105,6 +105,7 @@ def workload(job: Job) -> str:
 
 
 def method(run: Prediction, timed: bool = True) -> str:
+    """A page's is not `timed`, and leaves the ± to its footer."""
     result = run.result
     took = f" in {number(result.solve_seconds, 2)} s" if timed else ""
     if result.engine == "exact":
@@ -114,8 +115,15 @@ def method(run: Prediction, timed: bool = True) -> str:
     noun = "run" if result.deadlock else "timed firing"
     if result.response_time or result.jobs:
         noun = "job"
-    intervals = "; ± is a 95 % interval" if (result.runs or 0) > 1 else ""
+    intervals = "; ± is a 95 % interval" if timed and _shows_intervals(run) else ""
     return f"Simulated {counted(result.runs or 0, noun)}{took}{intervals}."
+
+
+def _shows_intervals(run: Prediction) -> bool:
+    if (run.result.runs or 0) < 2 or (run.mix and run.mix.logged):
+        return False
+    times = [own.response_time for own in run.result.jobs.values() or [run.result]]
+    return any(not time or time.half_width > 1e-9 * time.mean for time in times)
 
 
 def verdict(run: Prediction, name: str = "") -> str | None:
@@ -152,12 +160,6 @@ def outcomes(run: Prediction) -> list[str]:
         for name in run.result.jobs
         if (text := verdict(run, name))
     ]
-
-
-def cost(run: Prediction) -> str | None:
-    if not (found := run.cost()):
-        return None
-    return f"{number(found.mean, 3)}, at {number(run.price or 0)} for a node-hour"
 
 
 def task_seconds(result: Result | JobResult) -> dict[str, float]:

@@ -88,6 +88,11 @@ def rate_unit(per_second: float) -> Unit:
     return Unit("jobs/min", 1 / 60) if per_second >= 1 / 60 else Unit("jobs/h", 1 / 3600)
 
 
+def priced(cost: float, price: float, per: str = "a node-hour") -> str:
+    """Money has the unit of the price that was given, so that stands beside it."""
+    return f"{number(cost, 3)}, at {number(price)} for {per}"
+
+
 def spelt(seconds: float) -> str:
     """A time within a sentence."""
     return f"{seconds:,.0f} s" if seconds >= 10 else f"{seconds:.2g} s"

@@ -134,7 +134,7 @@ class Scheduler:
             for key in ("maximum-am-resource-percent", "user-limit-factor", _MINIMUM)
         )
         if masters and masters.number < 0:
-            raise masters.wrong("give a share from 0 to 1")
+            raise masters.wrong("give a fraction from 0 to 1")
         if factor and factor.number <= 0 and factor.number != -1:
             raise factor.wrong("give a number above 0, or -1 for no limit")
         if minimum and not 0 <= minimum.number <= 100:

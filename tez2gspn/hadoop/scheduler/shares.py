@@ -111,7 +111,7 @@ def _amount(entry: Property, host: Host) -> _Amount:
     resource = "memory" if host.memory else "vcores"
     if not (size := sizes.get(resource) or (host.memory and sizes.get("memory-mb"))):
         limited = "memory" if host.memory else "cores, since it has no memSize"
-        raise entry.wrong(f"give {resource}: shares of {host.name} are counted in {limited}")
+        raise entry.wrong(f"give {resource}: capacities on {host.name} are counted in {limited}")
     match = re.fullmatch(rf"(?!-)({NUMBER})(%|w|[kMGTP]|[KMGTP]i|)", size)
     if not match:
         raise entry.wrong(_FORMS)

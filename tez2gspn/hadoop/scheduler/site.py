@@ -11,7 +11,7 @@ SWITCH = "yarn.resourcemanager.scheduler.monitor.enable"
 PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
 _MINIMUM = "yarn.scheduler.minimum-allocation-mb"
 _Rule = tuple[Callable[[Fraction], bool], str]
-_SHARE: _Rule = lambda number: 0 <= number <= 1, "give a share from 0 to 1"
+_SHARE: _Rule = lambda number: 0 <= number <= 1, "give a fraction from 0 to 1"
 # By key: our name, what our unit is in the file's, and what is in range.
 _SETTINGS: dict[str, tuple[str, int, _Rule]] = {
     "monitoring_interval": ("interval", 1000, (lambda ms: ms > 0, "give milliseconds above 0")),

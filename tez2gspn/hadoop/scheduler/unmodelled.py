@@ -21,7 +21,7 @@ def _unless(*neutral: str) -> Callable[[str], bool]:
 _ON, _SET = _unless("false"), _unless()
 _PREEMPTION = "a queue is helped only up to its capacity, and at the end of the wait"
 _USERS = "all users have the same limits"
-_MAPPING = "each class stays in the queue that it is given"
+_MAPPING = "each job stays in the queue that it is given"
 _HEARTBEAT = "a node grants one container at each heartbeat"
 
 # By the part of the name after the queue's path: when it matters, and what the model does.
@@ -36,12 +36,12 @@ _UNMODELLED: Mapping[str, tuple[Callable[[str], bool], str]] = {
     "user-settings.*.weight": (_unless("1"), _USERS),
     "user.*max-parallel-apps": (_SET, _USERS),
     "priority": (_unless("0"), "the queue that uses least of its capacity goes first"),
-    "ordering-policy.fair.enable-size-based-weight": (_ON, "the job that holds least goes first"),
+    "ordering-policy.fair.enable-size-based-weight": (_ON, "the job that uses least goes first"),
     "default-node-label-expression": (_SET, "a job may use every node"),
     "accessible-node-labels.*.capacity": (_unless("0", "-1"), "a job may use every node"),
     "resource-calculator": (
         lambda text: not text.endswith("DefaultResourceCalculator"),
-        "shares are counted in memory alone, where the host has a limit on it",
+        "capacities are counted in memory alone, where the host has a limit on it",
     ),
     "queue-mappings": (_SET, _MAPPING),
     "yarn.scheduler.queue-placement-rules.app-name": (_SET, _MAPPING),

@@ -20,7 +20,7 @@ from tez2gspn.questions.survey.queries import Query, studied
 from tez2gspn.questions.sweep import workers
 from tez2gspn.solvers.options import Progress, cores, silent
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option
-from tez2gspn.support.figures import PERCENT, counted, number
+from tez2gspn.support.figures import PERCENT, counted, number, priced
 from tez2gspn.support.files import write_whole
 from tez2gspn.support.tables import csv_of
 
@@ -112,8 +112,9 @@ class Survey(Answer):
     @property
     def answer(self) -> str:
         queries = counted(len(self.queries), "query", "queries")
-        cost = f", or {number(self.price * self.gb_hours, 3)} at your price" if self.price else ""
-        held = f"{number(self.gb_hours, 3)} GB-hours{cost}"
+        held = f"{number(self.gb_hours, 3)} GB-hours"
+        if self.price:
+            held += f", which cost {priced(self.price * self.gb_hours, self.price, 'a GB-hour')}"
         text = f"{counted(len(self.runs), 'run')} of {queries} held {held}."
         slower = counted(len(self.slower), "query", "queries") if self.slower else "No query"
         failed = counted(len(self.failed), "run") if self.failed else "no run"
@@ -294,7 +295,7 @@ def _price(queries: Sequence[Query], request: Request) -> tuple[float | None, li
     """A node's price, spread over the memory that it offers."""
     sizes = Counter(run.node_gb for query in queries for run in query.runs if run.node_gb)
     if request.price and not sizes:
-        fault = "no log has a node's memory, so its price cannot be shared out"
+        fault = "no log has a node's memory, so a GB-hour has no price"
         return None, [NOWHERE.says(fault, "multiply the GB-hours by your price for one")]
     return request.price and request.price / sizes.most_common(1)[0][0], []
 

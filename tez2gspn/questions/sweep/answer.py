@@ -18,7 +18,7 @@ from tez2gspn.questions.sweep.journal import Journal
 from tez2gspn.questions.sweep.points import Outcome, solve_points
 from tez2gspn.questions.sweep.rows import Row, balanced, best, columns, excess, row_of
 from tez2gspn.support.errors import NOWHERE, option
-from tez2gspn.support.figures import PERCENT, Unit, number, time_unit
+from tez2gspn.support.figures import PERCENT, Unit, priced, time_unit
 from tez2gspn.support.files import Outputs
 
 _NEAR = 0.1  # a point within this share of the fastest is nearly as good
@@ -80,8 +80,8 @@ class Sweep(Answer):
             return [("*", f"Fastest: {self._told(self.best_row)}"), *knee]
         point, over = self.study.label(self.best_row.point), excess(self.best_row, self.fastest)
         if over < 0.005:
-            return [("*", f"Fastest for every class: {point}.")]
-        fair = f"where no class takes over {PERCENT.whole(over)} longer than at its fastest"
+            return [("*", f"Fastest for every job: {point}.")]
+        fair = f"where no job takes over {PERCENT.whole(over)} longer than at its fastest"
         return [("*", f"Best balance: {point}, {fair}.")] + [
             (" ", f"Fastest for {name}: {self._told(row, name)}")
             for name, row in self.fastest.items()
@@ -93,14 +93,14 @@ class Sweep(Answer):
         return [*own, *self.remarks]
 
     def _told(self, row: Row, name: str | None = None) -> str:
-        costs = "" if name or not row.cost else f" and {self._cost_in_words(row.cost)}"
+        costs = "" if name or not row.cost else f" and {self._cost_in_words(row)}"
         time = self.unit.plain(row.time(name or self.study.classes[0]))
         return f"{self.study.label(row.point)}, with {time}{costs}."
 
-    def _cost_in_words(self, cost: float) -> str:
+    def _cost_in_words(self, row: Row) -> str:
         if price := self.study.price:
-            return f"a cost of {number(cost, 3)} at {number(price)} for a node-hour"
-        return unit_of(self.subject).plain(cost)
+            return f"a cost of {priced(row.cost, price)}"
+        return unit_of(self.study.subject(row.point)).plain(row.cost)
 
 
 def sweep(

@@ -134,7 +134,7 @@ def _by_node(charts: Sequence[tuple[str, str]]) -> Section:
     return Section(
         [Charts(charts)] if charts else [],
         "Task times by node",
-        "Each curve gives the share of a node's tasks that took at most so long, once they had "
+        "Each curve says how many of a node's tasks took at most so long, once they had "
         "their input. A curve far to the right is a slow node. Nodes are numbered in order of "
         "first use.",
     )

@@ -19,13 +19,13 @@ def holders(run: Timeline, names: Sequence[str]) -> Markup:
     held = [100 * run.rewards["jobs", name, "utilization"].round(6) for name in names]
     if len(names) > len(SERIES):
         held[len(SERIES) :] = [np.sum(held[len(SERIES) :], axis=0)]
-        key["all other classes"] = FAINT
+        key["all other jobs"] = FAINT
     base = np.zeros(len(times) - 1)
     for shares, colour in zip(held, key.values(), strict=False):
         base = band(axes, times, base, shares, colour)
     axes.set(xlim=(0, times[-1]), ylim=(0, 100))
     axes.set(xlabel=f"time, {unit.name}", ylabel="% of the cluster")
-    return svg(axes, "Who holds the cluster over time", key)
+    return svg(axes, "Who uses the cluster over time", key)
 
 
 def distributions(histograms: Mapping[str, Spread]) -> Markup:
@@ -44,4 +44,4 @@ def distributions(histograms: Mapping[str, Spread]) -> Markup:
     else:
         axes.set_xlim(left=0)
     axes.set(ylim=(0, 100), xlabel=f"response time, {unit.name}", ylabel="% of jobs ended")
-    return svg(axes, "Distribution of each class's response time", key)
+    return svg(axes, "Distribution of each job's response time", key)

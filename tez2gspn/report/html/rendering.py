@@ -21,7 +21,8 @@ def render(template: str, **values: Any) -> Markup:
 def page(document: Document) -> str:
     signature = f"{SIGNATURE} {version('tez2gspn')}"
     warnings = list(dict.fromkeys(document.warnings))[:_MOST_WARNINGS]
-    return f"{render('page.html', document=document, signature=signature, warnings=warnings)}\n"
+    parts = {"signature": signature, "warnings": warnings, "has_intervals": "±" in repr(document)}
+    return f"{render('page.html', document=document, **parts)}\n"
 
 
 def short(name: str, most: int = 22) -> str:

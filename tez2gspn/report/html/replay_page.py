@@ -31,7 +31,7 @@ def details(run: Prediction, data: ChartData) -> list[Section]:
     span, queues = run.result.makespan.mean, list(run.result.jobs)
     charts = [("Mean time of a run", _times(replay.runs_of(run), span))]
     if data.timeline:
-        charts.append(("Who holds the cluster", mix_charts.holders(data.timeline, queues)))
+        charts.append(("Who uses the cluster", mix_charts.holders(data.timeline, queues)))
     over_time = Section([Charts(charts, pairs=False)], "Over time")
     return [over_time, replay.by_hour(run), replay.furthest(run)]
 

@@ -29,33 +29,35 @@ def searches(sized: Sizing) -> list[Markup]:
     return [_classes(sized, close_up) for close_up in ((False, True) if is_crowded else (False,))]
 
 
-def _value(trial: Trial) -> float:
-    return float(trial.point[0])
+def _values(sized: Sizing) -> _Reading:
+    return lambda trial: float(sized.study.axes[0].as_typed(trial.point[0]))
 
 
 def _solved(sized: Sizing, close_up: bool) -> list[Trial]:
     """All that were solved, or only the dozen that are nearest to the answer."""
-    trials, answer = [t for t in sized.search.trials if t.result], _value(sized.search.answer)
-    nearest = sorted(trials, key=lambda trial: abs(_value(trial) - answer))[:_NEAREST]
-    return sorted(nearest, key=_value) if close_up else thinned(trials, _MOST_POINTS)
+    trials, value = [t for t in sized.search.trials if t.result], _values(sized)
+    answer = value(sized.search.answer)
+    nearest = sorted(trials, key=lambda trial: abs(value(trial) - answer))[:_NEAREST]
+    return sorted(nearest, key=value) if close_up else thinned(trials, _MOST_POINTS)
 
 
 def _line(sized: Sizing, close_up: bool) -> Markup:
     search, axes, trials = sized.search, chart(HALF, 3.2), _solved(sized, close_up)
+    value = _values(sized)
 
     def time(trial: Trial) -> float:
         return trial.times[""] / sized.unit.size
 
     guesses = [] if close_up else thinned([g for g in search.guesses if g.times], _MOST_POINTS)
-    axes.plot(list(map(_value, guesses)), list(map(time, guesses)), color=FAINT, linewidth=1)
+    axes.plot(list(map(value, guesses)), list(map(time, guesses)), color=FAINT, linewidth=1)
     axes.axhline(search.deadlines[""].seconds / sized.unit.size, color=INK, linestyle="--", lw=1)
     for trial in trials if not sized.percentile else ():
         assert trial.result
         assert trial.result.response_time
         width = trial.result.response_time.half_width / sized.unit.size
-        axes.vlines(_value(trial), time(trial) - width, time(trial) + width, color=FAINT, lw=1)
-    _verdicts(axes, trials, _value, time)
-    _ring(axes, _value(search.answer), time(search.answer))
+        axes.vlines(value(trial), time(trial) - width, time(trial) + width, color=FAINT, lw=1)
+    _verdicts(axes, trials, value, time)
+    _ring(axes, value(search.answer), time(search.answer))
     _label(axes, sized, [*guesses, *trials], close_up)
     key = _KEY | {"deadline": INK} | ({"fluid engine": FAINT} if guesses else {})
     return svg(axes, "The values that were tried", key)
@@ -64,12 +66,13 @@ def _line(sized: Sizing, close_up: bool) -> Markup:
 def _classes(sized: Sizing, close_up: bool) -> Markup:
     """A curve for each class, with its deadline dashed in the same colour."""
     search, axes, trials = sized.search, chart(HALF, 3.2), _solved(sized, close_up)
+    value = _values(sized)
     key, size = dict(zip(search.deadlines, cycle(SERIES), strict=False)), sized.unit.size
     for name, colour in key.items():
         times = [trial.times[name] / size for trial in trials]
-        axes.plot(list(map(_value, trials)), times, "o-", color=colour, markersize=3, lw=1)
+        axes.plot(list(map(value, trials)), times, "o-", color=colour, markersize=3, lw=1)
         axes.axhline(search.deadlines[name].seconds / size, color=colour, linestyle="--", lw=1)
-        _ring(axes, _value(search.answer), search.answer.times[name] / size)
+        _ring(axes, value(search.answer), search.answer.times[name] / size)
     _label(axes, sized, trials, close_up)
     return svg(axes, "The values that were tried", key)
 
@@ -113,9 +116,9 @@ def _ring(axes: Any, x: float, y: float) -> None:
 
 
 def _label(axes: Any, sized: Sizing, trials: Sequence[Trial], close_up: bool) -> None:
-    unit, values = sized.unit, list(map(_value, trials))
+    unit, values = sized.unit, list(map(_values(sized), trials))
     axes.set(
-        xlabel=short(sized.study.axes[0].name, 40),
+        xlabel=short(sized.study.axes[0].title, 40),
         ylabel=f"{sized.statistic} response time, {unit.name}",
     )
     if close_up:

@@ -35,7 +35,7 @@ def _by_length(swept: Sweep) -> list[int]:
 
 
 def _position(axis: Axis, value: Level) -> float:
-    return axis.values.index(value) if isinstance(value, str) else float(value)
+    return axis.values.index(value) if isinstance(value, str) else float(axis.as_typed(value))
 
 
 def curves(swept: Sweep, figure: str, owners: list[str]) -> Markup:
@@ -66,7 +66,7 @@ def curves(swept: Sweep, figure: str, owners: list[str]) -> Markup:
             if marked and (height := marked.figures.get(column(figure, owner))):
                 where = _position(axis, marked.point[along]), height / size
                 axes.plot(*where, marker, color=INK, markeredgecolor=PAPER, markersize=12)
-    axes.set(xlabel=short(axis.name, 40), ylabel=label)
+    axes.set(xlabel=short(axis.title, 40), ylabel=label)
     if axis.is_numeric:
         whole_ticks(axes.xaxis, x)
     else:
@@ -88,13 +88,13 @@ def _series(swept: Sweep, along: int) -> dict[str, list[Row]]:
     for row in sorted(swept.points, key=lambda row: _position(axes[along], row.point[along])):
         series[setting(row)].append(row)
     chosen = sorted({*thinned(sorted(series), len(SERIES) - 1), setting(swept.best_row)})
-    names = [short(axes[n].name, 32 // len(others)) for n in others]
-    return {
-        ", ".join(f"{n} = {shown(v)}" for n, v in zip(names, values, strict=True)): thinned(
-            series[values], 600
-        )
-        for values in chosen
-    }
+
+    def label(values: Point) -> str:
+        most = max(32 // len(others), 8) if others else 0
+        pairs = ((axes[n], value) for n, value in zip(others, values, strict=True))
+        return ", ".join(f"{short(axis.name, most)} = {axis.shown(v)}" for axis, v in pairs)
+
+    return {label(values): thinned(series[values], 600) for values in chosen}
 
 
 def heat_map(swept: Sweep, owner: str) -> Markup:
@@ -123,9 +123,9 @@ def heat_map(swept: Sweep, owner: str) -> Markup:
     corners = left + np.array([0, 1, 1, 0]), bottom + np.array([0, 0, 1, 1])
     axes.fill(*corners, fill=False, ec=SERIES[3], lw=2, clip_on=False)
     for axis, side, some in zip((axes.xaxis, axes.yaxis), sides, (xs, ys), strict=True):
-        ticks = list(some)[:: len(some) // 13 + 1]
-        axis.set_ticks([some[v] + 0.5 for v in ticks], [short(shown(v), 12) for v in ticks])
-        axis.set_label_text(short(swept.study.axes[side].name, 40))
+        ticks, varied = list(some)[:: len(some) // 13 + 1], swept.study.axes[side]
+        axis.set_ticks([some[v] + 0.5 for v in ticks], [short(varied.shown(v), 12) for v in ticks])
+        axis.set_label_text(short(varied.name, 40))
     axes.grid(False)
     return svg(axes, "Heat map of the response time")
 
