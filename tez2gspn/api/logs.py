@@ -59,19 +59,7 @@ def import_log(
         precision, runs, max_seconds, seed, threads: As for `solve`.
         progress: Called with a text, and the share that is done or None.
     """
-    request = Request.of(
-        as_paths(logs, "logs"),
-        dag=dag,
-        partial=partial,
-        names=names,
-        html=html,
-        precision=precision,
-        runs=runs,
-        max_seconds=max_seconds,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    request = Request.of_call(as_paths(logs, "logs"), locals())
     name, force = as_text(name, "name"), as_flag(force, "force")
     return ask(lambda asked: imports.import_logs(asked, output, name, force), request)
 
@@ -122,31 +110,7 @@ def advise(  # type: ignore[misc]
         html: Write a report to this file.
         unfold, precision, runs, max_seconds, seed, threads, progress: As for `solve`.
     """
-    request = Request.of(
-        as_paths(paths, "paths"),
-        values,
-        params=params,
-        scenario=scenario,
-        dag=dag,
-        partial=partial,
-        names=names,
-        replay=replay,
-        queues=queues,
-        cv=cv,
-        with_am=with_am,
-        users=users,
-        think=think,
-        arrival_rate=arrival_rate,
-        unfold=unfold,
-        price=price,
-        html=html,
-        precision=precision,
-        runs=runs,
-        max_seconds=max_seconds,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    request = Request.of_call(as_paths(paths, "paths"), locals())
     return ask(queue_advice.advise, request) if request.replay else ask(advice.advise, request)
 
 
@@ -174,18 +138,7 @@ def compare(
         html: Write a report to this file.
         precision, runs, max_seconds, seed, threads, progress: As for `solve`.
     """
-    request = Request.of(
-        [as_path(old, "old"), as_path(new, "new")],
-        dag=dag,
-        names=names,
-        html=html,
-        precision=precision,
-        runs=runs,
-        max_seconds=max_seconds,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    request = Request.of_call([as_path(old, "old"), as_path(new, "new")], locals())
     return ask(comparison.compare, request)
 
 
@@ -217,16 +170,7 @@ def survey(
         names: As for `import_log`.
         runs, seed, threads, progress: As for `solve`.
     """
-    request = Request.of(
-        as_paths(logs, "logs"),
-        price=price,
-        html=html,
-        names=names,
-        runs=runs,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    request = Request.of_call(as_paths(logs, "logs"), locals())
     period, table = surveys.Period.of(since, until), as_file(csv, "csv")
     gate = as_share(fail_if_slower, "fail_if_slower")
     return ask(lambda asked: surveys.survey(asked, period, table, gate), request)

@@ -65,24 +65,7 @@ def load(  # type: ignore[misc]
         queues: YARN's capacity-scheduler.xml, or a list of that and its yarn-site.xml.
         dag, partial, names: For logs, as for `import_log`.
     """
-    request = Request.of(
-        arguments.as_paths(path),
-        values,
-        params=params,
-        scenario=scenario,
-        cv=cv,
-        with_am=with_am,
-        users=users,
-        think=think,
-        arrival_rate=arrival_rate,
-        together=together,
-        replay=replay,
-        queues=queues,
-        dag=dag,
-        partial=partial,
-        names=names,
-    )
-    return _subject(request)
+    return _subject(Request.of_call(arguments.as_paths(path), locals()))
 
 
 OF_LOADING = tuple(load.__kwdefaults__ or ())
@@ -133,16 +116,7 @@ def params(
     Args:
         path, scenario, together, queues, dag, partial, names: As for `load`.
     """
-    request = Request.of(
-        arguments.as_paths(path),
-        scenario=scenario,
-        together=together,
-        queues=queues,
-        dag=dag,
-        partial=partial,
-        names=names,
-    )
-    return parameter_file(request)
+    return parameter_file(Request.of_call(arguments.as_paths(path), locals()))
 
 
 def save(job: Job, path: File, *, force: bool = False) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The public functions that solve: once, over a grid of values, or until a deadline is met."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -72,20 +73,7 @@ def solve(
         ]
     elif html is not None:
         raise subject.source.error("a net has no HTML report", "solve the job or the mix")
-    request = Request.of(
-        files,
-        engine=engine,
-        precision=precision,
-        runs=runs,
-        max_seconds=max_seconds,
-        seed=seed,
-        threads=threads,
-        max_states=max_states,
-        unfold=unfold,
-        deadline=deadline,
-        price=price,
-        html=html,
-    )
+    request = Request.of_call(files, locals())
     run = ask(lambda asked: predict(problem, subject.source.file, asked), request)
     return replace(run.result, notes=tuple(run.notes))
 
@@ -119,21 +107,17 @@ def sweep(
             and `html`, as for `solve`.
     """
     request, file = _request(path, values, options), arguments.as_file(csv, "csv")
-    resume, scheduler = (
-        arguments.as_flag(resume, "resume"),
-        arguments.as_text(scheduler, "scheduler"),
-    )
+    resume, table = arguments.as_flag(resume, "resume"), arguments.as_file(points, "points")
+    scheduler = arguments.as_text(scheduler, "scheduler")
 
     def require_a_point(swept: Sweep) -> None:
         if not swept.best:
             raise Tez2GspnError(NOWHERE.says("no point could run"), swept.points[-1].error)
 
-    table = arguments.as_file(points, "points")
-    return ask(
-        lambda r: sweeps.sweep(r, vary, file, resume, scheduler, points=table),
-        request,
-        require_a_point,
+    question = partial(
+        sweeps.sweep, vary=vary, csv=file, resume=resume, scheduler=scheduler, points=table
     )
+    return ask(question, request, require_a_point)
 
 
 def size(

@@ -135,11 +135,9 @@ def survey(paths: tuple[Path, ...], csv: Path | None, as_json: bool, **given: An
     from tez2gspn.questions.survey import answer
     from tez2gspn.report.survey import document
 
-    try:
+    with options.as_usage():
         period = answer.Period.of(given.pop("since"), given.pop("until"))
         gate = as_share(given.pop("fail_if_slower"), "fail_if_slower")
-    except Tez2GspnError as error:
-        raise click.UsageError(str(error)) from None
     question = partial(answer.survey, period=period, csv=csv, gate=gate, may_spawn=True)
     if not _answer(question, document, options.request(paths, given), paths[0], as_json).passed:
         console.fail([f"a query has become at least {100 * (gate or 0):g} % slower"])

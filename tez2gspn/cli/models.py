@@ -13,7 +13,6 @@ from tez2gspn.cli.failures import Warnings, each
 from tez2gspn.loading.batch import Batch, Entry
 from tez2gspn.questions import records
 from tez2gspn.questions.parameters import parameter_file
-from tez2gspn.questions.prediction import Prediction
 from tez2gspn.report import wording
 from tez2gspn.report.batch import Overview
 from tez2gspn.report.run import document
@@ -64,8 +63,10 @@ def run(
             overview.add(entry.label, solved)
             console.show(document(solved, with_notes=False))
             console.say("")
+        elif as_json:
+            console.emit(records.record(solved))
         else:
-            present(solved, as_json)
+            console.show(document(solved))
 
     def close() -> None:
         warnings.close()
@@ -73,15 +74,6 @@ def run(
             console.show(overview.document([entry.label for entry in batch.entries]))
 
     each(batch, predict, as_json, close)
-
-
-def present(run: Prediction, as_json: bool, gap: bool = False) -> None:
-    if as_json:
-        console.emit(records.record(run))
-        return
-    console.show(document(run))
-    if gap:
-        console.say("")
 
 
 @click.command()

@@ -10,18 +10,24 @@ from tez2gspn.api import nets
 from tez2gspn.api.batch import Conversions
 from tez2gspn.cli import console, options
 from tez2gspn.cli.failures import Warnings, each
-from tez2gspn.cli.models import present
 from tez2gspn.loading.batch import Batch, Entry
-from tez2gspn.questions import inspection
+from tez2gspn.questions import inspection, records
 from tez2gspn.questions.prediction import predict
-from tez2gspn.questions.records import net_size
-from tez2gspn.report.inspection import document
+from tez2gspn.report import inspection as inspection_report
+from tez2gspn.report import run as run_report
+from tez2gspn.report.document import Document
 
 _WHICH_FORMAT = (
     "Other tools take no timing or inhibitor arcs from plain PNML: use --to pnpro for Storm and "
     "GreatSPN's editor, greatspn for its simulators, pipe for PIPE, line for LINE."
 )
 _net = click.option("--net", metavar="NAME", help="The net, where a file has several.")
+
+
+def _show(document: Document, entry: Entry, batch: Batch) -> None:
+    console.show(document)
+    if entry is not batch.entries[-1]:
+        console.say("")
 
 
 @click.command()
@@ -55,7 +61,10 @@ def convert(
         told.tell(entry, warnings)
         query = nets.storm_query(net) if conversions.to == "pnpro" else None
         if as_json:
-            wrote = {"net": {"file": str(files[0]), **net_size(net)}, "files": [*map(str, files)]}
+            wrote = {
+                "net": {"file": str(files[0]), **records.net_size(net)},
+                "files": [*map(str, files)],
+            }
             wrote |= {"query": query} if query else {}
             warnings = *subject.warnings, *warnings
             console.emit({"model": entry.label, **wrote, "warnings": warnings})
@@ -95,7 +104,10 @@ def solve(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         case = entry.case(request)
         solved = predict(nets.problem_of(case.subject), case.label, request)
         console.warn(solved.result.warnings)
-        present(solved, as_json, gap=entry is not batch.entries[-1])
+        if as_json:
+            console.emit(records.record(solved))
+        else:
+            _show(run_report.document(solved), entry, batch)
 
     each(batch, work, as_json)
 
@@ -125,9 +137,7 @@ def inspect(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         console.warn(found.warnings)
         if as_json:
             console.emit(found.record())
-            return
-        console.show(document(found))
-        if entry is not batch.entries[-1]:
-            console.say("")
+        else:
+            _show(inspection_report.document(found), entry, batch)
 
     each(batch, work, as_json)

@@ -1,7 +1,8 @@
 """Options that mean the same in every command."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,14 +20,21 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wrong with a file
 
 
-def _time(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+@contextmanager
+def as_usage() -> Iterator[None]:
+    """An error in the block is wrong usage, which has its own exit status."""
     try:
-        return None if text is None else arguments.as_seconds(text, option.name or "")
+        yield
     except Tez2GspnError as error:
         raise click.UsageError(str(error)) from None
 
 
-def assignments(
+def _time(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    with as_usage():
+        return None if text is None else arguments.as_seconds(text, option.name or "")
+
+
+def _assignments(
     context: click.Context, option: click.Parameter, texts: tuple[str, ...]
 ) -> dict[str, str]:
     matches = [
@@ -55,7 +63,7 @@ html = option("--html", metavar="FILE", type=PATH, help=HTML_HELP)
 output = option("-o", "--output", metavar="PATH",
                 help="The file, or a folder for several.  [default: beside MODEL]")  # fmt: skip
 values = _all(
-    option("--set", "sets", metavar="NAME=VALUE", multiple=True, callback=assignments,
+    option("--set", "values", metavar="NAME=VALUE", multiple=True, callback=_assignments,
            help="Give a variable or an ELEMENT.TAG its value. Repeat it for more."),
     option("--params", metavar="FILE", type=PATH, help="Read variables from a TOML file."),
 )  # fmt: skip
@@ -136,39 +144,23 @@ deadline = option(
 
 def request(paths: Iterable[Path], given: dict[str, Any]) -> Request:
     """The shared options of a command. A value out of range is wrong usage."""
-    keywords = {"values" if name == "sets" else name: value for name, value in given.items()}
-    try:
-        return Request.of(list(paths), watch=console.progress, **keywords)
-    except Tez2GspnError as error:
-        raise click.UsageError(str(error)) from None
+    with as_usage():
+        return Request.of(list(paths), watch=console.progress, **given)
 
 
 def of_one(paths: Sequence[Path], given: dict[str, Any]) -> Request:
     """The request of a command that answers for one job or one mix."""
-    if (
-        len(paths) > 1
-        and not (given["together"] or given["replay"])
-        and not any(map(is_log, paths))
-    ):
+    is_mix = given["together"] or given["replay"]
+    if len(paths) > 1 and not is_mix and not any(map(is_log, paths)):
         raise click.UsageError("name one model, or add --together to run them side by side")
     return request(paths, given)
 
 
 # The order of shared options in --help, after those of the command itself.
 _ORDER = (
-    *("sets", "params", "deadline", "price", "html", "as_json", "output", "no_pnml"),
-    *(
-        "users",
-        "think",
-        "arrival_rate",
-        "together",
-        "replay",
-        "queues",
-        "cv",
-        "with_am",
-        "scenario",
-    ),
-    *("dag", "partial", "names"),
+    *("values", "params", "deadline", "price", "html", "as_json", "output", "no_pnml"),
+    *("users", "think", "arrival_rate", "together", "replay", "queues", "cv", "with_am"),
+    *("scenario", "dag", "partial", "names"),
     *("engine", "precision", "runs", "max_seconds", "seed", "threads", "max_states", "unfold"),
 )
 

@@ -8,6 +8,7 @@ import click
 from tez2gspn.api.asking import ask
 from tez2gspn.cli import console, options
 from tez2gspn.cli.failures import alone
+from tez2gspn.loading.request import Request
 from tez2gspn.questions.sizing import answer as sizings
 from tez2gspn.questions.study import Study
 from tez2gspn.questions.sweep import answer as sweeps
@@ -75,17 +76,15 @@ def sweep(
         if not as_json:
             console.show(sweep_report.document(swept))
         if not swept.best:
-            console.fail(
-                [Source(request.label).says("no point could run", "see each row's reason")]
-            )
+            failure = Source(request.label).says("no point could run", "see each row's reason")
+            console.fail([failure])
             raise click.exceptions.Exit(1)
 
+    def question(asked: Request) -> sweeps.Sweep:
+        return sweeps.sweep(asked, vary, csv, resume, scheduler, each, True, points)
+
     with alone(request.label, as_json):
-        ask(
-            lambda r: sweeps.sweep(r, vary, csv, resume, scheduler, each, True, points),
-            request,
-            tell,
-        )
+        ask(question, request, tell)
     console.wrote(html)
 
 

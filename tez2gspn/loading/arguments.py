@@ -128,9 +128,8 @@ def as_moment(value: object, name: str, otherwise: float, end_of_day: bool = Fal
     except ValueError:
         raise wrong(name, value, "give a date such as 2026-12-24, or 2026-12-24T18:00") from None
     is_a_day = len(text) <= len("2026-12-24")
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + 86_400 * (
-        end_of_day and is_a_day
-    )
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds + 86_400 if end_of_day and is_a_day else seconds
 
 
 def as_share(value: object, name: str) -> float | None:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -38,10 +39,10 @@ def apart(paths: Sequence[Path], request: Request) -> list[Member]:
     with request.watch() as progress:
         progress("reading the log", None)
         found = importing.import_apart(paths, request.dags, request.partial, problems)
-    members: list[Member] = []
+    members, jobs_in = list[Member](), Counter(path for path, _ in found)
     for path, imported in found:
         file = Path(source_of(path).file)
-        if os.path.isdir(path) and sum(path == other for other, _ in found) > 1:
+        if os.path.isdir(path) and jobs_in[path] > 1:
             file = path / imported.dags[0]
         if not members:
             imported = replace(imported, warnings=(*problems.warnings, *imported.warnings))

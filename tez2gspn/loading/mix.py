@@ -70,20 +70,20 @@ class MixSetup(Setup):
     def queue_names(self, settings: Settings) -> list[str]:
         """The queues that a file has, or that a class is submitted to."""
         if self.scheduler:
-            return self._placed(self.scheduler, settings)[0].names
+            return list(self.placed(settings).leaves)
         drawn = [queue.name for member in self.classes.values() for queue in member.model.queues]
         return list(dict.fromkeys([*drawn, *self.queues_in_use(settings)]))
 
     def placed(self, settings: Settings) -> Scheduler:
         """YARN's files, with the leaves that the classes make it create."""
         assert self.scheduler
-        return self._placed(self.scheduler, settings)[0]
+        return self.scheduler.placed(self._wishes(settings))[0]
 
     def queues_in_use(self, settings: Settings) -> list[str]:
+        wishes = self._wishes(settings)
         if self.scheduler:
-            chosen = self._placed(self.scheduler, settings)[1].values()
-            return list(dict.fromkeys(chosen))
-        return list(dict.fromkeys(queue for queue, _ in self._wishes(settings).values()))
+            return list(dict.fromkeys(self.scheduler.placed(wishes)[1].values()))
+        return list(dict.fromkeys(queue for queue, _ in wishes.values()))
 
     def _wishes(self, settings: Settings) -> dict[str, tuple[str, str]]:
         """Each class's queue and user, and then the queues that a study tries."""
@@ -93,9 +93,6 @@ class MixSetup(Setup):
             user = options.user or member.drawn_user or name
             wishes[name] = options.queue or member.drawn_queue, user
         return wishes | {f" {queue}": (queue, queue) for queue in self.more_queues}
-
-    def _placed(self, scheduler: Scheduler, settings: Settings) -> tuple[Scheduler, dict[str, str]]:
-        return scheduler.placed(self._wishes(settings))
 
     def names(self, settings: Settings) -> list[str]:
         own = {name: (*known, *classes.OPTIONS) for name, known in self.variable_names.items()}
@@ -108,7 +105,7 @@ class MixSetup(Setup):
     def require_known(self, settings: Settings) -> None:
         problems, known = Problems(), self.names(settings)
         refuse_mistaken(settings, every := set(known), self.classes.values())
-        scheduler = self.scheduler and self._placed(self.scheduler, settings)[0]
+        scheduler = self.scheduler and self.placed(settings)
         for key, value in settings.items():
             owner, dot, name = key.rpartition(".")
             if owner not in self.classes and owner.startswith("queue.") and scheduler:

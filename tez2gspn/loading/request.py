@@ -1,12 +1,12 @@
 """What was asked, by the command line or by a program. It is checked here, once."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from tez2gspn.loading import arguments
 from tez2gspn.loading.arguments import Dags, Deadlines, File, Files, Rate, Time, Values
@@ -130,6 +130,12 @@ class Request:
             arguments.as_file(html, "html"),
             watch or (lambda: nullcontext(progress or silent)),
         )
+
+    @classmethod
+    def of_call(cls, paths: list[Path], given: Mapping[str, Any]) -> Self:
+        """From the `locals()` of a public function, of which it takes those that `of` has."""
+        shared = {"values", *(cls.of.__kwdefaults__ or ())}
+        return cls.of(paths, **{name: value for name, value in given.items() if name in shared})
 
     @property
     def label(self) -> str:

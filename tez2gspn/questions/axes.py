@@ -72,17 +72,14 @@ def plain(value: Level) -> float | str:
     return value if isinstance(value, str) else variables.as_number(value)
 
 
-def words_in(name: str, text: str) -> list[str]:
-    """The values, if the name is one that takes words in a mix."""
-    owner, _, key = name.rpartition(".")
-    takes_words = key in classes.WORDS or (key == "ordering" and owner.startswith("queue."))
-    return [item.strip() for item in items_of(text) if takes_words and item.strip()]
+def words_in(text: str) -> list[str]:
+    return [item.strip() for item in items_of(text) if item.strip()]
 
 
 def takes_words(setup: Setup, name: str) -> bool:
-    if is_like_a_tag(name) and name.rpartition(".")[2] in WORDS:
-        return True
-    return "" not in setup.classes and bool(words_in(name, "word"))
+    owner, _, key = name.rpartition(".")
+    of_a_mix = key in classes.WORDS or (key == "ordering" and owner.startswith("queue."))
+    return (is_like_a_tag(name) and key in WORDS) or (of_a_mix and "" not in setup.classes)
 
 
 def is_like_a_tag(name: str) -> bool:
@@ -119,7 +116,7 @@ def axes_of(setup: Setup, settings: Settings, wanted: Mapping[str, str]) -> tupl
         if not text and name not in declared:
             raise _source().error(f"{name} has no values", f"after {name}=, {FORMS}")
         with _reading(name, text):
-            words = [w.strip() for w in items_of(text) if w.strip() and takes_words(setup, name)]
+            words = words_in(text) if takes_words(setup, name) else []
             items = (range_of(item, unit_reader(name, text)) for item in items_of(text))
             parts[name] = words or (list(items) if text else declared[name])
     counts = (sum(p.count if isinstance(p, Range) else 1 for p in each) for each in parts.values())

@@ -8,6 +8,7 @@ from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix, jobs_of
 from tez2gspn.metamodels.net import Net
 from tez2gspn.questions.prediction import Prediction, time_left
+from tez2gspn.questions.study import results_of
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Result, Spread
@@ -48,15 +49,12 @@ def chart_data(run: Prediction, options: Options, unfold: bool = False) -> Chart
     typical = None
     with suppress(OutOfTimeError):
         typical = typical_run(replayed, options) if replayed and small else None
-    has_all = all(each.distribution for each in result.jobs.values() or [result])
+    has_all = all(each.distribution for each in results_of(result).values())
     if result.engine == "exact" and net and not has_all:
         with suppress(Tez2GspnError):
-            result = solve(
-                Problem(net), "sim", replace(options, max_seconds=min(options.max_seconds, 5))
-            )
-    measured = {name: job._histogram for name, job in result.jobs.items()} or {
-        "": result._histogram
-    }
+            brief = replace(options, max_seconds=min(options.max_seconds, 5))
+            result = solve(Problem(net), "sim", brief)
+    measured = {name: own._histogram for name, own in results_of(result).items()}
     histograms = {name: histogram for name, histogram in measured.items() if histogram}
     return ChartData(net, typical, histograms, waves)
 

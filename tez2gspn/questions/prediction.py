@@ -34,11 +34,9 @@ _NARROW = 0.03
 def notes_on(subject: Job | Mix, engine: str) -> list[str]:
     """What a reader should know of the model itself."""
     jobs = jobs_of(subject).values()
-    notes = (
-        [*subject.notes, *_user_limits(subject), *_master_limits(subject)]
-        if isinstance(subject, Mix)
-        else []
-    )
+    notes = []
+    if isinstance(subject, Mix):
+        notes = [*subject.notes, *_user_limits(subject), *_master_limits(subject)]
     if engine != "fluid" and all(job.all_exponential for job in jobs):
         notes.append(
             "All task times are exponential, which overestimates real runs; "

@@ -1,15 +1,14 @@
 """Holds a replay's runs against their logs."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.questions.costs import nodes_of
 from tez2gspn.solvers.result import Result
+from tez2gspn.support.tables import grouped as grouped
 
-_Key = TypeVar("_Key")
 _HOURS_IN_A_MONTH = 730
 
 
@@ -36,15 +35,6 @@ def replayed(mix: Mix, result: Result) -> list[Replayed]:
         )
         for name, logged in mix.logged.items()
     ]
-
-
-def grouped(
-    runs: Iterable[Replayed], key: Callable[[Replayed], _Key]
-) -> dict[_Key, list[Replayed]]:
-    groups = defaultdict(list)
-    for run in runs:
-        groups[key(run)].append(run)
-    return dict(groups)
 
 
 def means(runs: Sequence[Replayed]) -> tuple[float, float]:

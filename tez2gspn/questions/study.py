@@ -19,19 +19,8 @@ from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.profiles.vsl import variables
-from tez2gspn.questions import costs
-from tez2gspn.questions.axes import (
-    LABEL,
-    Axis,
-    Level,
-    Vary,
-    as_texts,
-    axes_of,
-    is_like_a_tag,
-    plain,
-    spelt,
-    words_in,
-)
+from tez2gspn.questions import axes, costs
+from tez2gspn.questions.axes import LABEL, Axis, Level, Vary, is_like_a_tag, plain, spelt
 from tez2gspn.questions.cases import read_cases
 from tez2gspn.questions.costs import core_seconds, cores_of, nodes_of
 from tez2gspn.solvers.engines import Problem, solve
@@ -63,17 +52,18 @@ class Study:
 
     @classmethod
     def of(cls, request: Request, vary: Vary | None, table: Path | None = None) -> Self:
-        wanted, settings = as_texts(vary), request.settings
+        wanted, settings = axes.as_texts(vary), request.settings
         setup = open_setup(request, wanted)
         if isinstance(setup, MixSetup):
             if request.engine == "fluid":
                 fault = "the fluid engine runs one job at a time, not a mix"
                 raise Source(setup.label).error(fault, f"use {option('engine', 'sim')} or exact")
-            for name in (n for n in wanted if request.replay and n.rpartition(".")[2] == "queue"):
-                fault = f"a replay is measured by queue, so {name} cannot be varied"
+            queues = [name for name in wanted if name.rpartition(".")[2] == "queue"]
+            if queues and request.replay:
+                fault = f"a replay is measured by queue, so {queues[0]} cannot be varied"
                 raise Source(option("vary")).error(fault, f"give it with {option('values')}")
-            tried = (words_in(n, text) for n, text in wanted.items() if n.endswith("queue"))
-            setup = replace(setup, more_queues=tuple(name for some in tried for name in some))
+            tried = (queue for name in queues for queue in axes.words_in(wanted[name]))
+            setup = replace(setup, more_queues=tuple(tried))
         setup.require_known(setup.untagged(settings))
         columns, cases = read_cases(table, setup, settings) if table else ((), ((),))
         for name in (axis.name for axis in columns if axis.name in wanted):
@@ -82,7 +72,7 @@ class Study:
             setup,
             settings,
             request.overrides,
-            columns + (axes_of(setup, settings, wanted) if wanted or not table else ()),
+            columns + (axes.axes_of(setup, settings, wanted) if wanted or not table else ()),
             "sim" if request.engine == AUTOMATIC else request.engine,
             request.unfold,
             replace(request.options, deadlines=()),
@@ -90,9 +80,8 @@ class Study:
             cases,
         )
         if study.size > limits.POINTS:
-            raise Source(str(table)).error(
-                f"there are more than {limits.POINTS:,} points", "vary less"
-            )
+            fault = f"there are more than {limits.POINTS:,} points"
+            raise Source(str(table)).error(fault, "vary less")
         return study
 
     @property
@@ -161,9 +150,8 @@ class Study:
         for number, axis in enumerate(self.axes):
             if axis.name.startswith(LABEL):
                 continue
-            if not (
-                self._acts(number, point) if is_like_a_tag(axis.name) else self._is_used(axis, here)
-            ):
+            is_tag = is_like_a_tag(axis.name)
+            if not (self._acts(number, point) if is_tag else self._is_used(axis, here)):
                 yield source.says(f"{axis.name} has no effect on this job", "vary another variable")
             elif self._is_overruled(number, point):
                 fault = f"{axis.name} has no effect, since each job has a setting of its own"

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from statistics import quantiles
 
 from tez2gspn.questions.prediction import Prediction
-from tez2gspn.questions.replay import Replayed, grouped, means, monthly_cost, replayed
+from tez2gspn.questions.replay import Replayed, means, monthly_cost, replayed
 from tez2gspn.report import wording
 from tez2gspn.report.document import Block, Document, Section, Table, Text
 from tez2gspn.support.figures import PERCENT, counted, priced, time_unit
+from tez2gspn.support.tables import grouped
 
 _MOST_ROWS, _FURTHEST = 24, 10
 

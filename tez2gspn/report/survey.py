@@ -1,6 +1,5 @@
 """The document of a survey: one screen in a terminal, and more rows on a page."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from tez2gspn.questions.survey.answer import Survey, moment
@@ -8,6 +7,7 @@ from tez2gspn.questions.survey.queries import Query
 from tez2gspn.report.document import Block, Document, Section, Step, Table, Text
 from tez2gspn.support.errors import listed
 from tez2gspn.support.figures import PERCENT, counted, number, sentence, time_unit
+from tez2gspn.support.tables import grouped
 
 _TITLE = 40
 
@@ -72,10 +72,7 @@ def _slower(query: Query) -> Step:
 
 
 def _failures(survey: Survey) -> list[Step]:
-    by_query = defaultdict(list)
-    for run in survey.failed:
-        by_query[run.query].append(run)
-    steps = []
+    by_query, steps = grouped(survey.failed, lambda run: run.query), []
     for query in (query for query in survey.queries if query.id in by_query):
         runs = by_query[query.id]
         last, dags = runs[-1], listed((run.dag for run in reversed(runs)), 1)

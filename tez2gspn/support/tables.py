@@ -1,10 +1,21 @@
-"""Writes CSV in which text stays text."""
+"""Rows: grouping them, and writing them as CSV in which text stays text."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from tez2gspn.support.names import printable
+
+_Row = TypeVar("_Row")
+_Key = TypeVar("_Key")
+
+
+def grouped(rows: Iterable[_Row], key: Callable[[_Row], _Key]) -> dict[_Key, list[_Row]]:
+    groups: dict[_Key, list[_Row]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
 
 
 def inert(text: str) -> str:

@@ -103,9 +103,8 @@ def _of_setting(key: str, entry: Property) -> Iterator[Message]:
         yield entry.source.says("no parent lists this queue, so it is ignored")
     elif not any(fnmatchcase(key.partition(".")[2], p) for p in (*_UNMODELLED, *_HARMLESS)):
         near = nearest(key, _MODELLED, 0.8)
-        yield entry.source.says(
-            "it is unknown, and ignored", (near and f"did you mean {near}?") or ""
-        )
+        remedy = f"did you mean {near}?" if near else ""
+        yield entry.source.says("it is unknown, and ignored", remedy)
 
 
 def _of_preemption_within(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:

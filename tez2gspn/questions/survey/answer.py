@@ -1,8 +1,8 @@
 """A survey, from its request to its answer."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from tez2gspn.solvers.options import Progress, cores, silent
 from tez2gspn.support.errors import NOWHERE, Message, Source, Tez2GspnError, listed, option
 from tez2gspn.support.figures import PERCENT, counted, number, priced
 from tez2gspn.support.files import write_whole
-from tez2gspn.support.tables import csv_of
+from tez2gspn.support.tables import csv_of, grouped
 
 _COSTLY = 0.01  # a query that held less of the memory gets no advice
 _MOST_ADVISED = 12
@@ -105,7 +105,7 @@ class Survey(Answer):
                 sum(r.gb_hours for r in runs),
                 sum(r.waited for r in runs) / len(runs),
             )
-            for name, runs in _grouped(self.runs, lambda run: getattr(run, key)).items()
+            for name, runs in grouped(self.runs, lambda run: getattr(run, key)).items()
         ]
         return sorted(uses, key=lambda use: -use.gb_hours)
 
@@ -276,7 +276,7 @@ def _within(
 
 
 def _queries(runs: list[Entry], gate: float | None) -> list[Query]:
-    groups = list(_grouped(runs, lambda run: run.query).values())
+    groups = list(grouped(runs, lambda run: run.query).values())
     times = [[run.seconds for run in own if run.succeeded] for own in groups]
     noise, least = slowdowns.usual_noise(times), min(gate or math.inf, slowdowns.LEAST)
     queries = [
@@ -298,10 +298,3 @@ def _price(queries: Sequence[Query], request: Request) -> tuple[float | None, li
         fault = "no log has a node's memory, so a GB-hour has no price"
         return None, [NOWHERE.says(fault, "multiply the GB-hours by your price for one")]
     return request.price and request.price / sizes.most_common(1)[0][0], []
-
-
-def _grouped(runs: Iterable[Entry], key: Callable[[Entry], str]) -> dict[str, list[Entry]]:
-    groups = defaultdict(list)
-    for run in runs:
-        groups[key(run)].append(run)
-    return groups

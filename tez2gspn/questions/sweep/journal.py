@@ -114,9 +114,8 @@ def _may_fare_better(study: Study, row: Row) -> bool:
             return False
         return True
     # Release 1.0.0 did not mark a simulation that the clock ended, but its figures tell.
-    if (
-        width := row.figures.get("half_width", math.inf)
-    ) == 0 or "response_time" not in row.figures:
+    width = row.figures.get("half_width", math.inf)
+    if width == 0 or "response_time" not in row.figures:
         return False
     if options.runs:
         return row.figures.get("runs", 0) < options.runs

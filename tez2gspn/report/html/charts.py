@@ -76,14 +76,7 @@ def band(axes: Any, times: Floats, base: Floats, heights: Floats, colour: str) -
         moved = (top[inner] != top[inner - 1]) | (base[inner] != base[inner - 1])
         corners = np.append(used[0], inner[moved])
         edges = times[np.append(corners, used[-1] + 1)]
-        axes.stairs(
-            top[corners],
-            edges,
-            baseline=base[corners],
-            fill=True,
-            color=colour,
-            linewidth=0,
-        )
+        axes.stairs(top[corners], edges, baseline=base[corners], fill=True, color=colour, lw=0)
     return top
 
 
@@ -116,6 +109,5 @@ def _drawn(axes: Any, title: str, kind: str) -> Markup:
         return re.sub("|".join(_THEMED), lambda colour: _THEMED[colour[0]], markup)
 
     text = " ".join(re.sub(r"<[^>]+>", tidied, text).split())
-    return Markup('<svg class="{}" role="img" aria-label="{}"').format(kind, title) + Markup(
-        text[4:]
-    )
+    opening = Markup('<svg class="{}" role="img" aria-label="{}"').format(kind, title)
+    return opening + Markup(text.removeprefix("<svg"))

@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from tez2gspn.history.observed import Observed
 from tez2gspn.history.run import Floats, node_name
+from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.report.html import charts
-from tez2gspn.report.html.charts import FAINT, HALF, INK, PHASE_COLOURS, SERIES, WIDE
-from tez2gspn.report.html.rendering import short
-from tez2gspn.report.wording import PHASE_NAMES
+from tez2gspn.report.html.charts import FAINT, HALF, SERIES, WIDE
+from tez2gspn.report.html.run_charts import PHASE_KEY, phase_rows, since_start
 from tez2gspn.solvers.result import Result
 from tez2gspn.solvers.sim.timeline import Timeline
 from tez2gspn.support.figures import time_unit
@@ -19,7 +19,6 @@ _SLICES = 400
 _MOST_ROWS = 24
 _MOST_NODES = 60
 _POINTS = 150  # of one curve
-_HELD = "working", "idle", "preparing"
 
 
 def measured_timeline(run: Observed) -> Timeline:
@@ -32,7 +31,7 @@ def measured_timeline(run: Observed) -> Timeline:
         given = np.where(np.isnan(granted[own.attempt]), own.start, given)
         moments = np.fmin(own.released, given), given, own.start, own.ready, own.end
         passed = [_mean_passed(moment[~np.isnan(own.end)], times) for moment in moments]
-        phases = zip(("waiting", *_HELD[::-1]), passed, passed[1:], strict=False)
+        phases = zip(PHASES, passed, passed[1:], strict=False)
         tasks[name] = {phase: (began - ended).round(4).clip(0) for phase, began, ended in phases}
     return Timeline(times, {}, tasks)
 
@@ -48,33 +47,13 @@ def _mean_passed(moments: Floats, times: Floats) -> Floats:
 
 def timelines(runs: Mapping[str, Timeline]) -> list[tuple[str, Markup]]:
     """A chart for each run, by its title. They share their rows and their scales."""
-    first, end = next(iter(runs.values())), max(run.times[-1] for run in runs.values())
+    first = next(iter(runs.values()))
     busy = {name: np.count_nonzero(own["working"]) for name, own in first.tasks.items()}
     shown = set(sorted(busy, key=lambda name: -busy[name])[:_MOST_ROWS])
-    names, unit = [name for name in first.tasks if name in shown], time_unit(end)
-
-    def peak(name: str, phases: Sequence[str]) -> float:
-        sums = (np.sum([run.tasks[name][p] for p in phases], axis=0) for run in runs.values())
-        return float(max(np.max(counts) for counts in sums)) or 1.0
-
-    drawn: list[tuple[str, Markup]] = []
-    key = {name: PHASE_COLOURS[phase] for phase, name in PHASE_NAMES.items()}
-    for title, run in runs.items():
-        axes = charts.chart(HALF, 0.7 + len(names) * (0.42 if len(names) <= 8 else 0.3))
-        times = run.times / unit.size
-        for row, name in enumerate(names):
-            tasks, base = run.tasks[name], np.full(len(times) - 1, -float(row))
-            below = -0.25 * tasks["waiting"] / peak(name, ["waiting"])
-            charts.band(axes, times, base, below, PHASE_COLOURS["waiting"])
-            for phase in _HELD:
-                heights = 0.6 * tasks[phase] / peak(name, _HELD)
-                base = charts.band(axes, times, base, heights, PHASE_COLOURS[phase])
-        axes.axvline(times[-1], color=FAINT, linestyle="--", linewidth=1)
-        labels = [short(name, 16) for name in names]
-        axes.set_yticks(-np.arange(len(names)), labels, va="bottom", color=INK)
-        axes.set(xlim=(0, 1.02 * end / unit.size), ylim=(0.6 - len(names), 0.75))
-        axes.set_xlabel(f"time from the job's start, {unit.name}")
-        drawn.append((title, charts.svg(axes, title, key if len(drawn) + 1 == len(runs) else None)))
+    names, drawn = [name for name in first.tasks if name in shown], []
+    for number, (title, run) in enumerate(runs.items(), 1):
+        axes = phase_rows(run, runs.values(), names, HALF)
+        drawn.append((title, charts.svg(axes, title, PHASE_KEY if number == len(runs) else None)))
     return drawn
 
 
@@ -120,7 +99,7 @@ def tasks_left(run: Observed, fluid: Result, names: Sequence[str]) -> Markup:
         axes.step(times / unit.size, left, "--", where="post", color=colour, linewidth=1)
     axes.set(xlim=(0, 1.02 * end / unit.size), ylim=(0, None), ylabel="tasks left")
     axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.set_xlabel(f"time from the job's start, {unit.name}")
+    axes.set_xlabel(since_start(unit))
     return charts.svg(axes, "Tasks left, as measured and in the fluid model", key)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from tez2gspn.report.html.charts import FAINT, SERIES, WIDE, band, chart, svg
+from tez2gspn.report.html.scales import plain_ticks
 from tez2gspn.solvers.result import Spread
 from tez2gspn.solvers.sim.timeline import Timeline
-from tez2gspn.support.figures import number, time_unit
+from tez2gspn.support.figures import time_unit
 
 
 def holders(run: Timeline, names: Sequence[str]) -> Markup:
@@ -38,9 +38,7 @@ def distributions(histograms: Mapping[str, Spread]) -> Markup:
         axes.plot(seconds / unit.size, percents, color=colour)
     if times[:, -1].max() > 20 * times[:, -1].min():
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        axes.xaxis.set_major_formatter(lambda value, _: number(value))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        plain_ticks(axes.xaxis)
     else:
         axes.set_xlim(left=0)
     axes.set(ylim=(0, 100), xlabel=f"response time, {unit.name}", ylabel="% of jobs ended")

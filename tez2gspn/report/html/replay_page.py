@@ -5,12 +5,13 @@ from markupsafe import Markup
 
 from tez2gspn.questions.chart_data import ChartData
 from tez2gspn.questions.prediction import Prediction
-from tez2gspn.questions.replay import Replayed, grouped, means
+from tez2gspn.questions.replay import Replayed, means
 from tez2gspn.report import replay, wording
 from tez2gspn.report.document import Charts, Document, Section
 from tez2gspn.report.html import mix_charts
 from tez2gspn.report.html.charts import FAINT, SERIES, WIDE, chart, svg
 from tez2gspn.support.figures import time_unit
+from tez2gspn.support.tables import grouped
 
 _SLICES = 48
 

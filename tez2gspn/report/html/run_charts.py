@@ -1,6 +1,7 @@
 """The charts of one run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -10,18 +11,8 @@ from tez2gspn.metamodels.cluster import Host
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.measures import PHASES
 from tez2gspn.questions.costs import counts_memory
-from tez2gspn.report.html.charts import (
-    FAINT,
-    HALF,
-    INK,
-    PHASE_COLOURS,
-    SERIES,
-    SPARE_COLOUR,
-    WIDE,
-    band,
-    chart,
-    svg,
-)
+from tez2gspn.report.html import charts
+from tez2gspn.report.html.charts import FAINT, HALF, INK, PHASE_COLOURS, WIDE, band, chart, svg
 from tez2gspn.report.html.rendering import short
 from tez2gspn.report.wording import PHASE_NAMES
 from tez2gspn.solvers.result import Result, Spread
@@ -29,27 +20,47 @@ from tez2gspn.solvers.sim.timeline import Timeline
 from tez2gspn.support.figures import Unit, time_unit
 
 _HELD = PHASES[:0:-1]  # working at the bottom of a stack
+PHASE_KEY = {name: PHASE_COLOURS[phase] for phase, name in PHASE_NAMES.items()}
 
 
 def timeline(run: Timeline, names: Sequence[str], critical: Sequence[str]) -> Markup:
-    """A row for each vertex: its tasks in containers above the line, those that wait below."""
-    unit = time_unit(run.times[-1])
-    times = run.times / unit.size
-    axes = chart(WIDE, 0.6 + len(names) * (0.5 if len(names) <= 10 else 0.3))
-    for row, name in enumerate(names):
-        tasks = run.tasks[name]
-        held, waiting = sum(tasks[phase] for phase in _HELD), tasks["waiting"]
-        base = np.full(len(waiting), -float(row))
-        band(axes, times, base, -0.25 * waiting / (waiting.max() or 1), PHASE_COLOURS["waiting"])
-        for phase in _HELD:
-            heights = 0.6 * tasks[phase] / (np.max(held) or 1)
-            base = band(axes, times, base, heights, PHASE_COLOURS[phase])
-    axes.set_yticks(-np.arange(len(names)), [short(name) for name in names], va="bottom", color=INK)
+    axes = phase_rows(run, [run], names, WIDE)
     for name, label in zip(names, axes.get_yticklabels(), strict=True):
         label.set_fontweight("bold" if name in critical else "normal")
-    axes.set(xlim=(0, times[-1]), ylim=(0.6 - len(names), 0.75), xlabel=_since_start(unit))
-    key = {name: PHASE_COLOURS[phase] for phase, name in PHASE_NAMES.items()}
-    return svg(axes, "Timeline of a typical run, by vertex", key)
+    return svg(axes, "Timeline of a typical run, by vertex", PHASE_KEY)
+
+
+def phase_rows(
+    run: Timeline, among: Collection[Timeline], names: Sequence[str], width: float
+) -> Any:
+    """A row for each vertex: its tasks in containers above the line, those that wait below.
+
+    The scales suit all the runs that it is `among`.
+    """
+
+    def peak(name: str, phases: Sequence[str]) -> float:
+        sums = (np.sum([each.tasks[name][p] for p in phases], axis=0) for each in among)
+        return float(max(np.max(counts) for counts in sums)) or 1.0
+
+    end = max(each.times[-1] for each in among)
+    unit, axes = (
+        time_unit(end),
+        chart(width, 0.7 + len(names) * (0.45 if len(names) <= 10 else 0.3)),
+    )
+    times = run.times / unit.size
+    for row, name in enumerate(names):
+        tasks, base = run.tasks[name], np.full(len(times) - 1, -float(row))
+        below = -0.25 * tasks["waiting"] / peak(name, ["waiting"])
+        band(axes, times, base, below, PHASE_COLOURS["waiting"])
+        for phase in _HELD:
+            heights = 0.6 * tasks[phase] / peak(name, _HELD)
+            base = band(axes, times, base, heights, PHASE_COLOURS[phase])
+    axes.axvline(times[-1], color=FAINT, linestyle="--", linewidth=1)
+    labels = [short(name, 22 if width == WIDE else 16) for name in names]
+    axes.set_yticks(-np.arange(len(names)), labels, va="bottom", color=INK)
+    axes.set(xlim=(0, 1.02 * end / unit.size), ylim=(0.6 - len(names), 0.75))
+    axes.set_xlabel(since_start(unit))
+    return axes
 
 
 def cores(run: Timeline, job: Job, host: Host) -> Markup:
@@ -71,10 +82,10 @@ def cores(run: Timeline, job: Job, host: Host) -> Markup:
     if host.total_cores:
         held = host.total_cores * run.rewards["hosts", host.name, "utilization"]
         if (spares := (scale * (held - host.reserved_cores) - base).round(3).clip(0)).any():
-            band(axes, times, base, spares, key.setdefault("kept for reuse", SPARE_COLOUR))
+            band(axes, times, base, spares, key.setdefault("kept for reuse", charts.SPARE_COLOUR))
         most = scale * _usable_cores(host, vertices)
         axes.axhline(most, color=FAINT, linestyle="--", linewidth=1)
-    axes.set(xlim=(0, times[-1]), ylim=(0, None), xlabel=_since_start(unit))
+    axes.set(xlim=(0, times[-1]), ylim=(0, None), xlabel=since_start(unit))
     axes.set_ylabel(f"{label} of {short(host.name)}" if host.name else label)
     return svg(axes, f"{what} in use over time", key)
 
@@ -114,14 +125,14 @@ def distribution(histogram: Spread, deadline: float | None) -> Markup:
 def staircase(fluid: Result, names: Sequence[str]) -> Markup:
     end = max(v.end.mean for v in fluid.vertices.values())
     unit, axes = time_unit(end), chart(WIDE, 2.6)
-    key = dict(zip(names, SERIES, strict=False))
+    key = dict(zip(names, charts.SERIES, strict=False))
     for name, colour in key.items():
         steps = fluid.remaining[name]
         times, left = np.array([*steps[:: len(steps) // 400 + 1], steps[-1], (end, 0)]).T
         axes.step(times / unit.size, left, where="post", color=colour)
-    axes.set(xlim=(0, None), ylim=(0, None), xlabel=_since_start(unit), ylabel="tasks left")
+    axes.set(xlim=(0, None), ylim=(0, None), xlabel=since_start(unit), ylabel="tasks left")
     return svg(axes, "Remaining tasks in the fluid model", key)
 
 
-def _since_start(unit: Unit) -> str:
+def since_start(unit: Unit) -> str:
     return f"time from the job's start, {unit.name}"

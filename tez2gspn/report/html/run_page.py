@@ -1,6 +1,5 @@
 """What goes on the page of a run, and what is left out of a large one."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
@@ -23,6 +22,7 @@ from tez2gspn.solvers.result import Spread
 from tez2gspn.support import figures
 from tez2gspn.support.errors import listed, option
 from tez2gspn.support.figures import PERCENT, time_unit
+from tez2gspn.support.tables import grouped
 
 _MOST_VERTICES = 1_000  # in a DAG or a table
 _MOST_CLASSES = 4
@@ -177,18 +177,13 @@ def _changes(run: Prediction) -> Iterator[tuple[str, str, str]]:
     """Each value of an imported model that is not the logged run's, as it was and as it is."""
     for name, trust in run.trust.items():
         for variable, (logged, now) in trust.changes.items():
-            yield (
-                f"{name}.{variable}" if name else variable,
-                shown(Fraction(logged)),
-                shown(Fraction(now)),
-            )
+            label = f"{name}.{variable}" if name else variable
+            yield label, shown(Fraction(logged)), shown(Fraction(now))
 
 
 def _boxes(net: Net, mix: Mix | None) -> list[tuple[str, list[str], Any]]:
     """Each box's label, its patterns, and its drawing where there is room for one."""
-    members = defaultdict(list)
-    for node in sorted(net.nodes, key=lambda node: node.position):
-        members[node.group].append(node)
+    members = grouped(sorted(net.nodes, key=lambda node: node.position), lambda node: node.group)
     # The copies of a class are alike, so the first stands for all.
     owners = ((label, *label.partition(": ")[0].rpartition(" ")[::2]) for label in members)
     labels = [

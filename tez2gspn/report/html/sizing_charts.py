@@ -1,6 +1,5 @@
 """The charts of a sizing: what was tried, against the deadline."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any
@@ -98,10 +97,7 @@ def _cost_and_time(sized: Sizing) -> Markup:
     _verdicts(axes, thinned(trials, _MOST_POINTS), time, cost)
     _ring(axes, time(answer), cost(answer))
     unit = "% of its deadline" if sized.run.mix else sized.unit.name
-    axes.set(
-        xlabel=f"{sized.statistic} response time, {unit}",
-        ylabel=cost_heading(sized),
-    )
+    axes.set(xlabel=f"{sized.statistic} response time, {unit}", ylabel=cost_heading(sized))
     return svg(axes, "The settings that were tried", _KEY | {"deadline": INK})
 
 
@@ -117,13 +113,11 @@ def _ring(axes: Any, x: float, y: float) -> None:
 
 def _label(axes: Any, sized: Sizing, trials: Sequence[Trial], close_up: bool) -> None:
     unit, values = sized.unit, list(map(_values(sized), trials))
-    axes.set(
-        xlabel=short(sized.study.axes[0].title, 40),
-        ylabel=f"{sized.statistic} response time, {unit.name}",
-    )
+    axes.set_xlabel(short(sized.study.axes[0].title, 40))
+    axes.set_ylabel(f"{sized.statistic} response time, {unit.name}")
     if close_up:
         whole_ticks(axes.xaxis, values)
     else:
         times = [time / unit.size for trial in trials for time in trial.times.values()]
         scale(axes, "x", values)
-        scale(axes, "y", [time for time in times if math.isfinite(time)])
+        scale(axes, "y", times)

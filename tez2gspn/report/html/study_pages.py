@@ -49,9 +49,7 @@ def of_sweep(swept: Sweep) -> Document:
     is_grid = sum(len(axis.values) > 1 for axis in study.axes) > 1
     if is_grid and study.cases[0]:  # the rows of a table lie on no curve
         return replace(
-            sweep.document(swept, _MOST_POINTS),
-            title=f"The cases of {title_of(subject)}",
-            warnings=swept.warnings,
+            sweep.document(swept, _MOST_POINTS), title=f"The cases of {title_of(subject)}"
         )
     # A curve for each class, or in a grid a chart for each.
     groups = [[name] for name in study.classes[:_MOST_CLASSES]] if is_grid else [study.classes]
@@ -60,9 +58,8 @@ def of_sweep(swept: Sweep) -> Document:
         for names in groups
     ]
     key = "★ is the answer. A band is a 95 % interval."
-    if (
-        cost := "cost" if study.price or len(study.classes) > 1 else "core_seconds"
-    ) in best.figures:
+    cost = "cost" if study.price or len(study.classes) > 1 else "core_seconds"
+    if cost in best.figures:
         charts.append(("What a job costs", sweep_charts.curves(swept, cost, [""])))
         held = "that it has them" if "" in study.classes else "between two jobs' ends"
         key += f" A job pays for all the nodes, for the time {held}."

@@ -1,7 +1,6 @@
 """The charts of a sweep."""
 
 import math
-from collections import defaultdict
 from itertools import cycle
 from typing import Any
 
@@ -17,6 +16,7 @@ from tez2gspn.report.html.charts import FAINT, HALF, INK, PAPER, SERIES, WIDE, c
 from tez2gspn.report.html.rendering import short
 from tez2gspn.report.html.scales import plain_ticks, scale, thinned, whole_ticks
 from tez2gspn.support.figures import number
+from tez2gspn.support.tables import grouped
 
 _MOST_CELLS = 48  # along a side of the heat map
 _MOST_LABELLED = 10  # cells in a row that have room for their figures on a phone
@@ -27,9 +27,8 @@ def _by_length(swept: Sweep) -> list[int]:
     axes = swept.study.axes
 
     def rank(number: int) -> tuple[bool, int]:
-        return not axes[number].is_numeric or len(axes[number].values) < 2, -len(
-            axes[number].values
-        )
+        count = len(axes[number].values)
+        return not axes[number].is_numeric or count < 2, -count
 
     return sorted(range(len(axes)), key=rank)
 
@@ -84,9 +83,8 @@ def _series(swept: Sweep, along: int) -> dict[str, list[Row]]:
     def setting(row: Row) -> Point:
         return tuple(row.point[n] for n in others)
 
-    series = defaultdict(list)
-    for row in sorted(swept.points, key=lambda row: _position(axes[along], row.point[along])):
-        series[setting(row)].append(row)
+    rows = sorted(swept.points, key=lambda row: _position(axes[along], row.point[along]))
+    series = grouped(rows, setting)
     chosen = sorted({*thinned(sorted(series), len(SERIES) - 1), setting(swept.best_row)})
 
     def label(values: Point) -> str:
