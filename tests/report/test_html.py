@@ -198,3 +198,10 @@ def test_an_imported_models_page_lists_what_changed_and_shows_spares(cli):
     assert changes[count] == (str(logged[count]), "13")
     assert "Against real runs" in page.xpath("string(//p[@class='note'])")
     assert "kept for reuse" in page.xpath("//figure/p/span/text()")
+
+
+def test_a_rate_is_drawn_in_the_unit_that_it_was_typed_in(tmp_path):
+    rates, page = {"arrival_rate": "10/h:30/h:10/h"}, tmp_path / "a.html"
+    tez2gspn.sweep(SAMPLES / "wordcount.uml", rates, runs=50, html=page)
+    labels = html.parse(page).xpath("(//svg[@role='img'])[1]//text/text()")
+    assert {"arrival_rate, /h", "30"} <= set(labels)

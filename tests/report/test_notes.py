@@ -7,6 +7,8 @@ from predictions import YARN
 from support import SAMPLES
 
 import tez2gspn
+from tez2gspn.report.document import Document
+from tez2gspn.report.html.rendering import page
 
 SHARING = SAMPLES / "sharing" / "model.uml"
 
@@ -73,3 +75,11 @@ def test_an_import_explains_a_vertex_that_is_far_off_but_harmless(cli):
 def test_a_folder_of_models_names_the_log_of_each(tmp_path):
     (row,) = tez2gspn.import_log(SAMPLES / "logs" / "load.txt.gz", tmp_path, runs=2).rows()
     assert row["log"].endswith("load.txt.gz")
+
+
+@pytest.mark.parametrize(("cv", "has_intervals"), [(0, False), (1, True)])
+def test_an_interval_is_explained_only_where_there_is_one(cli, cv, has_intervals):
+    out = cli(SAMPLES / "wordcount.uml", "--cv", cv, "--runs", 8, "--no-pnml").out
+    table, _, method = out.rpartition("Simulated")
+    assert ("±" in table, "±" in method) == (has_intervals, has_intervals)
+    assert ("±" in page(Document(table, []))) == has_intervals

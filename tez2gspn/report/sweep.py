@@ -6,7 +6,7 @@ from tez2gspn.questions.sweep.rows import Row, column, excess
 from tez2gspn.report.document import Block, Document, Section, Table, Text
 from tez2gspn.solvers.result import Measure
 from tez2gspn.support.errors import option
-from tez2gspn.support.figures import PERCENT, PLAIN, Unit, counted, rate_unit
+from tez2gspn.support.figures import PERCENT, PLAIN, Unit, counted, rate_unit, time_unit
 
 _MOST_ROWS = 200
 _MOST_CLASSES = 4  # whose percentiles and throughputs the table has room for
@@ -79,7 +79,7 @@ def _columns(swept: Sweep) -> dict[str, tuple[str, Unit]]:
             shown[column("throughput", name)] = "Throughput", rate
     used = [name for name in figures if name.startswith("utilization ")]
     hosts = [name for name in used if not name.startswith("utilization queue.")][:3]
-    shown["makespan"] = "All end", swept.unit
+    shown["makespan"] = "All end after", time_unit(figures.get("makespan", 1))
     shown |= {h: (f"U{h[1:]}" if len(hosts) > 1 else "Utilization", PERCENT) for h in hosts}
     if "" in swept.fastest:
         unit = costs.unit_of(swept.subject)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tez2gspn.loading import trust
 from tez2gspn.loading.request import Request
+from tez2gspn.metamodels.mix import Mix
 from tez2gspn.questions import Answer, records
 from tez2gspn.questions.axes import Vary
 from tez2gspn.questions.costs import core_seconds, cores_of, unit_of
@@ -79,9 +80,10 @@ class Sweep(Answer):
             knee = [("+", f"{near}: {self._told(self.knee)}")] if self.knee else []
             return [("*", f"Fastest: {self._told(self.best_row)}"), *knee]
         point, over = self.study.label(self.best_row.point), excess(self.best_row, self.fastest)
+        each = "queue" if isinstance(self.subject, Mix) and self.subject.logged else "job"
         if over < 0.005:
-            return [("*", f"Fastest for every job: {point}.")]
-        fair = f"where no job takes over {PERCENT.whole(over)} longer than at its fastest"
+            return [("*", f"Fastest for every {each}: {point}.")]
+        fair = f"where no {each} takes over {PERCENT.whole(over)} longer than at its fastest"
         return [("*", f"Best balance: {point}, {fair}.")] + [
             (" ", f"Fastest for {name}: {self._told(row, name)}")
             for name, row in self.fastest.items()
