@@ -8,6 +8,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Protocol
 
+from tez2gspn.metamodels import packing
 from tez2gspn.metamodels.cluster import Container, Host, Queue
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.queue_limits import QueueLimits
@@ -115,9 +116,10 @@ def _masters(mix: _Mix, queue: Queue, host: Host, user: str | None) -> Counter[C
 
 
 def _fit(masters: list[Container], task: Container, host: Host, percent: Fraction) -> bool:
-    containers, slots = [*masters, task], host.slots(task)
-    return (
-        sum(map(host.use, containers)) <= percent / 100 * host.capacity
-        and sum(container.cores for container in containers) <= (host.total_cores or 0)
-        and (slots is None or containers.count(task) <= slots)
+    containers = Counter([*masters, task])
+    used = sum(count * host.use(size) for size, count in containers.items())
+    return used <= percent / 100 * host.capacity and all(
+        sum(containers[size] * amount for size, amount in takes.items()) <= free
+        for _, free, takes in packing.limits(host, containers)
+        if task in takes
     )

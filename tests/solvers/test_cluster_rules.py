@@ -189,6 +189,17 @@ def test_masters_that_leave_memory_but_no_cores_are_refused():
         Mix({"a": with_master(1, 2048), "b": with_master(4, 1024)}, [Queue("default", jobs=2)])
 
 
+def test_masters_that_leave_memory_but_no_node_are_refused():
+    def on(nodes):
+        task, host = Vertex("v", 1, TEN, memory=4608), Host("h", 8, 8192, nodes=nodes)
+        own = Job("job", [task], hosts=[host], workload=Closed(2), master=Container(1, 5120))
+        return Mix([own], [Queue("default", jobs=2)])
+
+    assert times(on(3)) == {"job": pytest.approx(20)}
+    with pytest.raises(Tez2GspnError, match="no room in the host h beside 2 masters"):
+        on(2)
+
+
 def test_a_misspelt_queue_gets_a_warning():
     (warning,) = Mix([job(1, Host("h", 8), queue="etl")], [Queue("ETL", maximum=30)]).warnings
     assert "no class uses ETL" in warning
