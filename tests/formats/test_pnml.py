@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from drawing import SG, draw, job_of, vertex
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from reference import dags
 from support import ROOT, SAMPLES, shared
 
 import tez2gspn
+from tez2gspn.metamodels.net import Place
 
 AWKWARD = ['<b>&"x"</b>', "1st", "日本語", "Map 1", "Map_1", "t_end", "page", "]]>"]
 
@@ -39,6 +42,18 @@ def test_the_file_is_the_whole_net(tmp_path, dag, cv, workload):
 def test_names_stay_text(tmp_path):
     tez2gspn.write(awkward_net(), tmp_path / "net.pnml")
     assert tez2gspn.read(tmp_path / "net.pnml") == awkward_net()
+
+
+def test_ids_that_pnml_forbids_cost_no_measure(tmp_path):
+    job = tez2gspn.Job(
+        "j", [tez2gspn.Vertex("v", 3, 10)], hosts=[tez2gspn.Host("h", 2)], run_variation=0.5
+    )
+    net = tez2gspn.transform(job)
+    tez2gspn.write(replace(net, places=(*net.places, Place("1 more", "more"))), tmp_path / "n.pnml")
+    found, expected = (
+        tez2gspn.solve(n, runs=50) for n in (tez2gspn.read(tmp_path / "n.pnml"), net)
+    )
+    assert (found.response_time, found.hosts) == (expected.response_time, expected.hosts)
 
 
 @pytest.mark.parametrize("sample", ["wordcount", "hive-join", "pipeline"])

@@ -5,8 +5,9 @@ transition with several servers gets input arcs of weight 1. GSPNSIM runs too ma
 transition with several inputs, so such a transition gets one input.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.net import INFINITE, JOB_DONE, Net, Transition
@@ -15,7 +16,9 @@ from tez2gspn.support.files import SIGNATURE
 from tez2gspn.support.names import Names, identifier
 from tez2gspn.support.templating import templates
 from tez2gspn.transforms import stages
+from tez2gspn.transforms.incidence import incidence
 
+_T = TypeVar("_T")
 _INFEASIBLE = 2
 
 
@@ -82,7 +85,7 @@ def fitted(net: Net, tool: Capabilities) -> tuple[Net, tuple[str, ...]]:
     if any(isinstance(t.delay, distributions.Deterministic) for t in fit.transitions):
         fault = f"fixed times can end together, and {tool.name} may break such ties its own way"
         warnings.append(net.source.says(fault))
-    return renamed(fit, tool.reserved), tuple(warnings)
+    return _renamed(fit, tool.reserved), tuple(warnings)
 
 
 def _at_typical_load(t: Transition) -> Transition:
@@ -108,16 +111,11 @@ def _one_server_will_do(net: Net, t: Transition, tool: Capabilities) -> bool:
         return t.servers == INFINITE
     if not _server_fault(t, tool):
         return False
-    from scipy import optimize, sparse
+    from scipy import optimize
 
-    index = {place.id: number for number, place in enumerate(net.places)}
-    losses = sparse.lil_array((len(net.places), len(net.transitions)))
-    for column, other in enumerate(net.transitions):
-        for place, change in other.changes.items():
-            losses[index[place], column] = -change
     spare = [place.tokens - 2 * t.takes.get(place.id, 0) for place in net.places]
     solution = optimize.milp(
-        [0] * len(net.transitions), constraints=optimize.LinearConstraint(losses.tocsr(), ub=spare)
+        [0] * len(net.transitions), constraints=optimize.LinearConstraint(-incidence(net), ub=spare)
     )
     return solution.status == _INFEASIBLE
 
@@ -160,27 +158,45 @@ def _refuse_what_is_left(net: Net, tool: Capabilities) -> None:
         )
 
 
-def renamed(net: Net, reserved: Iterable[str] = ()) -> Net:
+def _renamed(net: Net, reserved: Iterable[str]) -> Net:
     """Ids from the names, and priorities numbered from 1."""
     names = Names(reserved)
     # Queries name this place, so it goes before the `done` of a vertex that is called "job".
     nodes = sorted(net.nodes, key=lambda node: node.name != JOB_DONE)
-    new = {node.id: names.unique(identifier(node.name, 120)) for node in nodes}
+    ids = {node.id: names.unique(identifier(node.name, 120)) for node in nodes}
     used = sorted({t.priority for t in net.transitions if not t.delay})
     level = {priority: number for number, priority in enumerate(used, 1)}
+    ranked = (replace(t, priority=1 if t.delay else level[t.priority]) for t in net.transitions)
+    return with_ids(replace(net, transitions=tuple(ranked), measures=None), ids)
+
+
+def with_ids(net: Net, ids: Mapping[str, str]) -> Net:
+    """The same net, with a new id for each old one."""
+
+    def keyed(by_id: Mapping[str, _T]) -> dict[str, _T]:
+        return {ids[id_]: value for id_, value in by_id.items()}
+
+    def each(old: Iterable[str]) -> tuple[str, ...]:
+        return tuple(ids[id_] for id_ in old)
+
     transitions = tuple(
         replace(
             t,
-            id=new[t.id],
-            priority=1 if t.delay else level[t.priority],
-            takes={new[p]: weight for p, weight in t.takes.items()},
-            puts={new[p]: weight for p, weight in t.puts.items()},
-            inhibitors={new[p]: weight for p, weight in t.inhibitors.items()},
+            id=ids[t.id],
+            takes=keyed(t.takes),
+            puts=keyed(t.puts),
+            inhibitors=keyed(t.inhibitors),
+            delay_factor=(f := t.delay_factor) and replace(f, drawn_by=ids[f.drawn_by]),
         )
         for t in net.transitions
     )
-    places = tuple(replace(p, id=new[p.id]) for p in net.places)
-    return replace(net, places=places, transitions=transitions, measures=None)
+    measures = net.measures and replace(
+        net.measures,
+        spans=tuple(replace(s, begin=each(s.begin), end=each(s.end)) for s in net.measures.spans),
+        rewards=tuple(replace(r, terms=keyed(r.terms)) for r in net.measures.rewards),
+    )
+    places = tuple(replace(p, id=ids[p.id]) for p in net.places)
+    return replace(net, places=places, transitions=transitions, measures=measures)
 
 
 def render(template: str, **values: object) -> bytes:

@@ -47,7 +47,7 @@ from itertools import pairwise
 from typing import get_args
 
 from tez2gspn.formats import dice, numbers
-from tez2gspn.formats.assembly import Assembly, children
+from tez2gspn.formats.assembly import Assembly, blocks, children
 from tez2gspn.formats.iso import Dialect, add, one_child_a_line
 from tez2gspn.metamodels import distributions
 from tez2gspn.metamodels.measures import PHASES, Measures, Name, Reward, Span, VertexFacts
@@ -120,9 +120,7 @@ DIALECT = Dialect(_write_net, _write_node, lambda arc: None)
 
 def _entries(xml: Element, name: str, assembly: Assembly) -> list[Element]:
     found = []
-    for block in children(xml, "toolspecific"):
-        if block.get("tool") != _TOOL:
-            continue
+    for block in blocks(xml, _TOOL):
         if block.get("version") not in ("1", "2", VERSION):
             version = quoted(block.get("version", ""))
             fault = (

@@ -53,9 +53,10 @@ def arcs(t: Transition) -> Iterator[tuple[str, str, int, str]]:
 
 
 def write(net: Net, *dialects: Dialect) -> bytes:
-    if not all(_LEGAL_ID.fullmatch(node.id) for node in net.nodes):
-        net = export.renamed(net)
     ids = Names(node.id for node in net.nodes)
+    if illegal := [node for node in net.nodes if not _LEGAL_ID.fullmatch(node.id)]:
+        new = {node.id: ids.unique(identifier(node.name, 120)) for node in illegal}
+        net = export.with_ids(net, {node.id: new.get(node.id, node.id) for node in net.nodes})
     root = etree.Element("pnml", xmlns=_NAMESPACE)
     xml = add(root, "net", id=ids.unique(f"net.{identifier(net.name)}"), type=_PT_NET)
     add(add(xml, "name"), "text", net.name)
