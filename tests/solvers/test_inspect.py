@@ -1,5 +1,6 @@
 """`inspect`, against linear algebra, a token game of its own, GreatSPN and closed forms."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+from scipy import optimize
 from scipy.linalg import null_space
 from support import CASES, SAMPLES, net_of, random_net, shared, step
 
@@ -216,6 +218,25 @@ def job(cores=4, memory=None, more=None, **tags):
 def test_the_bottleneck_is_what_runs_out_first(subject, name, throughput):
     limit = tez2gspn.inspect(subject).bottleneck
     assert (limit.name, limit.throughput) == (name, pytest.approx(throughput))
+
+
+def test_sizes_that_share_a_node_are_limited_by_the_nodes():
+    vertices = [Vertex(f"v{memory}", 20, 3, memory=memory) for memory in (4608, 5120)]
+    limit = tez2gspn.inspect(Job("j", vertices, hosts=[Host("h", 8, 8192, nodes=4)])).bottleneck
+    assert (limit.name, limit.throughput) == ("the nodes of h", pytest.approx(4 / 120))
+
+
+def test_what_the_solver_prints_stays_out_of_the_answer(monkeypatch, capfd):
+    def noisy(*arguments, real=optimize.milp, **options):
+        if "integrality" in options:
+            os.write(1, b"repairing")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(optimize, "milp", noisy)
+    assert tez2gspn.inspect(job(), max_states=1).deadlock is False
+    os.write(1, b"answer")
+    out, err = capfd.readouterr()
+    assert (out, "repairing" in err) == ("answer", True)
 
 
 def test_a_busy_mix_comes_close_to_its_bottleneck():

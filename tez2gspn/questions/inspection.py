@@ -19,6 +19,7 @@ _TOKENS = {
     "p_R": ("the cores of {box}", "cores held and free on {box} make {n:,}"),
     "p_mem": ("the memory of {box}", "megabytes held and free on {box} make {n:,}"),
     "p_slots": ("the nodes of {box}", "slots held and free on {box} make {n:,}"),
+    "p_fit": ("the nodes of {box}", "shared slots held and free on {box} make {n:,}"),
     "p_maxtask": ("the cap on tasks", "used and free units of the cap on tasks make {n:,}"),
     "p_conc": ("the concurrency of {box}", "used and free turns of {box} make {n:,}"),
     "p_max": ("the maximum of a queue", "what a queue holds and may still take make {n:,}"),

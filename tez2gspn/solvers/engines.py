@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 
 from tez2gspn.metamodels.job import Job
@@ -125,10 +125,6 @@ def _exact(problem: Problem, options: Options) -> Result:
     return solve_exactly(problem.net, options)
 
 
-def _automatic(problem: Problem, options: Options) -> Result:
-    return _sim(problem, options, is_asked=False)
-
-
 def _fluid(problem: Problem, options: Options) -> Result:
     from tez2gspn.solvers.fluid.engine import solve_fluid
 
@@ -140,4 +136,9 @@ def _fluid(problem: Problem, options: Options) -> Result:
     return solve_fluid(subject)
 
 
-_ENGINES: dict[str, Engine] = {"sim": _sim, "exact": _exact, "fluid": _fluid, AUTOMATIC: _automatic}
+_ENGINES: dict[str, Engine] = {
+    "sim": _sim,
+    "exact": _exact,
+    "fluid": _fluid,
+    AUTOMATIC: partial(_sim, is_asked=False),
+}

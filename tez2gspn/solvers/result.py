@@ -272,17 +272,6 @@ def result_of(
     )
 
 
-def tasks_by_phase(
-    rewards: "Mapping[Name, NDArray[Any]]", declared: Measures
-) -> "dict[str, dict[str, NDArray[Any]]]":
-    """A single job's tasks in each phase of each vertex, from its rewards over time."""
-    return {
-        v.name: {p: (v.tasks * rewards["vertices", v.name, "phases", p]).round(6) for p in PHASES}
-        for v in declared.facts
-        if not v.job
-    }
-
-
 def critical_path(
     producers: Mapping[str, Sequence[str]], vertices: Mapping[str, VertexResult]
 ) -> tuple[str, ...]:

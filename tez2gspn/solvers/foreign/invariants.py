@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 
 from tez2gspn.metamodels.net import Net
+from tez2gspn.transforms.incidence import incidence
 
 _SECONDS = 2  # for a linear program, which then rules nothing out
 
@@ -45,16 +46,16 @@ def repeatable(net: Net) -> set[str]:
     """
     from scipy import optimize, sparse
 
-    index, count = {place.id: number for number, place in enumerate(net.places)}, len(net.places)
-    firings = len(net.transitions)
-    gains, can_grow = sparse.lil_array((count, firings)), [0] * count
-    for column, t in enumerate(net.transitions):
-        for place, change in t.changes.items():
-            gains[index[place], column] = change
-            can_grow[index[place]] |= change > 0 and place not in t.inhibitors
+    filled = {
+        p
+        for t in net.transitions
+        for p, by in t.changes.items()
+        if by > 0 and p not in t.inhibitors
+    }
+    firings, can_grow = len(net.transitions), [int(place.id in filled) for place in net.places]
     # The unknowns are the firings, and then each node's gain or firings again, counted up to 1.
     nodes = len(net.nodes)
-    amounts = sparse.vstack([gains, sparse.eye_array(firings)])
+    amounts = sparse.vstack([incidence(net), sparse.eye_array(firings)])
     solution = optimize.milp(
         [0] * firings + [-1] * nodes,
         bounds=optimize.Bounds(0, [math.inf] * firings + can_grow + [1] * firings),

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tez2gspn.metamodels.measures import Name
+from tez2gspn.metamodels.measures import PHASES, Name
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.native.kernels import Records
 from tez2gspn.solvers.options import Options
-from tez2gspn.solvers.result import tasks_by_phase
 from tez2gspn.solvers.rewards import Floats
 from tez2gspn.solvers.sim import state
 from tez2gspn.solvers.sim.blocks import Chunk, Simulator, blocks_of
@@ -64,7 +63,12 @@ def typical_run(net: Net, options: Options) -> Timeline:
         r.name: sum((tokens[p] * c for p, c in r.terms.items()), np.full(_SLICES, r.constant))
         for r in workload.measures.rewards
     }
-    return Timeline(times, rewards, tasks_by_phase(rewards, workload.measures))
+    tasks = {
+        v.name: {p: (v.tasks * rewards["vertices", v.name, "phases", p]).round(6) for p in PHASES}
+        for v in workload.measures.facts
+        if not v.job
+    }
+    return Timeline(times, rewards, tasks)
 
 
 def _mean_tokens(tables: Tables, log: Records, width: float) -> dict[str, Floats]:

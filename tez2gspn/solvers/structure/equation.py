@@ -3,9 +3,14 @@
 It knows nothing of order, priorities or times, so what it cannot reach, the net cannot either.
 """
 
+import ctypes
 import math
+import os
+import sys
+import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
@@ -13,9 +18,30 @@ import numpy as np
 from scipy import optimize, sparse
 
 from tez2gspn.metamodels.net import Net
+from tez2gspn.transforms.incidence import by_place, incidence
 
 _INFEASIBLE, _MOST_BRANCHES = 2, 200
 _LARGEST_BOUND, _LARGEST = 10**7, 10**9  # more would drown the solver's tolerances
+
+
+@contextmanager
+def _off_standard_output() -> Iterator[None]:
+    """Where HiGHS repairs a whole-number solution it prints a line, which would spoil the JSON.
+
+    The stream is the whole process's, so only the main thread diverts it, to standard error.
+    """
+    has_streams = os.name == "posix" and sys.__stdout__ and sys.__stderr__
+    if not has_streams or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    kept = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 class StateEquation:
@@ -25,14 +51,7 @@ class StateEquation:
         self._net, self._seconds = net, seconds
         self._row = {place.id: number for number, place in enumerate(net.places)}
         self._initial = np.array([place.tokens for place in net.places], float)
-        self._changes = self._matrix([t.changes for t in net.transitions])
-
-    def _matrix(self, columns: list[Any]) -> Any:
-        matrix = sparse.dok_array((len(self._row), len(columns)))
-        for column, entries in enumerate(columns):
-            for place, value in entries.items():
-                matrix[self._row[place], column] = value
-        return matrix.tocsr()
+        self._changes = incidence(net)
 
     def bounds(self, places: list[str]) -> dict[str, int]:
         """The most tokens in those of these places that have a bound."""
@@ -50,6 +69,7 @@ class StateEquation:
                 found[place] = math.floor((self._initial[row] - best.fun) * (1 + 1e-9) + 1e-6)
         return found
 
+    @_off_standard_output()
     def rules_out_deadlock(self, bounds: Mapping[str, int]) -> bool:
         """Whether every solution enables some transition.
 
@@ -75,7 +95,7 @@ class StateEquation:
             most.append(0 if inhibits else bound)
         parts: Any = [
             [-self._changes, sparse.eye_array(places), None],
-            [None, self._matrix(tokens).T, sparse.diags_array(np.array(slack, float))],
+            [None, by_place(self._net, tokens).T, sparse.diags_array(np.array(slack, float))],
             [None, None, blocks],
         ]
         matrix: Any = sparse.block_array(parts)
@@ -123,7 +143,7 @@ class StateEquation:
         balance, count = sparse.vstack([self._changes, ratios]), len(transitions)
         signs: list[tuple[float | None, None]] = [(0, None)] * count
         signs += [(None, None)] * count
-        upper: Any = sparse.hstack([self._matrix(held), -self._changes])
+        upper: Any = sparse.hstack([by_place(self._net, held), -self._changes])
         equal: Any = sparse.hstack([balance, sparse.csr_array(balance.shape)])
         best: Any = optimize.linprog(
             [-float(t.id in ends) for t in transitions] + [0] * count,
