@@ -203,7 +203,7 @@ def survey(
             request.options, runs=request.options.runs or _RUNS, threads=1 if team else count
         )
         quiet = replace(request, options=options, watch=_unwatched)
-        done = each(partial(studied, quiet, settings), asked, "studying queries")
+        done = each(partial(studied, quiet, entries.Rereader(settings)), asked, "studying queries")
     by_id = {query.id: query for query in (*queries, *done)}
     price, warnings = _price(queries, request)
     places = (fault.place for fault in damaged if isinstance(fault, Message))

@@ -109,12 +109,22 @@ def read(names: bool, queries: Queries, parts: Sequence[Part]) -> tuple[list[Ent
     return entries, faults
 
 
-def run_of(entry: Entry, queries: Queries) -> Run:
-    """Reads it again."""
-    for run in read_runs(entry.part, queries=queries):
-        if (run.id, waiting.submitted(run)) == (entry.dag, entry.submitted):
-            return run
-    raise source_of(entry.part[0]).error("its log changed during the survey", "survey a copy")
+class Rereader:
+    """Gives an entry's whole run. It keeps the latest part, since an archive may have them all."""
+
+    def __init__(self, queries: Queries) -> None:
+        self._queries = queries
+        self._latest: tuple[Part, list[Run]] = (), []
+
+    def run_of(self, entry: Entry) -> Run:
+        part, runs = self._latest
+        if part != entry.part:
+            runs = read_runs(entry.part, queries=self._queries)
+            self._latest = entry.part, runs
+        for run in runs:
+            if (run.id, waiting.submitted(run)) == (entry.dag, entry.submitted):
+                return run
+        raise source_of(entry.part[0]).error("its log changed during the survey", "survey a copy")
 
 
 def _entry(run: Run, part: Part, names: bool) -> Entry:

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from tez2gspn.history.importing import Imported, import_run
-from tez2gspn.history.readers.assembly import Queries
 from tez2gspn.loading.logs import member_of
 from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions import records
 from tez2gspn.questions.advice.answer import advice_on
 from tez2gspn.questions.compare.answer import compared
-from tez2gspn.questions.survey.entries import Entry, run_of
+from tez2gspn.questions.survey.entries import Entry, Rereader
 from tez2gspn.questions.survey.slowdowns import Slowdown
 from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.support.errors import Tez2GspnError
@@ -68,13 +67,13 @@ class Query:
         return self.succeeded[self.slower.since]
 
 
-def studied(request: Request, settings: Queries, asked: tuple[Query, bool]) -> Query:
+def studied(request: Request, logs: Rereader, asked: tuple[Query, bool]) -> Query:
     """With the causes of its slowdown and, if it is costly, with advice from its latest run."""
     query, is_costly = asked
     if query.slower:
         runs, since = query.succeeded, query.slower.since
         try:
-            old, new = (_log(_typical(some), settings) for some in (runs[:since], runs[since:]))
+            old, new = (_log(_typical(some), logs) for some in (runs[:since], runs[since:]))
             comparison = compared(old, new, request.names, request.options)
             query = replace(
                 query, causes=tuple(map(asdict, comparison.causes)), why=comparison.answer
@@ -84,13 +83,13 @@ def studied(request: Request, settings: Queries, asked: tuple[Query, bool]) -> Q
     if not (is_costly and query.succeeded):
         return query
     try:
-        return _advised(query, request, settings)
+        return _advised(query, request, logs)
     except Tez2GspnError as error:  # such as a run on LLAP, which has no model
         return replace(query, advice=f"It gets no advice, since {error.args[-1].fault}.")
 
 
-def _advised(query: Query, request: Request, settings: Queries) -> Query:
-    path, imported = _log(query.succeeded[-1], settings)
+def _advised(query: Query, request: Request, logs: Rereader) -> Query:
+    path, imported = _log(query.succeeded[-1], logs)
     advice = advice_on(member_of(path, imported.with_names(request.names)), request)
     # Room in a queue is only taken from other jobs.
     best = next((c for c in advice.changes if c.kind not in ("nodes", "queue")), None)
@@ -122,6 +121,6 @@ def _typical(runs: Sequence[Entry]) -> Entry:
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
-def _log(entry: Entry, settings: Queries) -> tuple[Path, Imported]:
-    run = run_of(entry, settings)
+def _log(entry: Entry, logs: Rereader) -> tuple[Path, Imported]:
+    run = logs.run_of(entry)
     return Path(run.source.file), import_run(run)
