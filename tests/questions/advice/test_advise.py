@@ -182,6 +182,7 @@ def test_a_drawn_model_without_variables_is_changed_by_its_tags(cli, save):
     model = save(draw(vertices, {("A 1", "B"): OO}, hosts))
     change = change_of(tez2gspn.advise(model), "parallelism")
     assert (change.tasks, change.seconds) == ({"A 1": (5, 4), "B": (5, 4)}, 10)
+    assert change.set == {}
     pasted = next(line for line in cli("advise", model).out.splitlines() if "A_1.par" in line)
     arguments = pasted.partition("In the model:")[2].split()
     assert "A_1.hostDemand=10" in arguments

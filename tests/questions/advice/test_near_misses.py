@@ -2,9 +2,11 @@
 
 import logbook
 import pytest
+from drawing import draw, fixed, vertex
 from scheduled import Task, plan_of, splits, tasks, with_counters, with_sql
 from support import ROOT, shared
 
+import tez2gspn
 from tez2gspn.questions.advice import cures
 from tez2gspn.questions.advice.findings import findings
 
@@ -56,6 +58,10 @@ NO_TROUBLES = {
     "cheap empty splits": ({"Map 1": splits(4, 30, 9) + splits(12, 0.5), "R": tasks(8, 99)}, {}),
     "cheap whole file": ({"Map 1": splits(1, 20, 5000), "R": tasks(8, 400)}, {}),
     "cheap broadcast": (LONG | {"Map 2": some(4, 30) + splits(4, 20, 100)}, {"edit": broadcast}),
+    "a small broadcast": (
+        {"Map 1": splits(8, 1), "Map 2": some(4, 30, 5) + splits(4, 20, 5)},
+        {"edit": broadcast},
+    ),
     "cheap preemption": (LONG, {"edit": killed("EXTERNAL_PREEMPTION", 1, 5)}),
     "cheap own preemption": (LONG, {"edit": killed("INTERNAL_PREEMPTION", 2, 200)}),
     "cheap session": (
@@ -148,6 +154,20 @@ def test_the_remedy_for_skew_fits_the_vertex(subject_of, name, megabytes, hive, 
     assert unsaid not in words
 
 
+def test_a_drawn_model_shows_skew_and_failures_without_a_log(save):
+    weights = "{9,1,1,1,1,1,1,1}"
+    model = draw({"A": vertex(8, fixed(9), taskWeights=weights, failureProbability=0.1)}, hosts=8)
+    found = {f.kind: f for f in tez2gspn.advise(save(model), runs=16).findings}
+    assert "splittable files" in found["skew"].remedy
+    assert found["failures"].text == "Attempts fail: 10 % in A."
+
+
+@pytest.mark.parametrize(("name", "empty"), [("Map", 12), ("Other", 0)])
+def test_only_a_vertex_that_reads_files_has_empty_splits(subject_of, name, empty):
+    run = subject_of({name: splits(4, 30, 9) + splits(12, 1)}, hive=False).runs[0]
+    assert cures.empty_tasks(run, name) == empty
+
+
 def test_lost_work_is_not_blamed_for_what_more_nodes_would_save(subject_of):
     job = {"Map 1": splits(64, 20, 100), "Reducer 2": tasks(8, 1)}
     more = subject_of(job, {"nodes": 16}, edit=killed("EXTERNAL_PREEMPTION", 1, 2))
@@ -157,7 +177,7 @@ def test_lost_work_is_not_blamed_for_what_more_nodes_would_save(subject_of):
 
 
 def test_preemption_by_the_master_must_cost_more_since_the_model_has_it(subject_of):
-    edit = killed("INTERNAL_PREEMPTION", 8, 60)
+    edit = killed("INTERNAL_PREEMPTION", 8, 120)
     assert kinds(subject_of(LONG, edit=edit)) == []
 
 

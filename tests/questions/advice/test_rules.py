@@ -1,5 +1,6 @@
 """The rules by which moves are made, chosen and combined, one at a time."""
 
+from dataclasses import replace
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ from tez2gspn.questions.advice import grouping, search
 from tez2gspn.questions.advice.changes import change_of, made
 from tez2gspn.questions.advice.counts import count_levers
 from tez2gspn.questions.advice.moves import Move, cluster_levers
+from tez2gspn.transforms.from_uml.to_job import Overrides
 
 FAULTS = ROOT / "tests" / "data" / "faults" / "logs"
 ORC, TEXT, GUESSED = Packing(96), Packing(1, block=2**27), Packing(96, is_guessed=1)
@@ -113,6 +115,7 @@ def test_a_run_that_was_cut_short_gets_task_counts_but_no_nodes(subject_of):
     subject = subject_of({"Map": tasks(64, 20), "R": tasks(1, 50)}, hive=False, edit=edit)
     found = search.search(subject, lambda change: 0)
     assert [change.kind for change in found.changes] == ["parallelism"]
+    assert all(change.objection for change in found.rejected)
     (nodes,) = (change for change in found.rejected if change.kind == "nodes")
     assert "did not get to its end" in nodes.objection
     assert nodes.reason == "Map has 64 tasks, and only 8 can run at once."
@@ -126,6 +129,12 @@ def test_counts_are_tried_only_where_slots_stand_idle_or_tasks_cost_much(
     assert (
         any(move.kind == "splits" for lever in count_levers(subject) for move in lever) == is_tried
     )
+
+
+def test_with_users_in_a_queue_even_a_small_gain_is_tried(subject_of):
+    alone = subject_of({"Map 1": splits(8, 60, 1000), "Reducer 2": tasks(1, 500)})
+    levers = count_levers(replace(alone, overrides=Overrides(users=1)))
+    assert "splits" in {move.kind for lever in levers for move in lever}
 
 
 def test_only_a_lone_reducer_that_the_plan_may_demand_is_uncertain(subject_of):
@@ -146,7 +155,11 @@ def test_more_tasks_come_with_a_word_on_skew(subject_of, heaviest, count, is_sai
 
 @pytest.mark.parametrize(
     ("given", "is_cautious"),
-    [({}, True), ({"Map_1_fixed_least": 2}, False), ({"Map_1_work": 640}, False)],
+    [
+        ({}, True),
+        ({"Map_1_fixed_least": 2}, False),
+        ({"Map_1_work": 640}, False),
+    ],
 )
 def test_fewer_tasks_are_promised_the_least_only_where_their_cost_is_a_bound(
     subject_of, given, is_cautious
