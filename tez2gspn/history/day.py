@@ -118,11 +118,10 @@ def _held_after(run: Run, ended: float) -> float:
 def _cluster(observed: Sequence[Observed]) -> tuple[int, int]:
     """The nodes that the logs name, or as many as held what ran at once, and a node's memory."""
     stated = Counter(each.run.configuration.whole(properties.NODE_MEMORY) for each in observed)
-    memory = stated.most_common(1)[0][0]
-    for each in observed:
-        master, task = each.run.configuration.master.rounded, int(each.attempts.memory.max())
-        needed = max(each.fullest_node if each.run.nodes else 0, master, task)
-        memory = max(memory, needed)
+    master = max(each.run.configuration.master.rounded for each in observed)
+    task = max(int(each.attempts.memory.max()) for each in observed)
+    fullest = max((each.fullest_node for each in observed if each.run.nodes), default=0)
+    memory = max(stated.most_common(1)[0][0], master, task, fullest)
     starts = np.concatenate([each.run.start + each.attempts.start for each in observed])
     ends = np.concatenate(
         [each.run.start + np.minimum(each.attempts.end, each.last_end) for each in observed]

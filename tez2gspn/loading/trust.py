@@ -4,6 +4,7 @@ The model's own values are those of the logged run, so a question is whatever di
 """
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -224,7 +225,7 @@ def _misfits(origin: Origin, now: _Values) -> _Doubts:
         yield fault, "the model leaves that fetching out, and may predict too little"
     if now.get(first, 0) > now.get(last, 1) != logged.get(last):
         yield f"{last} is below {first}, and is raised to it", f"lower {first} too"
-    if now.get(origin.split_min, 0) > now.get(origin.split_max, 0):
+    if now.get(origin.split_min, 0) > now.get(origin.split_max, math.inf):
         fault = f"{origin.split_min} is above {origin.split_max}, and Tez would fail the query"
         yield fault, "set both"
     if now.get(origin.reuse) and origin.framework == "mapreduce":

@@ -45,8 +45,8 @@ def with_heavy_tasks(vertex: Vertex, origin: Origin, values: Mapping[str, Fracti
         heavy = sorted(heavy * max(round(growth), 1))
     else:
         heavy = []
-    if heavy:
-        return _spread(vertex, heavy, now.value(vertex.tasks))
+    if heavy and (total := now.value(vertex.tasks)):
+        return _spread(vertex, heavy, total)
     is_regrouped = (
         own.reads_table and {own.tasks, origin.split_min, origin.split_max} & origin.given
     )

@@ -178,3 +178,26 @@ def test_the_loss_from_packing_shrinks_as_groups_grow():
 def test_sizes_that_tez_refuses_get_a_warning():
     job = tez2gspn.load(FAULTS / "few-text-splits.txt.gz", {"split_max": 1e6})
     assert any("Tez would fail the query" in warning for warning in job.warnings)
+
+
+def test_sizes_that_a_set_count_leaves_unused_get_none():
+    job = tez2gspn.load(FAULTS / "few-text-splits.txt.gz", {"Map_1_wanted": 2})
+    assert not any("Tez would fail the query" in warning for warning in job.warnings)
+
+
+def test_reducers_beyond_the_sessions_limit_all_keep_their_counts(save):
+    job = {"Map 1": splits(2, 5), "Reducer 2": tasks(4, 5), "Reducer 3": tasks(9, 5)}
+    log = save(logged(job, hive=True, config={"hive.exec.reducers.max": "2"})[0], "q.txt")
+    assert [vertex.tasks for vertex in tez2gspn.load(log).vertices] == [2, 4, 9]
+
+
+def test_text_files_that_each_end_in_a_short_split_keep_their_count(save):
+    edit = with_counters(0, RAW_INPUT_SPLITS=16, INPUT_FILES=5)
+    log = save(logged({"Map 1": splits(16, 5, 62.5)}, hive=True, edit=edit)[0], "q.txt")
+    assert count(log, "Map 1") == 16
+
+
+def test_a_heavy_key_with_no_work_can_have_another_count(save):
+    job = {"Map 1": splits(2, 5), "Reducer 2": [*tasks(3, 5, 1), *tasks(1, 50, 10)]}
+    log = save(logged(job, hive=True)[0], "q.txt")
+    assert count(log, "Reducer 2", Reducer_2_tasks=8, Reducer_2_work=0, Reducer_2_fixed=0) == 8

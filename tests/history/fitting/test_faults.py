@@ -9,7 +9,9 @@ from predictions import YARN, predict, runs_in
 from support import ROOT, shared
 
 import tez2gspn
+from tez2gspn.history import day
 from tez2gspn.history.fit import fit
+from tez2gspn.history.importing import import_logs
 from tez2gspn.history.observed import observe
 from tez2gspn.history.run import Containers
 from tez2gspn.support.errors import Problems
@@ -103,3 +105,22 @@ def test_a_container_whose_launch_protobuf_dropped_is_the_sessions():
     sketch, notes = fit([observe(run, False, Problems())])
     assert "in$warm=1" in sketch.context
     assert any("is assumed to take 2.5 s" in note for note in notes)
+
+
+def test_a_vertex_that_ran_again_after_its_consumer_does_not_wait_for_that(model):
+    tasks = {"A": [(10, 11, 15)], "B": [(0, 1, 5)], "C": [(0, 5, 9)]}
+    edges = [("A", "B", "BROADCAST"), ("B", "C", "SCATTER_GATHER")]
+    plan = {"A": {"additionalInputs": [{"initializer": "Splits"}], "processorClass": "a.hive.b"}}
+    job = model(logbook.run(tasks, edges, plan=plan))()
+    assert [(e.producer, e.consumer) for e in job.edges] == [("A", "B"), ("B", "C")]
+
+
+@pytest.mark.parametrize("masters", [(4096, 1024), (1024, 4096)])
+def test_a_days_cluster_holds_its_largest_master_whichever_came_last(save, masters):
+    observed = []
+    for dag, master in enumerate(masters, 1):
+        settings = {"tez.am.resource.memory.mb": master, "tez.task.resource.memory.mb": 1024}
+        settings["yarn.nodemanager.resource.memory-mb"] = 4096
+        log = logbook.simple_history(logbook.run({"A": [(0, 1, 9)]}, config=settings, dag=dag))
+        observed += import_logs([save(log, f"log{dag}")]).runs
+    assert all("in$nodes=2" in entry.sketch.context for entry in day.entries(observed))

@@ -110,8 +110,9 @@ class Counts:
         read, remote = (self._observed.counter(name, c) for c in ("read_bytes", "object_bytes"))
         law = laws.Packing(raw, is_remote=int(np.nansum(remote) > np.nansum(read) / 2))
         text = replace(law, files=files, block=self._configuration.whole(properties.BLOCK_SIZE))
-        # Each file may end with a short split.
-        if files < raw and -1 <= raw - text.values(values)["splits"] <= files:
+        # Each file may end with a short split. The law makes no more groups than it has splits.
+        cut = text.values(values)["splits"]
+        if files < raw and -1 <= raw - cut <= files and count <= cut:
             law = text
         if not 1 / _LOCALITY <= count / law.value(values) <= _LOCALITY:
             self._notes[_OVERRIDDEN].append(name)
@@ -131,7 +132,7 @@ class Counts:
         self._draft.of_vertex(name, free_count=bool(is_free))
         if (forced and planned == count) or (planned == 1 and not 0 < size <= each):
             return laws.Fixed(count)
-        most = max(configuration.whole(properties.MAX_REDUCERS), planned)
+        most = self._most_reducers()
         self._draft.declare("max_reducers", most)
         self._draft.declare("bytes_per_reducer", each)
 
@@ -148,6 +149,15 @@ class Counts:
                 if law.value(values) == count:
                     return law
         return laws.HiveReducers(estimate(count))
+
+    def _most_reducers(self) -> int:
+        """The setting, unless the query raised it. All its reducers share the one variable."""
+        counts = (
+            max(self._planned(name), self._observed.counts[name])
+            for name in self._consumers & {*self._owners.values()}
+            if not self._run.vertices[name].has_initializer
+        )
+        return max(self._configuration.whole(properties.MAX_REDUCERS), *counts)
 
     def _is_free(self, name: str, is_auto: bool, forced: int) -> bool | None:
         """Whether settings could give a lone reducer more tasks; None if the log does not show."""

@@ -39,10 +39,12 @@ def holds(runs: Sequence[Observed]) -> dict[str, Hold]:
         late = [times[name] - origin for times, origin in zip(releases, origins, strict=True)]
         if not _NOTICEABLE < late[0] < np.inf:
             continue
+        earlier = []
+        if may_prune and reads_table:
+            earlier = [o for o in _not_fed_by(name, first) if releases[0][o] < releases[0][name]]
         gaps = {
             other: [r[name] - e[other] for r, e in zip(releases, ends, strict=True)]
-            for other in first.vertices
-            if may_prune and reads_table and releases[0][other] < releases[0][name]
+            for other in earlier
         }
         # If it waited for another, it began after that one's end in every run, and most of its
         # delay had passed by then. Otherwise its splits were only slow to compute.
@@ -53,6 +55,15 @@ def holds(runs: Sequence[Observed]) -> dict[str, Hold]:
         else:
             found[name] = Hold(None, mean(late))
     return found
+
+
+def _not_fed_by(name: str, run: Observed) -> list[str]:
+    """A vertex that ran again may have begun after its consumers, but cannot wait for them."""
+    fed = {name}
+    for other in run.vertices:  # producers come first
+        if any((source, other) in run.edges for source in fed):
+            fed.add(other)
+    return [other for other in run.vertices if other not in fed]
 
 
 def _spans(run: Observed) -> tuple[dict[str, float], dict[str, float]]:
