@@ -142,10 +142,9 @@ class Reader:
         with reading(value):
             expression = expressions.parse(value.text)
             expression = nfp(expression).expression if "=" in value.text else expression
-            is_list = isinstance(expression, Form) and expression.head in ("{}", "()")
-            parts = (
-                expression.operands if isinstance(expression, Form) and is_list else (expression,)
-            )
+            parts: Sequence[Expression] = [expression]
+            if isinstance(expression, Form) and expression.head in ("{}", "()"):
+                parts = expression.operands
             if len(parts) > limits.WEIGHTS:
                 fault = f"its {len(parts):,} weights are above the limit of {limits.WEIGHTS:,}"
                 raise ExpressionError(fault, "give each the mean of several tasks")
@@ -225,12 +224,9 @@ class Reader:
     def _law(self, quantity: Nfp, value: Value) -> Distribution:
         unit, expression = TIME.size(quantity.unit), quantity.expression
         if not (isinstance(expression, Form) and _names_a_law(expression)):
-            kind: type[Distribution]
-            kind = (
-                distributions.Deterministic
-                if quantity.statistic == "determ"
-                else distributions.Exponential
-            )
+            kind: type[Distribution] = distributions.Exponential
+            if quantity.statistic == "determ":
+                kind = distributions.Deterministic
             parts = {"mean": expression}
         elif expression.head not in _DISTRIBUTIONS:
             fault = f"{expression.head}() is not a supported distribution"
@@ -252,14 +248,10 @@ class Reader:
                     "it lacks a value", f"write {expression.head}({', '.join(names)})"
                 )
             parts = {name: given[name] for name in names}
-        numbers = [
-            float(
-                expressions.bounded(
-                    self._scope.evaluate(part, value) * (1 if name == "k" else unit)
-                )
-            )
-            for name, part in parts.items()
-        ]
+        numbers = []
+        for name, part in parts.items():
+            number = self._scope.evaluate(part, value)
+            numbers.append(float(expressions.bounded(number if name == "k" else number * unit)))
         try:
             return distributions.simplified(kind(*numbers))
         except ValueError as error:
@@ -318,12 +310,12 @@ class Reader:
         wanted = {"users": parts["population"], "think": parts.get("extdelay", Fraction(0))}
         wanted = {name: part for name, part in wanted.items() if name not in skip}
         self._scope.require(Form("()", tuple(wanted.values()), 0), value)
-        return {
-            name: self._exponential(value, part)
-            if name == "think"
-            else Fraction(self.count(value, most=limits.USERS, part=part))
-            for name, part in wanted.items()
-        }
+        found = {}
+        if "users" in wanted:
+            found["users"] = Fraction(self.count(value, most=limits.USERS, part=wanted["users"]))
+        if "think" in wanted:
+            found["think"] = self._exponential(value, wanted["think"])
+        return found
 
     def _exponential(self, value: Value, part: Expression) -> Fraction:
         quantity = nfp(part)
@@ -341,8 +333,9 @@ def _pattern(expression: Expression) -> tuple[str, Sequence[Expression]]:
         case Form("()", (inner,)):
             return _pattern(inner)
         case Form("=", (Word(kind), inner)) if kind.lower() in ("open", "closed"):
-            is_tuple = isinstance(inner, Form) and inner.head == "()"
-            return kind.lower(), inner.operands if is_tuple else (inner,)  # type: ignore[union-attr]
+            if isinstance(inner, Form) and inner.head == "()":
+                return kind.lower(), inner.operands
+            return kind.lower(), (inner,)
         case Form("open" | "closed" as kind, operands):
             return kind, operands
     raise ExpressionError(

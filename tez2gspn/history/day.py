@@ -1,7 +1,7 @@
 """The runs of a stretch of time, each fitted on its own to the one cluster that they shared."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -40,12 +40,11 @@ def entries(observed: Sequence[Observed]) -> list[Entry]:
     cluster = Shared(*_cluster(observed), grant)
     usual = _unhindered(_launch(run) - waiting.for_admission(run) for run in runs)
     releases = np.sort(known(np.concatenate([_releases(each) for each in observed])))
-    sessions = defaultdict(list)
-    for run in runs:
-        sessions[_session(run)].append(run)
+    heads: dict[tuple[str, float], Run] = {}  # the first run of each session
     found = []
     for each in observed:
-        run, (head, *_), came = each.run, sessions[_session(each.run)], waiting.submitted(each.run)
+        run = each.run
+        head, came = heads.setdefault(_session(run), run), waiting.submitted(run)
         sketch, _notes = fit([each], shared=cluster)
         ended = float(np.fmax(run.end, run.start + each.last_end))
         began = waiting.submitted(head)
@@ -76,7 +75,7 @@ def _launch(run: Run) -> float:
 
 def _unhindered(seconds: Iterable[float]) -> float:
     """A quarter of the runs are taken to have had no other job in their way."""
-    times = known(np.fromiter(seconds, float))
+    times = known(seconds)
     return max(float(np.quantile(times, 0.25)), 0) if len(times) else 0
 
 

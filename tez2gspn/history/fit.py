@@ -1,7 +1,6 @@
 """Runs of one job become the sketch of a model, with variables for what a user can change."""
 
 from collections.abc import Iterable, Sequence
-from graphlib import TopologicalSorter
 from itertools import compress
 
 import numpy as np
@@ -19,6 +18,7 @@ from tez2gspn.history.fitting.overheads import Overheads
 from tez2gspn.history.fitting.samples import Sample, comparable
 from tez2gspn.history.observed import HEAVY_DATA, Observed, is_cross_product
 from tez2gspn.support.errors import listed
+from tez2gspn.support.graphs import depths
 from tez2gspn.support.names import Names, identifier
 from tez2gspn.transforms.to_uml.project import Sketch, Tags
 
@@ -43,19 +43,22 @@ def fit(
         Contention(run, own, cluster.nodes if run is first else max(run.run.nodes, 1))
         for run, own in zip(runs, costs, strict=True)
     ]
-    for load in loads if shared else ():
-        load.cores = 0
+    if shared:
+        for load in loads:
+            load.cores = 0
+        sharing = dict.fromkeys(first.vertices, Sharing())
+    else:
+        sharing = {name: loads[0].sharing(name) for name in first.vertices}
     cluster.declare_cores(loads[0].cores)
-    sharing = {name: Sharing() if shared else loads[0].sharing(name) for name in first.vertices}
     by_run = [
         [Sample(load.alone(name, sharing[name]), run.vertices[name]) for name in first.vertices]
         for run, load in zip(runs, loads, strict=True)
     ]
     kept = _comparable(runs, by_run, draft)
     runs, costs = list(compress(runs, kept)), list(compress(costs, kept))
-    samples = dict(
-        zip(first.vertices, map(list, zip(*compress(by_run, kept), strict=True)), strict=True)
-    )
+    samples = {
+        name: [own[at] for own in compress(by_run, kept)] for at, name in enumerate(first.vertices)
+    }
 
     held = holds(runs)
     growth.declare_data(first, draft)
@@ -121,9 +124,9 @@ def _cap(run: Observed, name: str, cluster: Cluster, draft: Draft) -> Tags:
     caps = [str(cap)] if (cap := run.run.configuration.concurrency(name)) else []
     if name == "Map" and run.run.framework == "mapreduce" and "Reduce" in run.vertices:
         caps.append(release.maps_beside_reducers(run.run, cluster, draft))
-    return (
-        {"maxConcurrency": caps[0] if len(caps) == 1 else f"min({', '.join(caps)})"} if caps else {}
-    )
+    if not caps:
+        return {}
+    return {"maxConcurrency": caps[0] if len(caps) == 1 else f"min({', '.join(caps)})"}
 
 
 def _declare_facts(runs: Sequence[Observed], draft: Draft) -> None:
@@ -145,12 +148,7 @@ def _declare_facts(runs: Sequence[Observed], draft: Draft) -> None:
 
 def _in_rank_order(run: Observed, edges: dict[tuple[str, str], str]) -> list[str]:
     """Tez serves vertices of equal depth in plan order; before 0.8.4, in no set order."""
-    sources: dict[str, list[str]] = {name: [] for name in run.vertices}
-    for producer, consumer in edges:
-        sources[consumer].append(producer)
-    depth: dict[str, int] = {}
-    for name in TopologicalSorter(sources).static_order():
-        depth[name] = max((depth[source] + 1 for source in sources[name]), default=0)
+    depth = depths(run.vertices, edges)
     ties = {name: float(position) for position, name in enumerate(run.run.vertices)}
     if not run.run.ranks_by_id:
         ties = {name: float(np.nanmedian(tasks.start)) for name, tasks in run.vertices.items()}

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,19 +27,32 @@ _Warned = list[tuple[Observed, Problems]]
 
 @dataclass(frozen=True)
 class Imported:
-    """The sketch of one job's model, and the runs that it was fitted to.
-
-    `measured` and the vertices' `ends` are means over the runs that are like the first.
-    """
+    """The sketch of one job's model, and the runs that it was fitted to."""
 
     sketch: Sketch
     runs: tuple[Observed, ...]
-    slots: int
-    measured: float | None
-    ends: dict[str, float]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     names: bool = False
+
+    @property
+    def slots(self) -> int:
+        return self.runs[0].slots
+
+    @property
+    def measured(self) -> float | None:
+        """The mean time of the runs that are like the first, and that succeeded."""
+        runs = (observed.run for observed in self.alike)
+        times = [run.seconds for run in runs if run.status == "SUCCEEDED" and run.seconds > 0]
+        return round(float(np.mean(times)), 3) if times else None
+
+    @cached_property
+    def ends(self) -> dict[str, float]:
+        """Each vertex's mean end in the runs that are like the first."""
+        return {
+            name: round(float(np.mean([np.nanmax(r.vertices[name].end) for r in self.alike])), 3)
+            for name in self.sketch.vertices
+        }
 
     @property
     def query(self) -> str:
@@ -59,7 +73,7 @@ class Imported:
     def dags(self) -> tuple[str, ...]:
         return tuple(observed.run.id for observed in self.runs)
 
-    @property
+    @cached_property
     def alike(self) -> list[Observed]:
         return [run for run in self.runs if jobs.are_alike(run, self.runs[0])]
 
@@ -164,11 +178,8 @@ def _one_job(
 
 
 def _query(observed: Observed) -> Hashable:
-    return (
-        jobs.query_id(observed.run)
-        if observed.run.sql
-        else (jobs.inputs(observed), observed.run.stage)
-    )
+    run = observed.run
+    return jobs.query_id(run) if run.sql else (jobs.inputs(observed), run.stage)
 
 
 def _by_job(logged: list[Run], partial: bool, problems: Problems, source: Source) -> list[_Warned]:
@@ -200,29 +211,12 @@ def _usable(runs: Sequence[Run], partial: bool, problems: Problems, source: Sour
 def _pooled(warned: _Warned, others: Sequence[Observed] = ()) -> Imported:
     runs = [run for run, _ in warned]
     sketch, notes = fit(runs, others)
-    alike = [run for run in runs if jobs.are_alike(run, runs[0])]
-    times = [seconds for run in alike if (seconds := _measured(run))]
     warnings = [warning for _, problems in warned for warning in problems.warnings]
     if differences := list(jobs.differences(runs)):
         fault = f"the {len(runs)} pooled runs differ in {', and in '.join(differences)}"
         remedy = f"to keep them apart, choose among them with {option('dag', 'ID')}"
         warnings.append(runs[0].run.source.says(fault, remedy))
-    return Imported(
-        sketch,
-        tuple(runs),
-        runs[0].slots,
-        round(float(np.mean(times)), 3) if times else None,
-        {
-            name: round(float(np.mean([np.nanmax(run.vertices[name].end) for run in alike])), 3)
-            for name in sketch.vertices
-        },
-        tuple(notes),
-        tuple(warnings),
-    )
-
-
-def _measured(run: Observed) -> float | None:
-    return run.run.seconds if run.run.status == "SUCCEEDED" and run.run.seconds > 0 else None
+    return Imported(sketch, tuple(runs), tuple(notes), tuple(warnings))
 
 
 @contextmanager

@@ -85,22 +85,20 @@ def assess(job: Job, in_mix: bool = False) -> Trust | None:
         kinds.append("users" if isinstance(job.workload, Closed | Open) else "mix")
     measured = tuple(kinds or ["same"]) if origin.data else ()
     notes = [error_note(measured)]
-    if "containers" in kinds and not any(host.physical_cores for host in job.hosts):
+    knows_cores = any(host.physical_cores for host in job.hosts)
+    if "containers" in kinds and not knows_cores:
         notes.append(
             "The model does not know a node's cores, so it keeps the tasks' times. More containers "
             "on a node may really gain nothing, and fewer may lose nothing."
         )
-    if origin.slots in changed & origin.given and any(host.physical_cores for host in job.hosts):
+    if origin.slots in changed & origin.given and knows_cores:
         notes.append(f"More {origin.slots} are taken to come on more nodes of the same kind.")
     if counts:
         moves = (f"{name} from {int(logged[v]):,} to {int(now[v]):,}" for name, v in counts.items())
         notes.append(f"Task counts that differ from the logged run's: {listed(moves)}.")
     doubts = [*_overruled(origin), *_misfits(origin, now), *_too_far(origin, now)]
-    doubts += [
-        *_from_the_import(origin),
-        *_capped(origin, now, in_mix),
-        *_unmeasured(origin, kinds),
-    ]
+    doubts += [*_from_the_import(origin), *_capped(origin, now, in_mix)]
+    doubts += _unmeasured(origin, kinds)
     if in_mix:
         doubts += _in_a_mix(origin, now)
     shown = changed & {*origin.given, origin.slots, *counts.values()}
@@ -116,12 +114,10 @@ def assess(job: Job, in_mix: bool = False) -> Trust | None:
 
 def error_note(kinds: Iterable[str]) -> str:
     """The measured error of these kinds of question."""
-    asked = dict.fromkeys(kinds)
+    if not (asked := dict.fromkeys(kinds)):
+        return "Import the log again for a newer model, whose error has been measured."
     errors = "; by ".join(_quoted(kind) for kind in asked if kind != "same" or len(asked) == 1)
-    measured = f"Against real runs, such predictions are off on average by {errors}."
-    if not asked:
-        measured = "Import the log again for a newer model, whose error has been measured."
-    return measured
+    return f"Against real runs, such predictions are off on average by {errors}."
 
 
 @cache
@@ -138,9 +134,8 @@ def _quoted(kind: str) -> str:
     words, sets, is_real, _ = _KINDS[kind]
     errors = sorted(_figures()[name]["error"] for name in sets)
     ends = dict.fromkeys(f"{100 * error:.0f}" for error in (errors[0], errors[-1]))
-    return f"{' to '.join(ends)} % for {words}" + (
-        "" if is_real else ", in test jobs that only sleep"
-    )
+    text = f"{' to '.join(ends)} % for {words}"
+    return text if is_real else f"{text}, in test jobs that only sleep"
 
 
 def _kinds(origin: Origin, changed: set[str]) -> Iterator[str]:
@@ -149,11 +144,11 @@ def _kinds(origin: Origin, changed: set[str]) -> Iterator[str]:
 
     asked = changed & origin.given
     kinds = kinds_of(asked | changed & {origin.slots})
-    if origin.slots in changed - origin.given and asked & {
-        origin.node_memory,
-        origin.container_memory,
-    }:
-        kinds = (kinds if origin.nodes in asked else kinds - {"slots"}) | {"containers"}
+    is_resized = asked & {origin.node_memory, origin.container_memory}
+    if is_resized and origin.slots in changed - origin.given:
+        kinds.add("containers")
+        if origin.nodes not in asked:
+            kinds.discard("slots")
     yield from (kind for kind in _KINDS if kind in kinds - {"tasks"})
     # A count that only followed the data or the slots is part of that question.
     by_a_setting = "tasks" in kinds_of(asked - {own.tasks for own in origin.vertices.values()})

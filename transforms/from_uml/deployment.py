@@ -24,22 +24,20 @@ class Deployment:
     ) -> None:
         self._resource, self._problems = resource, problems
         names = Names(numbered="{} ({})")
-        self.hosts = {
-            element: replace(host, tags={**host.tags, **applied.read(element, CLUSTER, name).tags})
-            for element in resource.elements
-            if applied.has(element, HOST)
-            for name in [names.unique(uml.name_of(element) or "host")]
-            for host in [applied.read(element, HOST, name)]
-        }
-        for element in resource.elements:
-            if applied.has(element, CLUSTER) and element not in self.hosts:
-                fault = "it has YarnCluster, but is no GaExecHost"
-                problems.error(resource.source(element), fault, "apply both to the same device")
+        self.hosts: dict[UmlObject, Tagged] = {}
         self._partitions: dict[UmlObject, list[UmlObject]] = defaultdict(list)
         self._carriers: dict[UmlObject, list[UmlObject]] = defaultdict(list)
         self._bearing: dict[str, list[UmlObject]] = defaultdict(list)
         for element in resource.elements:
             self._index(element)
+            if applied.has(element, HOST):
+                name = names.unique(uml.name_of(element) or "host")
+                host = applied.read(element, HOST, name)
+                of_cluster = applied.read(element, CLUSTER, name).tags
+                self.hosts[element] = replace(host, tags={**host.tags, **of_cluster})
+            elif applied.has(element, CLUSTER):
+                fault = "it has YarnCluster, but is no GaExecHost"
+                problems.error(resource.source(element), fault, "apply both to the same device")
         if not self.hosts:
             problems.add_errors(resource.fragments)
             problems.warn(
@@ -82,7 +80,8 @@ class Deployment:
             for one in [*carried, getattr(element, "utilizedElement", None), element]:
                 if one is not None:
                     self._carriers[one] += [c for c in carriers if c is not None]
-                    self._bearing[uml.name_of(one) or "\0"].append(one)
+                    if uml.name_of(one):
+                        self._bearing[uml.name_of(one)].append(one)
         elif uml.is_a(element, "Property") and element.type is not None:
             self._carriers[element].append(element.type)
         elif uml.is_a(element, "InstanceSpecification"):
@@ -107,12 +106,12 @@ class Deployment:
         for partition in (p for p in partitions if p not in outer):
             for level in uml.owners(partition):
                 represented = getattr(level, "represents", None)
-                if hosts := self._running([represented] if represented is not None else []):
+                if hosts := self._running([represented]):
                     found |= hosts
                     break
         return found
 
-    def _running(self, elements: Iterable[UmlObject]) -> dict[UmlObject, None]:
+    def _running(self, elements: Iterable[UmlObject | None]) -> dict[UmlObject, None]:
         """The nearest hosts above these elements, by deployment or else by ownership."""
         found: dict[UmlObject, None] = {}
         stack, seen = list(elements), set()
@@ -126,8 +125,8 @@ class Deployment:
                 found[element] = None
             elif element in self._carriers:
                 stack += self._carriers[element]
-                if uml.is_a(element, "Property"):
-                    stack.append(None if element.type in self.hosts else element.eContainer())
+                if uml.is_a(element, "Property") and element.type not in self.hosts:
+                    stack.append(element.eContainer())
             elif not uml.is_a(element.eContainer() or element, "Model", "Activity"):
                 stack.append(element.eContainer())
         return found

@@ -70,8 +70,7 @@ def read_models(path: Path, scenario: str | None = None) -> list[Model]:
 def _open(path: Path, scenario: str | None) -> tuple[PapyrusResource, list[UmlObject]]:
     resource = PapyrusResource(path)
     resource.load()
-    problems = Problems()
-    return resource, _activities(resource, Applications(resource, problems), problems, scenario)
+    return resource, _activities(resource, scenario)
 
 
 def _model(resource: PapyrusResource, activity: UmlObject) -> Model:
@@ -132,9 +131,9 @@ def _activity_of(element: UmlObject) -> UmlObject | None:
     return next((e for e in uml.owners(element) if uml.is_a(e, "Activity")), None)
 
 
-def _activities(
-    resource: PapyrusResource, applied: Applications, problems: Problems, wanted: str | None
-) -> list[UmlObject]:
+def _activities(resource: PapyrusResource, wanted: str | None) -> list[UmlObject]:
+    problems = Problems()
+    applied = Applications(resource, problems)
     activities = [e for e in resource.elements if uml.is_a(e, "Activity")]
     marked = [a for a in activities if applied.has(a, tez.SCENARIO)]
     drawn = [a for a in activities if any(applied.has(node, tez.VERTEX) for node in a.node)]
@@ -187,10 +186,10 @@ def _vertices(
         vertices[action] = vertex = applied.read(action, tez.VERTEX, name)
         if not applied.has(action, tez.VERTEX):
             problems.error(vertex.source, "the action has no TezVertex", "apply it, or delete it")
-        elif name != drawn:
+            continue
+        if name != drawn:
             problems.warn(vertex.source, "it has no name of its own, and is reported under this")
-        if applied.has(action, tez.VERTEX):
-            for tag in ("parallelism", "hostDemand"):
-                if tag not in vertex.tags:
-                    problems.error(vertex.source, f"the vertex has no {tag}", "set that tag")
+        for tag in ("parallelism", "hostDemand"):
+            if tag not in vertex.tags:
+                problems.error(vertex.source, f"the vertex has no {tag}", "set that tag")
     return vertices

@@ -1,14 +1,14 @@
 """What a model asks for: output variables (`source=calc`) and a deadline (`source=req`)."""
 
-from collections.abc import Container
+from collections.abc import Iterable
 from typing import Literal
 
 from tez2gspn.metamodels import expressions
 from tez2gspn.metamodels.expressions import Value
 from tez2gspn.metamodels.job import Output
 from tez2gspn.metamodels.units import OF_MEASURES, TIME
-from tez2gspn.profiles.stereotypes import NEUTRAL
-from tez2gspn.profiles.vsl.nfp import Reader, nfp
+from tez2gspn.profiles.stereotypes import NEUTRAL, Tagged
+from tez2gspn.profiles.vsl.nfp import Reader, nfp_in
 from tez2gspn.profiles.vsl.variables import reading
 from tez2gspn.support.errors import Problems, Tez2GspnError, option
 from tez2gspn.transforms.from_uml.model import Model
@@ -17,18 +17,18 @@ _Measure = Literal["response_time", "throughput", "utilization"]
 
 
 def read(
-    model: Model, hosts: Container[str], reader: Reader, problems: Problems
+    model: Model, hosts: Iterable[Tagged], reader: Reader, problems: Problems
 ) -> tuple[tuple[Output, ...], float | None]:
     asked: list[tuple[Value, _Measure, str]] = []
     asked += [(v, "response_time", "") for v in model.scenario.tags.get("respT", ())]
     asked += [(v, "throughput", "") for v in model.scenario.tags.get("throughput", ())]
-    for host in (host for host in model.hosts if host.name in hosts):
+    for host in hosts:
         asked += [(v, "utilization", host.name) for v in host.tags.get("utilization", ())]
     outputs: dict[str, Output] = {}
     deadlines = []
     for value, measure, host_name in asked:
         with problems.noted(), reading(value):
-            quantity = nfp(expressions.parse(value.text))
+            quantity = nfp_in(value.text)
             if quantity.source not in ("calc", "req"):
                 continue
             if quantity.source == "req" and measure == "response_time":
@@ -68,7 +68,7 @@ def is_neutral(value: Value, reader: Reader) -> bool:
     """Whether a tag that is not modelled changes nothing: it asks for a result, or is 0 or 1."""
     try:
         with reading(value):
-            quantity = nfp(expressions.parse(value.text))
+            quantity = nfp_in(value.text)
         if quantity.source == "calc":
             return True
         return reader.number(value, part=quantity.expression) == NEUTRAL.get(value.tag, 0)

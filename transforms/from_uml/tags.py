@@ -27,10 +27,10 @@ class Tags:
         self.unread: set[Value] = set()
 
     def first(self, tagged: Tagged, tag: str, default: _T, read: Callable[[Value], _T]) -> _T:
-        for value in tagged.tags.get(tag, ())[:1]:
+        if values := tagged.tags.get(tag):
             with self.problems.noted():
-                return read(value)
-            self.unread.add(value)
+                return read(values[0])
+            self.unread.add(values[0])
         return default
 
     def duration(self, tagged: Tagged, tag: str) -> Distribution:

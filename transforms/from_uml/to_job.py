@@ -9,10 +9,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from tez2gspn.metamodels.application import (
-    ANY_HOST,
-    IDLE_TIMEOUT,
-)
+from tez2gspn.metamodels.application import ANY_HOST, IDLE_TIMEOUT, Edge, Vertex
 from tez2gspn.metamodels.cluster import USUAL, Host, Queue
 from tez2gspn.metamodels.expressions import Settings, Value, Variable
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job, MisfitError
@@ -111,7 +108,7 @@ class Evaluation:
             h for h in model.hosts if h.name in used or (self._with_am and h is model.hosts[0])
         ]
         self.outputs, self._deadline = requests.read(
-            model, [h.name for h in self._hosts_in_use], self._tags.reader, self.problems
+            model, self._hosts_in_use, self._tags.reader, self.problems
         )
 
     def raise_any(self) -> None:
@@ -128,26 +125,9 @@ class Evaluation:
         for tagged in model.steps:
             self._refuse(tagged, tez.STEP.refused)
         cap = tags.limit(model.scenario, "maxTaskParallelism")
-        hosts, edges = (
-            {h.name: read_host(tags, h) for h in self._hosts_in_use},
-            read_edges(tags, model.flows),
-        )
-        speeds = {h.name: tags.positive(h, "speedFactor", COUNT) for h in self._hosts_in_use}
-        inputs = defaultdict(set)
-        for edge in edges:
-            inputs[edge.consumer].add(edge.movement)
-        vertices = [
-            read_vertex(
-                tags,
-                model.scenario,
-                v,
-                hosts.get(name, ANY_HOST),
-                speeds.get(name, 1),
-                inputs[v.name],
-            )
-            for v in sorted(model.vertices, key=self._rank)
-            for name in [model.host_of.get(v.name, "")]
-        ]
+        hosts = {h.name: read_host(tags, h) for h in self._hosts_in_use}
+        edges = read_edges(tags, model.flows)
+        vertices = self._vertices(hosts, edges)
         first = next(iter(hosts.values()), ANY_HOST)
         of_master = self._master(first)
         master = of_master["master"] if self._with_am or first.master_allowance else None
@@ -155,11 +135,7 @@ class Evaluation:
             cut_to_slots(tags, h, hosts[h.name], vertices, master if h.name == first.name else None)
             for h in self._hosts_in_use
         ]
-        parts: dict[str, Any] = self._scenario() | {
-            "workload": self._workload(),
-            "cap": cap,
-            **of_master,
-        }
+        parts = {**self._scenario(), "workload": self._workload(), "cap": cap, **of_master}
         if self._origin:
             self._check_origin(self._origin)
             if self.problems.errors:  # a misfit would only repeat them in the terms of the tags
@@ -188,6 +164,19 @@ class Evaluation:
 
     def queues(self) -> list[Queue]:
         return read_queues(self._tags, self._model)
+
+    def _vertices(self, hosts: dict[str, Host], edges: tuple[Edge, ...]) -> list[Vertex]:
+        model, tags = self._model, self._tags
+        speeds = {h.name: tags.positive(h, "speedFactor", COUNT) for h in self._hosts_in_use}
+        inputs = defaultdict(set)
+        for edge in edges:
+            inputs[edge.consumer].add(edge.movement)
+        vertices = []
+        for v in sorted(model.vertices, key=self._rank):
+            name = model.host_of.get(v.name, "")
+            host, speed = hosts.get(name, ANY_HOST), speeds.get(name, 1)
+            vertices.append(read_vertex(tags, model.scenario, v, host, speed, inputs[v.name]))
+        return vertices
 
     def _check_origin(self, origin: Origin) -> None:
         """Also a value that no tag needs must be in range, and a container must fit on a node."""
@@ -249,11 +238,10 @@ class Evaluation:
         scope = Scope(self._settings, problems)
         aside = Tags(Reader(scope, problems), problems, overrides.cv)
         sizes = self._tags if self._with_am or host.master_allowance else aside
+        times = self._tags if self._with_am else aside
         return {
             "master": container(sizes, scenario, host, _MASTER_TAGS[:2]),
-            "master_start": (self._tags if self._with_am else aside).duration(
-                scenario, "amStartTime"
-            ),
+            "master_start": times.duration(scenario, "amStartTime"),
             "master_is_known": not (problems.errors or scope.missing),
         }
 
@@ -267,15 +255,10 @@ class Evaluation:
             return Once(options.start)
         if options.arrival_rate is not None:
             return Open(options.arrival_rate)
-        found: list[dict[str, Fraction]] = []
         with self.problems.noted():
-            for value in self._model.workloads if len(given) < 2 else ():
-                found.append(
-                    self._tags.reader.workload(value, [*given, "arrival_rate"] if given else [])
-                )
-                if found[-1] != found[0]:
-                    raise value.source.error("the job has two different workloads", "keep one")
-            parts = (found[0] if found else {}) | given
+            parts: dict[str, Any] = given
+            if len(given) < 2:
+                parts = self._drawn_workload([*given, "arrival_rate"] if given else []) | given
             if "users" in parts:
                 return Closed(int(parts["users"]), float(parts.get("think", 0)))
             if "think" in parts:
@@ -285,6 +268,14 @@ class Evaluation:
         if options.in_mix:
             return Once(self._tags.mean(self._model.scenario, "submitTime", 0))
         return None
+
+    def _drawn_workload(self, skip: list[str]) -> dict[str, Fraction]:
+        found = []
+        for value in self._model.workloads:
+            found.append(self._tags.reader.workload(value, skip))
+            if found[-1] != found[0]:
+                raise value.source.error("the job has two different workloads", "keep one")
+        return found[0] if found else {}
 
     def _refuse(self, tagged: Tagged, refused: tuple[str, ...]) -> None:
         for value in (v for tag in refused for v in tagged.tags.get(tag, ())):

@@ -15,6 +15,7 @@ from tez2gspn.profiles.applications import Applications
 from tez2gspn.profiles.stereotypes import EDGE, Tagged
 from tez2gspn.support import limits
 from tez2gspn.support.errors import Problems, Source, listed
+from tez2gspn.support.graphs import depths
 
 _WIRING = ("ForkNode", "JoinNode", "MergeNode")
 
@@ -48,7 +49,7 @@ class Wiring:
         self._leaving: dict[UmlObject, list[tuple[UmlObject, UmlObject]]] = defaultdict(list)
         self._steps_left = 10 * limits.EDGES
         self._read_edges(activity)
-        order = self._sorted_nodes()
+        self._refuse_cycles()
         # Forks and joins multiply flows, so the paths are counted before their tags are read.
         found = (
             (a, end, edges) for a in vertices for end, edges in self._paths(a) if end in vertices
@@ -58,12 +59,8 @@ class Wiring:
             raise too_many_edges(resource.source(activity))
         self.flows = [self._flow(*path) for path in paths]
 
-        producers = defaultdict(list)
-        for flow in self.flows:
-            producers[flow.consumer].append(flow.producer)
-        self.depth: dict[str, int] = {}
-        for name in (vertices[node].name for node in order if node in vertices):
-            self.depth[name] = max((self.depth[p] + 1 for p in producers[name]), default=0)
+        names = [vertex.name for vertex in vertices.values()]
+        self.depth = depths(names, ((flow.producer, flow.consumer) for flow in self.flows))
 
         starters: dict[str, UmlObject] = {}
         for node in self._nodes:
@@ -73,8 +70,7 @@ class Wiring:
                         starters.setdefault(vertices[end].name, node)
         feeding = {flow.producer for flow in self.flows}
         self.initial_nodes = self._terminals(
-            "initial",
-            {v.name: starters.get(v.name) for v in vertices.values() if not producers[v.name]},
+            "initial", {name: starters.get(name) for name in names if not self.depth[name]}
         )
         self.final_nodes = self._terminals(
             "final", {v.name: self._final(a) for a, v in vertices.items() if v.name not in feeding}
@@ -106,13 +102,13 @@ class Wiring:
                 continue
             self._problems.error(self._resource.source(node), fault, remedy)
 
-    def _sorted_nodes(self) -> list[UmlObject]:
+    def _refuse_cycles(self) -> None:
         sorter: TopologicalSorter[UmlObject] = TopologicalSorter(dict.fromkeys(self._nodes, ()))
         for start, edges in self._leaving.items():
             for _, end in edges:
                 sorter.add(end, start)
         try:
-            return list(sorter.static_order())
+            sorter.prepare()
         except CycleError as error:
             cycle = error.args[1]
             closing = next(edge for edge, end in self._leaving[cycle[-2]] if end is cycle[-1])
@@ -120,7 +116,6 @@ class Wiring:
             fault = f"the flows form a cycle through {names}"
             self._problems.error(self._resource.source(closing), fault, "remove one of them")
             self._problems.raise_any()
-            raise
 
     def _paths(self, start: UmlObject) -> Iterator[tuple[UmlObject, tuple[UmlObject, ...]]]:
         """Each node that `start` reaches through wiring alone, with the flows that matter on

@@ -1,11 +1,12 @@
 """The activity and deployment diagrams of a model, as Papyrus' `.notation` file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import quote
 
 from tez2gspn.metamodels.uml import subset as uml
 from tez2gspn.metamodels.uml.subset import UmlObject
+from tez2gspn.support.graphs import depths
 from tez2gspn.support.templating import templates
 
 DI = (
@@ -20,12 +21,7 @@ _COLUMN, _ROW = 200, 80
 def notation(model: UmlObject, ids: Mapping[UmlObject, str], model_file: str) -> bytes:
     """Actions stand in columns by depth, and each partition is a band across them."""
     activity, *devices = model.packagedElement
-    producers = defaultdict(list)
-    for edge in activity.edge:
-        producers[edge.target].append(edge.source)
-    depth: dict[UmlObject, int] = {}
-    for node in activity.node:
-        depth[node] = max((depth[p] + 1 for p in producers[node]), default=0)
+    depth = depths(activity.node, ((edge.source, edge.target) for edge in activity.edge))
     width = _COLUMN * (max(depth.values()) - 1) + 40
 
     bounds: dict[UmlObject, tuple[int, int, int, int]] = {}

@@ -147,12 +147,12 @@ def _vertex(job: Job, v: Vertex, tasks: str) -> Tags:
 
 
 def _outputs(job: Job, measure: str, host: str = "") -> list[str]:
-    return [
-        f"(expr=${output.name}{unit and f', unit={unit}'}, statQ=mean, source=calc)"
-        for output in job.outputs
-        if (output.measure, output.host) == (measure, host)
-        for unit in [output.unit_name]
-    ]
+    texts = []
+    for output in job.outputs:
+        if (output.measure, output.host) == (measure, host):
+            unit = f", unit={output.unit_name}" if output.unit_name else ""
+            texts.append(f"(expr=${output.name}{unit}, statQ=mean, source=calc)")
+    return texts
 
 
 def _stated(**tags: object) -> Tags:

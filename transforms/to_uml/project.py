@@ -17,6 +17,7 @@ from tez2gspn.profiles.stereotypes import Tagged
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.support.errors import Problems, Source
 from tez2gspn.support.files import head_of
+from tez2gspn.support.graphs import depths
 from tez2gspn.transforms.from_uml.model import Model
 from tez2gspn.transforms.from_uml.origin import with_values
 from tez2gspn.transforms.from_uml.wiring import Flow
@@ -83,17 +84,16 @@ def model_of(sketch: Sketch, file: str) -> Model:
     context = tagged(sketch.name, {"context": sketch.context}).tags["context"]
     declared = variables.declared(context, Problems())
     rank = {name: number for number, name in enumerate(sketch.vertices)}
-    flows, depth = [], dict.fromkeys(sketch.vertices, 0)
+    flows = []
     for producer, consumer in sorted(sketch.edges, key=lambda ends: rank[ends[0]]):
         edge = tagged(f"{producer} -> {consumer}", sketch.edges[producer, consumer])
         flows.append(Flow(producer, consumer, (edge,), edge.source))
-        depth[consumer] = max(depth[consumer], depth[producer] + 1)
     roots, sinks = _terminals(sketch)
     return Model(
         scenario=tagged(sketch.name, sketch.scenario),
         vertices=tuple(tagged(name, tags) for name, (_, tags) in sketch.vertices.items()),
         flows=tuple(flows),
-        depth=depth,
+        depth=depths(sketch.vertices, sketch.edges),
         hosts=tuple(tagged(name, tags) for name, tags in sketch.hosts.items()),
         host_of={name: host for name, (host, _) in sketch.vertices.items()},
         initial_nodes=(roots,),
@@ -146,10 +146,8 @@ def _objects(sketch: Sketch) -> tuple[UmlObject, list[UmlObject]]:
         applications.append(application)
         return base
 
-    model, activity = (
-        uml.create("Model", name=sketch.name),
-        uml.create("Activity", name=sketch.name),
-    )
+    model = uml.create("Model", name=sketch.name)
+    activity = uml.create("Activity", name=sketch.name)
     model.ownedComment.append(uml.create("Comment", body=sketch.comment))
     model.packagedElement.append(activity)
     apply(tez.CONTEXT, activity, {"context": sketch.context})

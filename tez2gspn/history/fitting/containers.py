@@ -16,7 +16,7 @@ from tez2gspn.history.waiting import PATIENCE
 
 USUAL_LAUNCH = 2.5  # seconds on an idle cluster, for a log that does not show it
 _ROUND_TRIP = 2  # heartbeats: the master's that asks, and the node's that grants
-_WARM_UP = {True: 0.75, False: 0.25}  # Hive loads far more classes than a plain processor
+_WARM_UP, _HIVE_WARM_UP = 0.25, 0.75  # Hive loads far more classes than a plain processor
 _WARM_UP_LIMIT = 4  # times a JVM's start: both load classes, so they grow together
 
 
@@ -82,16 +82,9 @@ def costs(run: Observed, allowed: float | None = None) -> Costs:
     waking = max(median(gaps[opening & ~a.cold]) - median(handovers), 0)
     startup = max(origin + (1 - warm) * starting + warm * waking, 0)
     # Where the model starts no container, the few that were started keep their own times.
-    warm_up = (usual * a.cold + extra * first) * (warm < 1)
-    return Costs(
-        startup,
-        heartbeat,
-        launches + usual,
-        handovers,
-        warm_up,
-        queued,
-        median(waits[a.cold], np.nan),
-    )
+    warm_up = usual * a.cold + extra * first if warm < 1 else np.zeros(len(since))
+    usual_wait = median(waits[a.cold], np.nan)
+    return Costs(startup, heartbeat, launches + usual, handovers, warm_up, queued, usual_wait)
 
 
 def _master_launch(run: Run) -> float:
@@ -150,13 +143,15 @@ def _warm_ups(
     if not np.isfinite(boot):
         return 0.0, 0.0
     measured, error = _excess(run, later, ~a.cold)
-    expected = min(boot, shortest) * _WARM_UP[run.run.is_hive]
+    expected = min(boot, shortest) * (_HIVE_WARM_UP if run.run.is_hive else _WARM_UP)
     usual = expected + (measured - expected) * expected**2 / (expected**2 + error**2)
     usual = max(min(usual, shortest, _WARM_UP_LIMIT * boot), 0)
 
-    rest = later if later.sum() > (~a.cold).sum() else ~a.cold
-    measured, error = _excess(run, first, rest)
-    measured += usual * (rest is later)
+    if later.sum() > (~a.cold).sum():
+        measured, error = _excess(run, first, later)
+        measured += usual
+    else:
+        measured, error = _excess(run, first, ~a.cold)
     shortest = (a.end - a.start)[_kept(run) & first].min(initial=np.inf)
     most = min(shortest, _WARM_UP_LIMIT * mean(boots[first]))
     return usual, max(min(measured, most) - usual, 0) if measured > 2 * error else 0.0

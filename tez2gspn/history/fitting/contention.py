@@ -32,8 +32,10 @@ class Sharing:
     crowding: tuple[float, ...] = ()
 
     def tags(self) -> Tags:
-        crowding = {"crowding": f"{{{', '.join(map(number, self.crowding))}}}"}
-        return {"cpuShare": number(self.cpu_share), **(crowding if self.crowding else {})}
+        tags = {"cpuShare": number(self.cpu_share)}
+        if self.crowding:
+            tags["crowding"] = f"{{{', '.join(map(number, self.crowding))}}}"
+        return tags
 
 
 class Contention:

@@ -90,12 +90,8 @@ class Counts:
         law: laws.Count | None = None
         if size and raw >= count:
             law = self._packing(name, count, values)
-        elif size and count < 2 * (wanted := laws.Grouping().value(values)) + (wanted == 1):
-            # With fewer than were wanted, there were too few splits to group.
-            law = laws.Grouping(count) if count < wanted else laws.Grouping(0, wanted, count)
-            if count > wanted:  # groups fell short by about half a split, which tells its size
-                each = max(round(wanted / (count - wanted) / 2), 1)
-                law = _anchored(laws.Packing(count * each, is_guessed=1), count, values)
+        elif size:
+            law = _grouping(count, values)
         if not law:
             why = "split grouping does not explain them" if size else "the log has no input sizes"
             self._notes[f"The tasks of {{}} follow the data but not the slots: {why}."].append(name)
@@ -174,6 +170,20 @@ class Counts:
         if groups == 1 < records or unsorted > records == 0:  # no key, as in a total of all rows
             return False
         return True if sql and not sql.has_lone_stage and groups > 1 else None
+
+
+def _grouping(count: int, values: laws.Values) -> laws.Count | None:
+    """For a log that does not count the splits. None where packing cannot have made so many."""
+    wanted = laws.Grouping().value(values)
+    if count < wanted:  # there were too few splits to group
+        return laws.Grouping(count)
+    if count == wanted:
+        return laws.Grouping(0, wanted, count)
+    if count >= max(2 * wanted, 3):
+        return None
+    # Groups fell short by about half a split, which tells its size.
+    each = max(round(wanted / (count - wanted) / 2), 1)
+    return _anchored(laws.Packing(count * each, is_guessed=1), count, values)
 
 
 def _anchored(law: laws.Packing, count: int, values: laws.Values) -> laws.Packing:

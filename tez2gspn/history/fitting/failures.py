@@ -34,5 +34,7 @@ class Failures:
             chance = f"if($failure_rate-{self._rate}, $failure_rate, {len(failed)}/{attempts})"
         if len(failed) and (work := mean(mean(run.vertices[name].work) for run in self._runs)):
             part = mean(failed) / work
-        time = f"{number(part)}*{task_time}{self._relaunch and '+'}{self._relaunch}"
+        time = f"{number(part)}*{task_time}"
+        if self._relaunch:
+            time += f"+{self._relaunch}"
         return {"failureProbability": chance, "failureTime": fixed(time)}

@@ -92,7 +92,8 @@ class FixedCosts:
         samples = self._samples[name]
         guess, evidence = self._guess(name, typical - load)
         is_a_bound = evidence == _SHORTEST  # and a line of little weight does not change that
-        seconds, weight = (guess := guess + load), 0.0
+        guess += load
+        seconds, weight = guess, 0.0
         if (fitted := _across_runs(samples)) is not None:
             seconds, weight, evidence = fitted, 1.0, "runs with other task counts or data"
         elif line := _across_tasks(alike(samples), guess):

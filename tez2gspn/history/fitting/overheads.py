@@ -53,12 +53,11 @@ class Overheads:
     def host(self) -> Tags:
         launch, deviation = number(self.launch), self._launches.std() if len(self._launches) else 0
         heartbeat = number(mean(c.heartbeat for c in self._costs), 2)
+        if self._warm == 1:  # no grant showed the pace
+            heartbeat = number(self._runs[0].run.configuration.heartbeat)
         if self._warm:
             launch = f"{launch}*(1-$warm*$reuse)+{number(self._handover)}*$warm*$reuse"
-            pace = (
-                heartbeat if self._warm < 1 else number(self._runs[0].run.configuration.heartbeat)
-            )
-            heartbeat = f"{pace}*(1-$warm*$reuse)"
+            heartbeat += "*(1-$warm*$reuse)"
         tags = {"cntxtSwT": fixed(launch), "heartbeat": fixed(heartbeat)}
         if min(self.launch, deviation) > 1e-3:  # the tag holds one value, so its spread is a gamma
             shape = f"{(self.launch / deviation) ** 2:.3g}"
@@ -90,7 +89,7 @@ class Overheads:
         if not run.masters:
             return np.nan
         up = np.fmax(run.masters[0].launched, run.masters[0].started) - run.application_submitted
-        return max(up - self._unadmitted(run), 0) + mean([max(run.start - run.submitted, 0)])
+        return max(up - self._unadmitted(run), 0) + float(np.fmax(run.start - run.submitted, 0))
 
     def _unadmitted(self, run: Run) -> float:
         """Notes the wait for YARN to admit the master, and gives its seconds."""

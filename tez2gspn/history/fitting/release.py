@@ -1,7 +1,8 @@
 """The slow start that each vertex had: by its manager and settings, held against the log."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from statistics import mode
 
 import numpy as np
 
@@ -25,8 +26,10 @@ def slow_starts(runs: Sequence[Observed], held: dict[str, Hold], draft: Draft) -
     for (producer, consumer), kind in runs[0].edges.items():
         inputs[consumer][producer] = kind
     if run.framework == "mapreduce":
-        share = run.configuration.slow_start[0]
-        return {name: _tags(*[draft.declare("slow_start", share)] * 2) for name in inputs}
+        if not inputs:
+            return {}
+        share = draft.declare("slow_start", run.configuration.slow_start[0])
+        return {"Reduce": _tags(share, share)}
 
     found = {name: _AT_THE_END for name, hold in held.items() if hold.behind}
     shuffles = []
@@ -37,14 +40,16 @@ def slow_starts(runs: Sequence[Observed], held: dict[str, Hold], draft: Draft) -
             is_shuffle = _is_shuffle(run.vertices[name], set(kinds.values()))
             expected = run.configuration.slow_start if is_shuffle else _AT_ONCE
             found[name] = low, high = _fractions(name, kinds, expected, runs)
-            shuffles += [name] * is_shuffle
+            if is_shuffle:
+                shuffles.append(name)
             if found[name] != expected:
                 draft.notes.append(
                     f"The slow start of {name}, from {low:g} to {high:g}, is read off its release "
                     "times, since the log's settings do not explain them."
                 )
     tags = {name: _tags(number(low, 4), number(high, 4)) for name, (low, high) in found.items()}
-    for usual, _ in Counter(found[name] for name in shuffles).most_common(1):
+    if shuffles:
+        usual = mode(found[name] for name in shuffles)
         first = draft.declare("slow_start", number(usual[0], 4))
         last = f"max({first}, {draft.declare('slow_start_max', number(usual[1], 4))})"
         tags |= {name: _tags(first, last) for name in shuffles if found[name] == usual}

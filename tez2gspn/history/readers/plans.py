@@ -46,7 +46,8 @@ def read(plan: dict[str, Any]) -> Plan:
     ranks_by_id = number(plan.get("version")) != 1
     name, context = str(plan.get("dagName", "")), plan.get("dagContext") or {}
     caller = str(context.get("callerId", ""))
-    is_hive_4 = "_User:" in caller
+    query, separator, asker = caller.partition("_User:")
+    is_hive_4 = bool(separator)
     text = context.get("description") or _inner(plan.get("dagInfo")).get("description") or ""
     inputs = [one for v in plan["vertices"] for one in v.get("additionalInputs") or ()]
     configs = (_inner(one.get("userPayloadAsText")).get("config") for one in inputs)
@@ -63,8 +64,8 @@ def read(plan: dict[str, Any]) -> Plan:
         sql.read(str(text)),
         sql.stage(name),
         Names(
-            query=label(caller.partition("_User:")[0]),
-            asker=label(caller.partition("_User:")[2]),
+            query=label(query),
+            asker=label(asker),
             title=sql.title(str(text or name)),
             tables=tuple(dict.fromkeys(label(one.get("name")) for one in inputs)),
         ),

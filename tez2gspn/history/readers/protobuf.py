@@ -23,9 +23,7 @@ NAME = "protobuf"
 _EVENT_TYPE, _EVENT_TIME, _USER, _APP, _APP_ATTEMPT, _EVENT_DATA = 1, 2, 3, 4, 5, 10
 _DEEPEST_ID_FIRST = 9, 8, 7, 6, _APP_ATTEMPT, _APP
 _PAIR, _TEXT_FOR_A_TIME = _EVENT_DATA << 3 | TEXT, _EVENT_TIME << 3 | TEXT
-_JSON_VALUES = {
-    *("config", "dagPlan", "vertexNameIdMapping", "servicePlugin", "counters"),
-}
+_JSON_VALUES = {"config", "dagPlan", "vertexNameIdMapping", "servicePlugin", "counters"}
 _SYNC = -1  # in place of a record's length, before the file's marker
 
 

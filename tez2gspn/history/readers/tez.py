@@ -195,16 +195,11 @@ def _dag(run: RunNotes, record: Record, info: Record, when: Callable[..., float]
     run.held = run.held or int(_totals(info, "INITIAL_HELD_CONTAINERS")[0])
     for name, vertex_id in (info.get("vertexNameIdMapping") or {}).items():
         run.vertices[int(vertex_id.rpartition("_")[2])].name = vertex_name(name)
-    queue = info.get("queueName") or (record.get("primaryfilters") or {}).get("queueName")
-    run.queue = label(queue) or run.queue
-    related = record.get("relatedEntities")
-    users = (
-        (one["entity"] for one in related if one["entitytype"] == "user")
-        if isinstance(related, list)
-        else iter(())
-    )
-    filters = record.get("primaryfilters") or {}
-    run.user = run.user or label(info.get("user") or filters.get("user") or next(users, ""))
+    filters, related = record.get("primaryfilters") or {}, record.get("relatedEntities")
+    run.queue = label(info.get("queueName") or filters.get("queueName")) or run.queue
+    run.user = run.user or label(info.get("user") or filters.get("user"))
+    if not run.user and isinstance(related, list):
+        run.user = label([one["entity"] for one in related if one["entitytype"] == "user"])
 
 
 def _vertex(vertex: VertexNotes, record: Record, info: Record, when: Callable[..., float]) -> None:
