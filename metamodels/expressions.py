@@ -153,6 +153,8 @@ def _remedy(text: str, position: int) -> str:
     after_digit = text[:position].rstrip()[-1:].isdigit()
     if after_digit and re.match(r"[,\s'_]*\d", text[position:]):
         return DECIMAL_COMMA
+    if after_digit and re.match(r"[^\W\d]+\s*\d", text[position:]):
+        return "give one number and one unit, as in 90s"
     if after_digit and text[position : position + 1].isalpha():
         return (
             "give a variable a plain number, which for memory is MB by default; "

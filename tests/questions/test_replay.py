@@ -1,6 +1,7 @@
 """Replays, held against times worked out by hand and against real YARN."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from tez2gspn.metamodels.workload import Logged
 
 LOGS = Path(__file__).parents[1] / "data" / "yarn-logs"
 WEEK = Path(__file__).parents[2] / "samples" / "week" / "logs"
+FEWER = "--set", "nodes=2"
 PREFIX = "yarn.scheduler.capacity.root."
 
 
@@ -99,6 +101,17 @@ def test_json_has_each_run_and_the_net_solves_to_the_same_times(day, tmp_path):
     assert found["monthly_cost"] == 2 * 2 * 730
     again = json.loads(command("solve", net, "--runs", 24, "--json"))["jobs"]["payroll"]
     assert again["response_time"]["mean"] == pytest.approx(first["predicted"])
+
+
+def test_a_change_is_held_against_the_replay_without_it(day):
+    given = day[0], "--replay", "--queues", day[1]
+    plain, changed = (json.loads(command(*given, *more, "--json")) for more in ((), FEWER))
+    assert [run["unchanged"] for run in plain["replayed"]] == [None, None]
+    assert [run["unchanged"] for run in changed["replayed"]] == [
+        run["predicted"] for run in plain["replayed"]
+    ]
+    told = command(*given, *FEWER)
+    assert re.search(r"against 30.6 s without \(\+\d+ %\). In the logs it took 30 s", told)
 
 
 def test_no_name_is_shown_or_written_unless_it_is_asked_for(day, tmp_path):

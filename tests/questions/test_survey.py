@@ -7,7 +7,7 @@ import re
 import logbook
 import numpy as np
 import pytest
-from log_formats import field, sequence_file
+from log_formats import JHIST, field, sequence_file
 from scheduled import logged, plan_of, splits, tasks
 from support import ROOT, shared
 
@@ -80,6 +80,26 @@ def test_a_costly_query_gets_the_change_that_advise_gives(week, surveyed):
     assert few["saves"] < 0.2 * few["gb_hours"]  # the same work, only sooner
 
 
+def test_runs_that_had_a_change_already_save_nothing_by_it(tmp_path):
+    def saves(*jobs):
+        (folder := tmp_path / str(len(jobs))).mkdir()
+        for day, job in enumerate(jobs):
+            night(folder, day, "select a from t", job)
+        return tez2gspn.survey(folder).queries[0]
+
+    alone, tuned = saves(FEW), FEW | {"Reducer 2": tasks(8, 50, 62.5)}
+    assert alone.change["tasks"] == {"Reducer 2": {"old": 2, "new": 8}}
+    assert abs(alone.saves) > 0.02 * alone.gb_hours
+    assert saves(tuned, tuned, FEW).saves == pytest.approx(alone.saves)
+
+
+def test_a_mapreduce_job_waits_until_its_master_runs_it_and_its_missing_settings_are_told(save):
+    surveyed = tez2gspn.survey(save(JHIST.read_bytes(), "job.jhist"))
+    (launched,) = re.findall(rb'"launchTime":(\d+)', JHIST.read_bytes())
+    assert surveyed.rows()[0]["waited"] == (int(launched) - logbook.EPOCH) / 1000 > 0
+    assert "the settings of 1 run are missing" in surveyed.warnings[0]
+
+
 @pytest.mark.parametrize("name", ["query_data/date=2026-12-01/hive_1", "elsewhere"])
 def test_a_query_has_its_own_settings_from_hives_record(save, name):
     own = {"hive.tez.container.size": 2048, "tez.grouping.min-size": 10**9}
@@ -124,10 +144,16 @@ def test_damaged_files_are_one_line_and_a_failed_run_has_its_reason(cli, week, t
     (folder := tmp_path / "more").mkdir()
     for number in range(40):
         (folder / f"{number}.txt").write_text("no log")
+    night(folder, 9, "select 1", SOUND)
+    whole = (folder / "41.txt").rename(folder / "cut.txt")
+    whole.write_text(whole.read_text()[:-3000])
     failed = ROOT / "tests" / "data" / "faults" / "logs" / "failed-mapreduce"
     outcome = cli("survey", week, folder, failed, week / "1.txt", "--json")
-    assert (outcome.record["runs"], outcome.err.count("warning:")) == (15, 1)
-    assert "40 files could not be read" in outcome.err
+    assert (outcome.record["runs"], outcome.err.count("warning:")) == (16, 1)
+    assert "1 log could not be read in full (" in outcome.err
+    assert "cut.txt), and 40 files held no log" in outcome.err
+    assert len(outcome.record["unfinished"]) == 1
+    assert "The logs lack the end of 1 run." in outcome.record["answer"]
     assert "the Java heap ran out" in outcome.record["failed"][0]["reason"]
 
 

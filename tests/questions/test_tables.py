@@ -36,6 +36,18 @@ def test_a_spreadsheets_table_with_a_grid_a_page_and_a_resumed_file(cli, save, t
     assert (tmp_path / "out.csv").read_text() == out
 
 
+def test_excels_line_on_its_separator_and_an_empty_last_column_are_passed_over(save):
+    table = save("sep=;\r\n$n;A.hostDemand;\r\n8;1min;\r\n", "p.csv")
+    (row,) = tez.sweep(save(MODEL), values={"cores": 2}, points=table, engine="fluid").rows()
+    assert row["response_time"] == 240
+
+
+def test_the_fluid_engine_shows_no_percentile_of_random_times_and_says_why(cli, save):
+    told = cli("sweep", save(MODEL), "--vary", "cores=2,4", "--engine", "fluid", "--cv", 1).out
+    assert "p95" not in told
+    assert "all jobs take the same time" in told
+
+
 @pytest.mark.parametrize(
     ("text", "more", "said"),
     [

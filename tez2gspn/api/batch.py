@@ -49,7 +49,7 @@ class Predictions:
                 raise
             # Nobody asked for this file, so the lack of it does not stand in the way of results.
             failure = f"{error} (no net was written)"
-        run = predict(problem, case.label, request)
+        run = predict(problem, case.label, request, case.unchanged)
         if written and problem.net is not first:  # it needed more copies
             nets.export(problem.net, "pnml", written, self._batch.outputs)
         if failure:

@@ -78,6 +78,11 @@ class Observed:
     def was_full(self) -> bool:
         return self.longest_wait > 0
 
+    @property
+    def was_held_back(self) -> bool:
+        """A shorter wait may only mean that a task took a free container before YARN gave one."""
+        return self.longest_wait >= self.run.configuration.heartbeat
+
     @cached_property
     def counts(self) -> dict[str, int]:
         return {name: len(tasks.end) for name, tasks in self.vertices.items()}

@@ -22,6 +22,13 @@ def waited(run: Run) -> float:
     return round(run.start - submitted(run), 3)
 
 
+def until_running(run: Run) -> float:
+    """The same, until the master runs the job. MapReduce's `Run.seconds` include that."""
+    if run.framework == "mapreduce" and run.masters and run.masters[0].started > run.start:
+        return round(run.masters[0].started - run.start, 3)
+    return waited(run)
+
+
 def for_admission(run: Run) -> float:
     """The seconds that the application waited behind others for YARN to start its master."""
     took = run.masters[0].launched - run.application_submitted if run.masters else 0

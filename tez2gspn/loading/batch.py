@@ -46,7 +46,9 @@ class Entry:
         if self.failure:
             raise self.failure
         if self.setup:
-            return Case(self.setup.trusted(request.settings, request.overrides), self.label)
+            unchanged = self.setup.unchanged(request.settings, request.overrides)
+            subject = self.setup.trusted(request.settings, request.overrides)
+            return Case(subject, self.label, unchanged)
         assert self.net
         if request.overrides != Overrides():
             names = ", ".join(option(name) for name in ("cv", "with_am"))
@@ -168,7 +170,8 @@ class Batch:
             joined = "+".join(names)
             return joined if len(joined) <= _LONGEST_NAME else f"{path.stem}+{len(names) - 1}"
         # Inputs such as a.xml and a.pnpro keep their suffixes, so that each gets its own output.
-        return path.stem if self._stems[_without_suffix(path)] == 1 else path.name
+        stem = path.stem if self._stems[_without_suffix(path)] == 1 else path.name
+        return stem.replace("-*", "")  # a log is shown with this in place of a user and a query
 
     def _unknown_names(self) -> tuple[str, ...]:
         """An error, or only a warning where the name may belong to a file that was not read."""

@@ -1,6 +1,7 @@
 """Logs as a mix in which each run is a class, which is submitted when it really was."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
@@ -18,7 +19,7 @@ from tez2gspn.metamodels.expressions import Settings
 from tez2gspn.metamodels.job import DEFAULT_QUEUE, Job
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.metamodels.workload import Logged
-from tez2gspn.support.errors import NOWHERE, Problems, Source, option
+from tez2gspn.support.errors import NOWHERE, Problems, Source, Tez2GspnError, option
 from tez2gspn.support.figures import counted
 from tez2gspn.support.names import Names
 from tez2gspn.transforms.from_uml.to_job import Overrides
@@ -68,6 +69,12 @@ class ReplaySetup(MixSetup):
     def trusted(self, settings: Settings, overrides: Overrides) -> Mix:
         return self.tagged(settings).subject(settings, overrides)
 
+    def unchanged(self, settings: Settings, overrides: Overrides) -> Mix | None:
+        """A replay misses the logs by a little, which must not pass for a change's effect."""
+        with suppress(Tez2GspnError):  # the settings may be what lets the runs be replayed at all
+            return self.trusted({}, overrides) if settings else None
+        return None
+
     def _jobs(self, own: _Own) -> dict[str, Job]:
         """A study of the queues asks for the same jobs again and again."""
         key = own, [member.beside for member in self.classes.values()]
@@ -81,8 +88,6 @@ class ReplaySetup(MixSetup):
         found = [each for job in jobs.values() if (each := trust.assess(job))]
         kinds = dict.fromkeys(kind for each in found for kind in each.kinds if kind != "same")
         notes = [trust.error_note(["replay", *kinds])]
-        if any(each.changes for each in found):
-            notes.append("Some values are not the logged ones, so the logs' times need not recur.")
         doubts = next((each.warnings for each in found if each.warnings), ())
         logged = {}
         for name, job in jobs.items():

@@ -23,10 +23,14 @@ OPTIONS = "users", "think", "arrival_rate", "cv"
 
 @dataclass(frozen=True)
 class Case:
-    """What is to be solved, and the files that it came from, in words."""
+    """What is to be solved, and the files that it came from, in words.
+
+    A replay that was given values has also the same runs `unchanged`, to be held against.
+    """
 
     subject: Job | Mix | Net
     label: str = ""
+    unchanged: Mix | None = None
 
     @property
     def model(self) -> Job | Mix:
@@ -80,6 +84,10 @@ class Setup(ABC):
     def reported(self, settings: Settings) -> list[str]:
         """The names that will have measures."""
         return list(self.classes)
+
+    def unchanged(self, settings: Settings, overrides: Overrides) -> Mix | None:
+        """What an answer with these settings is to be held against, if anything."""
+        return None
 
     def untagged(self, settings: Settings) -> Settings:
         """The settings that name no tag."""

@@ -58,7 +58,10 @@ def _level(setup: Setup, name: str, text: str, source: Source) -> Level:
 
 
 def _rows(path: Path) -> list[tuple[Source, list[str]]]:
-    """A spreadsheet may part its cells by semicolons or tabs, and leave empty rows."""
+    """A spreadsheet may part its cells by semicolons or tabs, and say so in a line `sep=;`.
+
+    It may also leave rows and last columns empty.
+    """
     text = read_text(path)
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
@@ -68,7 +71,9 @@ def _rows(path: Path) -> list[tuple[Source, list[str]]]:
         raise Source(str(path), reader.line_num).error(
             "this is not CSV", "save it as that"
         ) from None
-    rows = [(source, cells) for source, cells in rows if any(cells)]
+    rows = [(source, cells) for source, cells in rows if any(cells) and cells[0] != "sep="]
+    while rows and not any(cells[-1] for _, cells in rows):
+        rows = [(source, cells[:-1]) for source, cells in rows]
     if not 1 < len(rows) <= limits.POINTS + 1:
         remedy = f"write a line of names, and then 1 to {limits.POINTS:,} lines of values"
         raise Source(str(path)).error(

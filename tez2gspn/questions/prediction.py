@@ -25,6 +25,7 @@ from tez2gspn.solvers.engines import Problem
 from tez2gspn.solvers.options import Deadline, Options, silent
 from tez2gspn.solvers.result import JobResult, Measure, Result, seconds_of
 from tez2gspn.support.errors import NOWHERE, Tez2GspnError, listed, option, suggest
+from tez2gspn.support.figures import spelt
 
 _MOST_CLASSES = 4
 _LEAST_FOR_ONE = 0.05  # seconds; in less, a simulation may have no result
@@ -37,6 +38,15 @@ def notes_on(subject: Job | Mix, engine: str) -> list[str]:
     notes = []
     if isinstance(subject, Mix):
         notes = [*subject.notes, *_user_limits(subject), *_master_limits(subject)]
+    if engine == "fluid" and not all(job.is_fixed for job in jobs):
+        notes.append(
+            "The fluid engine fixes every time at its mean, so all jobs take the same time. "
+            f"For percentiles use {option('engine', 'sim')}."
+        )
+    drawn = subject if isinstance(subject, Job) and not subject.origin else None
+    if drawn and not drawn.with_am and (start := drawn.application.master_start.mean):
+        with_am = option("with_am", True)
+        notes.append(f"The master's start of {spelt(start)} counts only with {with_am}.")
     if engine != "fluid" and all(job.all_exponential for job in jobs):
         notes.append(
             "All task times are exponential, which overestimates real runs; "
@@ -115,6 +125,7 @@ class Prediction:
         net_file: None where no net was written.
         price: What one node costs for an hour.
         deadlines: Those of the `Options` that it was solved with. They come before a job's own.
+        unchanged: For a replay that was given values, the result of the same runs without them.
         range: The mean response time at both ends of what a log allows for a task's fixed cost.
     """
 
@@ -126,6 +137,7 @@ class Prediction:
     price: float | None = None
     deadlines: tuple[Deadline, ...] = ()
     range: tuple[float, float] | None = None
+    unchanged: Result | None = None
 
     @cached_property
     def trust(self) -> Mapping[str, Trust]:
@@ -221,7 +233,9 @@ class Prediction:
         return [*shown, Part("the rest", rest, rest / total, False)]
 
 
-def predict(problem: Problem, label: str, request: Request) -> Prediction:
+def predict(
+    problem: Problem, label: str, request: Request, unchanged: Mix | None = None
+) -> Prediction:
     """Solve, and add what takes more than one solution or a price."""
     subject, asked, price = problem.subject, request.options.deadlines, request.price
     if isinstance(subject, Net) and price is not None:
@@ -237,8 +251,16 @@ def predict(problem: Problem, label: str, request: Request) -> Prediction:
             return Prediction(label, result, net=subject, deadlines=deadlines)
         result = completed(result, subject, options, price)
         ends = _range(problem, result, options)
+        before = _unchanged(unchanged, result, options) if unchanged else None
     net = None if result.engine == "fluid" else problem.net
-    return Prediction(label, result, subject, net, None, price, deadlines, ends)
+    return Prediction(label, result, subject, net, None, price, deadlines, ends, before)
+
+
+def _unchanged(mix: Mix, result: Result, options: Options) -> Result | None:
+    own = replace(options, deadlines=(), max_seconds=time_left(result, options))
+    with suppress(Tez2GspnError):  # the answer stands without it
+        return engines.solve(Problem(mix), result.engine, own)
+    return None
 
 
 def _range(problem: Problem, result: Result, options: Options) -> tuple[float, float] | None:

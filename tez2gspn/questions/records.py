@@ -33,7 +33,7 @@ def record(run: Prediction) -> dict[str, Any]:
         entries["jobs"] = {name: _of_class(run, name) for name in result.jobs}
     if run.mix and run.mix.logged:
         del entries["measures"]  # they are the runs' times
-        entries["replayed"] = [each._asdict() for each in replayed(run.mix, result)]
+        entries["replayed"] = [each._asdict() for each in replayed(run.mix, result, run.unchanged)]
         if run.price is not None:
             entries["monthly_cost"] = monthly_cost(run.mix, run.price)
     if run.range:

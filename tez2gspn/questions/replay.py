@@ -13,7 +13,10 @@ _HOURS_IN_A_MONTH = 730
 
 
 class Replayed(NamedTuple):
-    """`submitted` is in seconds from the first run, and both times are from that."""
+    """`submitted` is in seconds from the first run, and the other times are from that.
+
+    Where values were given, `unchanged` is what the replay predicts without them.
+    """
 
     dag: str
     submitted: float
@@ -21,9 +24,10 @@ class Replayed(NamedTuple):
     predicted: float
     queue: str
     user: str
+    unchanged: float | None = None
 
 
-def replayed(mix: Mix, result: Result) -> list[Replayed]:
+def replayed(mix: Mix, result: Result, unchanged: Result | None = None) -> list[Replayed]:
     return [
         Replayed(
             name,
@@ -32,6 +36,7 @@ def replayed(mix: Mix, result: Result) -> list[Replayed]:
             result.measures[f"replayed.{name}"].mean,
             mix.jobs[name].queue,
             mix.jobs[name].user or "",
+            unchanged.measures[f"replayed.{name}"].mean if unchanged else None,
         )
         for name, logged in mix.logged.items()
     ]

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import quantiles
+from statistics import fmean, quantiles
 
 from tez2gspn.questions.prediction import Prediction
-from tez2gspn.questions.replay import Replayed, means, monthly_cost, replayed
+from tez2gspn.questions.replay import Replayed, monthly_cost, replayed
 from tez2gspn.report import wording
 from tez2gspn.report.document import Block, Document, Section, Table, Text
 from tez2gspn.support.figures import PERCENT, counted, priced, time_unit
@@ -25,16 +25,17 @@ def document(run: Prediction, with_notes: bool = True) -> Document:
 
 def runs_of(run: Prediction) -> list[Replayed]:
     assert run.mix
-    return replayed(run.mix, run.result)
+    return replayed(run.mix, run.result, run.unchanged)
 
 
 def answer(run: Prediction) -> str:
-    measured, predicted = means(runs_of(run))
-    unit = time_unit(measured)
-    return (
-        f"Replayed, a run takes {unit.plain(predicted)} on average, against "
-        f"{unit.plain(measured)} in the logs ({change(measured, predicted)})."
-    )
+    *logged, before, now = _means(runs_of(run))
+    old, new, *in_logs = map(time_unit(before).plain, (before, now, *logged))
+    by = change(before, now)
+    if in_logs:
+        effect = f"With your values, a run takes {new} on average, against {old} without ({by})."
+        return f"{effect} In the logs it took {in_logs[0]}."
+    return f"Replayed, a run takes {new} on average, against {old} in the logs ({by})."
 
 
 def lead(run: Prediction) -> list[Block]:
@@ -63,15 +64,20 @@ def by_hour(run: Prediction) -> Section:
     runs = runs_of(run)
     hours = math.floor(runs[-1].submitted / 3600 / _MOST_ROWS) + 1
     groups = grouped(runs, lambda each: int(each.submitted / 3600 / hours) * hours)
-    table = _table("Hour", {f"{hour} to {hour + hours}": some for hour, some in groups.items()})
-    about = "By the time of submission, from the first run's."
+    table = _table(
+        "Hours after the first run",
+        {f"{hour} to {hour + hours}": some for hour, some in groups.items()},
+    )
+    about = "By the time of submission."
     return Section([table] if len(groups) > 1 else [], "By hour", about)
 
 
 def furthest(run: Prediction) -> Section:
-    runs = sorted(runs_of(run), key=lambda each: -abs(each.predicted - each.measured))[:_FURTHEST]
+    runs = sorted(runs_of(run), key=lambda each: -abs(each.predicted - _times(each)[-2]))
+    runs = runs[:_FURTHEST]
     rows = [(each.dag, *_cells([each])[1:], each.queue) for each in runs]
-    table = Table(("Run", "Logged", "Replayed", "Change", "Queue"), rows, (0, 4), wraps=True)
+    headings = "Run", *_sides(runs), "Change", "Queue"
+    table = Table(headings, rows, (0, len(headings) - 1), wraps=True)
     about = "On a busy cluster, a small shift can change one run's time a great deal."
     return Section([table], f"The {counted(len(runs), 'run')} that differ most", about)
 
@@ -84,16 +90,30 @@ def _table(heading: str, groups: Mapping[str, Sequence[Replayed]], tails: bool =
     rows = [
         [name, *_cells(some), *(_tails(some) if tails else ())] for name, some in groups.items()
     ]
-    more = ("Logged p95", "Replayed p95") if tails else ()
-    return Table((heading, "Runs", "Logged", "Replayed", "Change", *more), rows, wraps=not tails)
+    sides = _sides(next(iter(groups.values())))
+    more = [f"{side} p95" for side in sides[-2:] if tails]
+    return Table((heading, "Runs", *sides, "Change", *more), rows, wraps=not tails)
+
+
+def _sides(runs: Sequence[Replayed]) -> tuple[str, ...]:
+    return ("Logged", "Replayed", "What if")[: len(_times(runs[0]))]
+
+
+def _times(run: Replayed) -> list[float]:
+    """A change is from the last but one to the last."""
+    return [time for time in (run.measured, run.unchanged, run.predicted) if time is not None]
+
+
+def _means(runs: Sequence[Replayed]) -> list[float]:
+    return [fmean(side) for side in zip(*map(_times, runs), strict=True)]
 
 
 def _cells(runs: Sequence[Replayed]) -> list[str]:
-    times = means(runs)
-    return [f"{len(runs):,}", *map(time_unit(times[0]).plain, times), change(*times)]
+    times = _means(runs)
+    return [f"{len(runs):,}", *map(time_unit(times[0]).plain, times), change(*times[-2:])]
 
 
 def _tails(runs: Sequence[Replayed]) -> list[str]:
-    sides = [run.measured for run in runs], [run.predicted for run in runs]
+    sides = list(zip(*map(_times, runs), strict=True))[-2:]
     tails = [quantiles(s, n=20, method="inclusive")[-1] if s[1:] else s[0] for s in sides]
     return list(map(time_unit(tails[0]).plain, tails))

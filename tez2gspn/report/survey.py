@@ -95,7 +95,8 @@ def _changes(survey: Survey) -> list[Step]:
             held = (
                 f"{number(abs(query.saves), 2)} GB-hours {'less' if query.saves >= 0 else 'more'}"
             )
-            gain = f"That saves {PERCENT.whole(query.shorter)} of its time, with {held} in all."
+            shorter = PERCENT.whole(query.shorter)
+            gain = f"That saves {shorter} of its latest run's time, with {held} in all."
             text = " ".join(filter(None, [gain, change["caveat"], *change["conditions"]]))
             steps.append(Step(f"{short_title(query)}: {change['action']}", [text], query.commands))
         elif query.advice:

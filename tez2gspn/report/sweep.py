@@ -74,7 +74,8 @@ def _columns(swept: Sweep) -> dict[str, tuple[str, Unit]]:
     for name in swept.study.classes:
         shown[column("response_time", name)] = name or "Response time", swept.unit
         if len(swept.fastest) <= _MOST_CLASSES and "makespan" not in figures:
-            shown[column("p95", name)] = "p95", swept.unit
+            if swept.study.engine != "fluid":  # whose jobs all take the same time
+                shown[column("p95", name)] = "p95", swept.unit
             rate = rate_unit(figures.get(column("throughput", name), 1))
             shown[column("throughput", name)] = "Throughput", rate
     used = [name for name in figures if name.startswith("utilization ")]

@@ -159,3 +159,10 @@ def test_the_same_work_in_more_tasks_is_no_change_of_speed(save):
     old, new = (JOB | {"Reducer 2": tasks(n, 400 / n, 400 / n)} for n in (2, 8))
     (cause,) = compared(save, old, new).causes
     assert (cause.kind, cause.seconds) == ("task counts", pytest.approx(-150, rel=0.05))
+
+
+def test_a_run_that_needed_few_nodes_does_not_show_a_smaller_cluster(save):
+    few = {"Map 1": splits(1, 10, 100), "Reducer 2": tasks(1, 80, 400)}
+    found = compared(save, few, few | {"Reducer 2": tasks(16, 5, 25)})
+    assert found.causes[0].kind == "task counts"
+    assert "containers" not in [cause.kind for cause in found.causes]

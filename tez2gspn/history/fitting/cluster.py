@@ -50,7 +50,7 @@ class Cluster:
         if spare > 0:
             self.nodes += math.ceil(spare / (self._memory // self._container))
         room = _room(first, self.nodes, self._memory)
-        self.slots = min(max(first.slots, run.held), room) if _was_held_back(first) else room
+        self.slots = min(max(first.slots, run.held), room) if first.was_held_back else room
         self._note(runs, room)
         # A share caps the job and leaves the host whole, so that a mix can put others beside it.
         self._is_capped = self.slots < room and len(set(self._asked.values())) == 1
@@ -145,7 +145,7 @@ class Cluster:
                 "as in a capped queue or under the query's own cap on its tasks. "
                 "The job is assumed to get that share of any cluster, unless you set share to 1."
             )
-        elif not _was_held_back(first):
+        elif not first.was_held_back:
             note(
                 f"No task waited long for a slot, so there may have been more than {self.slots}: "
                 "the model has only the nodes that the logs name."
@@ -163,11 +163,6 @@ def witnesses(runs: Iterable[Observed]) -> list[Observed]:
             if value > best.get((kind, measure), (-1,))[0]:
                 best[kind, measure] = value, one
     return [one for _, one in best.values()]
-
-
-def _was_held_back(run: Observed) -> bool:
-    """A shorter wait may only mean that a task took a free container before YARN granted one."""
-    return run.longest_wait >= run.run.configuration.heartbeat
 
 
 def _on_one_cluster(run: Run, other: Run) -> bool:

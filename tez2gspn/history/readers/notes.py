@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 from tez2gspn.hadoop.diagnostics import Cause
 from tez2gspn.hadoop.properties import KNOWN
 from tez2gspn.history.run import Counters, Edge, Framework, Names, Sql
-from tez2gspn.support.errors import Source, Tez2GspnError
+from tez2gspn.support.errors import Message, Source, Tez2GspnError
 from tez2gspn.support.names import printable
 
 TASK = "task", "released", "winner"
@@ -35,6 +35,12 @@ MISSHAPEN = AttributeError, LookupError, TypeError, ValueError, OverflowError, s
 """What taking notes raises on a record that has not the shape that its writer gives it."""
 
 
+class NoLog(Message):
+    """It tells of so many `files` that are something else than history logs."""
+
+    files = 1
+
+
 class NoLogError(Tez2GspnError):
     """The file is something else than a history log, rather than a damaged one."""
 
@@ -45,7 +51,7 @@ class NoLogError(Tez2GspnError):
             "give Tez's history.txt or protobuf files, the output of yarn logs, the Tez UI's "
             "download, JSON from the Timeline server, or a .jhist file"
         )
-        return cls(Source(name).says(fault, remedy))
+        return cls(NoLog(Source(name), fault, remedy))
 
 
 class PlannedVertex(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tez2gspn.history.readers import jhist, jobconf, protobuf, yarn_logs
 from tez2gspn.history.readers.assembly import Queries, assemble
-from tez2gspn.history.readers.notes import NoLogError, Notes, shown
+from tez2gspn.history.readers.notes import NoLog, NoLogError, Notes, shown
 from tez2gspn.history.readers.recognizing import FORMATS
 from tez2gspn.history.readers.unpacking import LogFile, Member, decompressed, lone_returns, members
 from tez2gspn.history.run import Run
@@ -125,10 +125,11 @@ class _Reading:
         if len(self._foreign) > _MOST_WARNINGS:
             names = listed((error.place.file for error in self._foreign), _MOST_WARNINGS)
             fault = f"{len(self._foreign):,} files are no history logs, and are passed over"
-            self.problems.warn(NOWHERE, f"{fault}: {names}")
+            told = [NoLog(NOWHERE, f"{fault}: {names}")]
+            told[0].files = len(self._foreign)
         else:
-            for error in self._foreign:
-                self.problems.warn(error.place, f"{error.fault}, so it is passed over")
+            told = [NoLog(e.place, f"{e.fault}, so it is passed over") for e in self._foreign]
+        self.problems.warnings |= dict.fromkeys(told)
 
     def _is_new(self, path: str | Path) -> bool:
         is_new = (real := os.path.realpath(path)) not in self._seen

@@ -119,6 +119,13 @@ def made(subject: Subject, moves: Sequence[Move]) -> tuple[Values, Job]:
     return values, job
 
 
+def applied(change: Change, own: Subject, other: Subject) -> Job:
+    """The job of another run of the same query, with the change that was found for its `own`."""
+    works = {own.of_vertex(name).work for name in own.job.vertex}  # each run has its own
+    values = {n: value for n, value in change.set.items() if n in other.values.keys() - works}
+    return made(other, [Move(change.kind, values)])[1]
+
+
 def doubts(subject: Subject, moves: Sequence[Move]) -> tuple[float, float]:
     """A change's `at_worst` and `at_most`, as multiples of its time."""
     job = made(subject, moves)[1]

@@ -107,6 +107,9 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
 
     yield ("", ""), (job := made())
     ours, theirs = start.by_role(), goal.by_role()
+    if theirs["nodes"] < ours["nodes"] and not goal.runs[0].was_held_back:
+        # Its log names only the nodes that it used, and does not show that it had no more.
+        theirs = {role: value for role, value in theirs.items() if role not in ("nodes", "slots")}
     for kind, roles in _SETTINGS.items():
         shared = [role for role in roles if role in ours and role in theirs]
         differs = {role for role in shared if ours[role] != theirs[role]}

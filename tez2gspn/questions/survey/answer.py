@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tez2gspn.history.readers.assembly import Queries
+from tez2gspn.history.readers.notes import NoLog
 from tez2gspn.loading.arguments import as_moment
 from tez2gspn.loading.request import Request
 from tez2gspn.questions import Answer
@@ -90,6 +91,10 @@ class Survey(Answer):
         return [run for run in self.runs if run.status not in ("SUCCEEDED", "UNFINISHED")]
 
     @property
+    def unfinished(self) -> list[Entry]:
+        return [run for run in self.runs if run.status == "UNFINISHED"]
+
+    @property
     def saves(self) -> float:
         return sum(query.saves for query in self.queries)
 
@@ -119,6 +124,8 @@ class Survey(Answer):
         slower = counted(len(self.slower), "query", "queries") if self.slower else "No query"
         failed = counted(len(self.failed), "run") if self.failed else "no run"
         text += f" {slower} got slower, and {failed} failed."
+        if self.unfinished:
+            text += f" The logs lack the end of {counted(len(self.unfinished), 'run')}."
         if changed := [query for query in self.queries if query.change]:
             less = PERCENT.whole(abs(self.share(self.saves)))
             text += f" {counted(len(changed), 'query', 'queries')} can be made faster, with {less}"
@@ -148,6 +155,7 @@ class Survey(Answer):
             "queries": [self._record(query) for query in self.queries],
             **uses,
             "failed": [{key: getattr(run, key) for key in why} for run in self.failed],
+            "unfinished": [run.dag for run in self.unfinished],
             "damaged": self.damaged,
             "passed": self.passed,
             "answer": self.answer,
@@ -206,15 +214,33 @@ def survey(
         done = each(partial(studied, quiet, entries.Rereader(settings)), asked, "studying queries")
     by_id = {query.id: query for query in (*queries, *done)}
     price, warnings = _price(queries, request)
-    places = (fault.place for fault in damaged if isinstance(fault, Message))
-    if files := dict.fromkeys(place.file or request.label for place in places):
-        fault = f"{counted(len(files), 'file')} could not be read in full: {listed(files, 3)}"
-        warnings.append(NOWHERE.says(fault, f"{option('json', True)} says why, under damaged"))
+    warnings += [*_of_damage(damaged, request), *_of_settings(queries)]
     passed = gate is None or all(not q.slower or q.slower.by < gate for q in queries)
     answer = Survey(tuple(by_id.values()), price, tuple(damaged), tuple(warnings), passed)
     if table:
         write_whole({table: csv_of(answer.rows())})
     return answer
+
+
+def _of_damage(damaged: Sequence[str], request: Request) -> Iterator[str]:
+    """One line, in which files that are no logs at all do not hide the logs that are damaged."""
+    faults = (each for each in damaged if isinstance(each, Message) and not isinstance(each, NoLog))
+    parts = []
+    if logs := dict.fromkeys(fault.place.file or request.label for fault in faults):
+        parts.append(f"{counted(len(logs), 'log')} could not be read in full ({listed(logs, 3)})")
+    if others := sum(each.files for each in damaged if isinstance(each, NoLog)):
+        parts.append(f"{counted(others, 'file')} held no log")
+    if parts:
+        yield NOWHERE.says(", and ".join(parts), f"{option('json', True)} says why, under damaged")
+
+
+def _of_settings(queries: Sequence[Query]) -> Iterator[str]:
+    if dags := [run.dag for query in queries for run in query.runs if not run.has_settings]:
+        fault = f"the settings of {counted(len(dags), 'run')} are missing ({listed(dags, 1)})"
+        yield NOWHERE.says(
+            f"{fault}, so their GB-hours may rest on default sizes of container",
+            "add each job's _conf.xml, or Tez's app_data",
+        )
 
 
 def _unwatched() -> AbstractContextManager[Progress]:

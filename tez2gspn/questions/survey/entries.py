@@ -29,6 +29,7 @@ class Entry:
     """One run. `submitted` is in seconds since 1970, and `seconds` run from then; nan with no end.
 
     `reason` and `remedy` are for a run that did not succeed. `node_gb` is 0 if it was not logged.
+    One change should do about the same for the runs of a query that have one `set_up`.
     """
 
     dag: str
@@ -45,6 +46,8 @@ class Entry:
     tasks: int
     gb_hours: float
     node_gb: float
+    set_up: tuple[int, ...]
+    has_settings: bool
     part: Part
 
     @property
@@ -136,7 +139,7 @@ def _entry(run: Run, part: Part, names: bool) -> Entry:
         naming.asker_of(run, names),
         naming.queue_of(run, names),
         submitted,
-        waiting.waited(run),
+        waiting.until_running(run),
         round(run.end - submitted, 3),
         run.status or "UNFINISHED",
         ending.fault if ending else "",
@@ -144,8 +147,19 @@ def _entry(run: Run, part: Part, names: bool) -> Entry:
         sum(len(vertex.tasks.winner) for vertex in run.vertices.values()),
         float(sum(_held(run))) / 1024 / 3600,
         run.configuration.positive(properties.NODE_MEMORY) / 1024,
+        _set_up(run),
+        run.has_settings,
         part,
     )
+
+
+def _set_up(run: Run) -> tuple[int, ...]:
+    """Whether it started containers and reused any, and its tasks to within a factor of 2."""
+    used = np.concatenate([vertex.attempts.container for vertex in run.vertices.values()])
+    distinct = np.unique(used[used >= 0])
+    is_cold = bool((run.containers.launched[distinct] >= run.start).sum() > len(distinct) / 2)
+    counts = (len(vertex.tasks.winner).bit_length() for vertex in run.vertices.values())
+    return is_cold, len(distinct) < int((used >= 0).sum()), *counts
 
 
 def _held(run: Run) -> Iterator[float]:

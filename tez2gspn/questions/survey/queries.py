@@ -1,6 +1,6 @@
 """The runs of one query, why it got slower, and its best change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,19 +13,24 @@ from tez2gspn.loading.request import Request
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions import records
 from tez2gspn.questions.advice.answer import advice_on
+from tez2gspn.questions.advice.changes import Change, applied
+from tez2gspn.questions.advice.subject import Subject
 from tez2gspn.questions.compare.answer import compared
 from tez2gspn.questions.survey.entries import Entry, Rereader
 from tez2gspn.questions.survey.slowdowns import Slowdown
 from tez2gspn.solvers.result import Result, seconds_of
 from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.support.tables import grouped
+
+_MOST_SET_UPS = 4
 
 
 @dataclass(frozen=True)
 class Query:
     """`runs` are the oldest first. `causes` and `change` are as `compare` and `advise` give them.
 
-    `why` is the comparison's answer, and `advice` that of the advice. With the change, a run is
-    `shorter` by this share of its time, and the runs would have held `saves` GB-hours less.
+    `why` is the comparison's answer, and `advice` that of the advice. With the change, the latest
+    run is `shorter` by this share of its time, and all would have held `saves` GB-hours less.
     """
 
     runs: tuple[Entry, ...]
@@ -95,7 +100,6 @@ def _advised(query: Query, request: Request, logs: Rereader) -> Query:
     best = next((c for c in advice.changes if c.kind not in ("nodes", "queue")), None)
     if not best:
         return replace(query, advice=advice.answer if advice.findings else "")
-    held = _held(best.job, best.result) / _held(advice.subject.job, advice.baseline)
     statement = advice.subject.framework.statement
     return replace(
         query,
@@ -103,8 +107,28 @@ def _advised(query: Query, request: Request, logs: Rereader) -> Query:
         change=records.plain(advice.record_of(best)),
         commands=tuple(statement.format(*setting) for setting in best.settings.items()),
         shorter=1 - best.seconds / seconds_of(advice.baseline),
-        saves=(1 - held) * sum(run.gb_hours for run in query.succeeded),
+        saves=sum(_savings(query, best, advice.subject, settings)),
     )
+
+
+def _savings(query: Query, change: Change, latest: Subject, settings: Queries) -> Iterator[float]:
+    """The GB-hours of each set-up that held the most, by a typical run of it.
+
+    Other runs than the latest may have started cold, or have had the change already.
+    """
+    by_set_up = grouped(query.succeeded, lambda run: run.set_up)
+    ranked = sorted(by_set_up.values(), key=lambda runs: -sum(run.gb_hours for run in runs))
+    for runs in ranked[:_MOST_SET_UPS]:
+        before, job, result = latest, change.job, change.result
+        if runs[-1] is not query.succeeded[-1]:
+            try:
+                before = replace(latest, member=member_of(*_log(_typical(runs), settings)))
+                job = applied(change, latest, before)
+                result = before.solve(job)
+            except Tez2GspnError:  # it had another plan, or has no model
+                continue
+        held = _held(job, result) / _held(before.job, before.result)
+        yield (1 - held) * sum(run.gb_hours for run in runs)
 
 
 def _held(job: Job, result: Result) -> float:

@@ -42,7 +42,7 @@ def _times(runs: list[Replayed], span: float) -> Markup:
     times = np.array([means(some) for some in groups])
     across, unit, axes = time_unit(span), time_unit(float(times.mean())), chart(WIDE, 2.6)
     when = [np.mean([run.submitted for run in some]) / across.size for some in groups]
-    key = {"logged": FAINT, "replayed": SERIES[0]}
+    key = {"logged": FAINT, "replayed" if runs[0].unchanged is None else "what if": SERIES[0]}
     for column, colour, width in zip(times.T, key.values(), (3, 1.2), strict=True):
         axes.plot(when, column / unit.size, ".-", color=colour, linewidth=width, clip_on=False)
     axes.set(xlim=(0, span / across.size), ylim=(0, 1.1 * times.max() / unit.size))

@@ -42,9 +42,13 @@ class Budget:
             raise self._refusal(f"{fault}, with {states:,} states found", "max_seconds")
 
     def _refusal(self, fault: str, limit: str = "") -> TooLargeError:
-        remedy = f"use {option('engine', 'sim')}"
-        if self._net.measures:
-            remedy += " or fluid"
+        remedy = other_engines(self._net)
         if limit:
             remedy += f", or raise {option(limit)}"
         return TooLargeError(self._net.source.says(fault, remedy))
+
+
+def other_engines(net: Net) -> str:
+    """The fluid engine takes only one job, whose measures stand below no class's name."""
+    is_a_job = net.measures and all(len(name) == 1 for name in net.measures.primary)
+    return f"use {option('engine', 'sim')}" + (" or fluid" if is_a_job else "")

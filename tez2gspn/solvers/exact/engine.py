@@ -16,6 +16,7 @@ from tez2gspn.metamodels.distributions import Exponential, Gamma, name_of
 from tez2gspn.metamodels.measures import Measures, Name, on_time_of, owner_of, throughput_of
 from tez2gspn.metamodels.net import Net
 from tez2gspn.solvers.exact import markov
+from tez2gspn.solvers.exact.budget import other_engines
 from tez2gspn.solvers.exact.graph import Graph
 from tez2gspn.solvers.options import Options
 from tez2gspn.solvers.result import Deadlock, Measure, Result, result_of
@@ -77,7 +78,7 @@ def _require_markovian(net: Net) -> None:
     for t in net.transitions:
         if t.id in sources and not t.takes:
             fault = "open arrivals give the exact engine infinitely many states"
-            raise net.source.error(fault, f"use {option('engine', 'sim')} or fluid")
+            raise net.source.error(fault, other_engines(net))
     for t in net.transitions:
         if t.delay_weights or t.delay_factor:
             what = "task weights" if t.delay_weights else "a run variation"
@@ -91,9 +92,9 @@ def _require_markovian(net: Net) -> None:
                 many = t.delay.stages > stages.MOST_STAGES
                 kind = f"an Erlang time {'of too many stages' if many else 'that can be cut short'}"
                 needs = "cannot follow that"
-            remedy = f"use {option('engine', 'sim')}"
-            if net.measures:
-                remedy += f" or fluid, or {option('cv', 1)}"
+            remedy = other_engines(net)
+            if net.measures and t.id not in sources:
+                remedy += f", or {option('cv', 1)}"
             raise net.source.error(f"{t.name} has {kind}, and the exact engine {needs}", remedy)
 
 
