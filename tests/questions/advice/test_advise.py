@@ -189,6 +189,23 @@ def test_a_drawn_model_without_variables_is_changed_by_its_tags(cli, save):
     assert cli(model, *arguments, "--no-pnml", "--json").record["response_time"]["mean"] == 10
 
 
+@pytest.mark.parametrize(
+    ("own", "scenario"), [({"maxConcurrency": 2}, {}), ({}, {"maxTaskParallelism": 2})]
+)
+def test_a_drawn_cap_is_lifted(save, own, scenario):
+    advice = tez2gspn.advise(
+        save(draw({"A": vertex(8, fixed(10), **own)}, {}, 8, scenario=scenario))
+    )
+    assert change_of(advice, "concurrency").seconds == 10
+
+
+def test_a_variable_for_the_mean_alone_does_not_divide_a_tasks_work(save):
+    time = ["(expr=$t, unit=s, statQ=mean)", "(expr=900, unit=s, statQ=variance)"]
+    model = save(draw({"A": vertex("$n", time)}, {}, 8, context=["in$n=2", "in$t=60"]))
+    (task,) = change_of(tez2gspn.advise(model), "parallelism").job.vertices
+    assert task.time.shape == pytest.approx(60**2 / 900)
+
+
 def test_every_change_to_a_drawn_model_can_be_pasted_and_a_doubt_is_said_once(cli, save):
     vertices = {"A": vertex("$n", fixed(2)), "B": vertex(2, fixed(30), **BARRIER)}
     hosts = {"cluster": {"resMult": 8, "cntxtSwT": fixed(9)}}

@@ -73,7 +73,7 @@ def test_a_run_that_did_not_succeed_gets_its_reason(cli, log, words):
 
 def test_a_run_that_has_not_ended_is_not_told_to_add_nodes():
     advice = tez2gspn.advise(FAULTS / "stuck-task.txt.gz", partial=True, runs=16)
-    assert advice.answer.startswith("The run has not ended. 1 task of Reducer 2")
+    assert advice.answer.startswith("The run has not ended in this log. 1 task of Reducer 2")
     assert advice.changes == ()
 
 

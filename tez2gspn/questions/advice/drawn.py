@@ -6,6 +6,7 @@ what each of them does to the job. Where there are none, its tags are set as `EL
 A host without `nodes` is paid for as one node, and as two when its cores are doubled.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from functools import partial
 
 from tez2gspn.metamodels.application import Movement
 from tez2gspn.metamodels.cluster import Host
+from tez2gspn.metamodels.distributions import Distribution, parameters
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import moves, tasks
 from tez2gspn.questions.advice.moves import Lever, Move
@@ -46,6 +48,8 @@ def drawn_levers(subject: Subject) -> Iterator[Lever]:
     if shuffles := [v for v in job.vertices if _is_shuffle(job, v.name)]:
         starts = moves.tez_slow_starts(sum(shuffles[0].slow_start) / 2)
         yield [variables.fill(replace(m, edit=partial(_released, lo, hi))) for lo, hi, m in starts]
+    if caps := [cap for cap in (job.cap, *(v.max_concurrency for v in job.vertices)) if cap]:
+        yield [variables.fill(replace(moves.uncapped(min(caps)), settings={}, edit=_uncapped))]
     if hosts := [host for host in job.hosts if host.cores]:
         unit = "nodes" if all(host.nodes for host in hosts) else "cores"
         now = sum((host.nodes if unit == "nodes" else host.total_cores) or 0 for host in hosts)
@@ -80,6 +84,12 @@ def _released(low: float, high: float, job: Job) -> Job:
     )
 
 
+def _uncapped(job: Job) -> Job:
+    free = (replace(v, max_concurrency=None) for v in job.vertices)
+    job = tasks.with_vertices(job, free)
+    return replace(job, application=replace(job.application, cap=None))
+
+
 def _doubled(job: Job) -> Job:
     def twice(host: Host) -> Host:
         if host.nodes:
@@ -93,12 +103,13 @@ def _doubled(job: Job) -> Job:
 
 def _tags(job: Job) -> Tags:
     tags: Tags = {(job.name, "containerReuse"): job.application.reuse}
+    tags[job.name, "maxTaskParallelism"] = job.cap or 0
     for h in job.hosts:
         sizes = {"nodes": h.nodes, "resMult": h.cores, "memSize": h.memory}
         tags |= {(h.name, tag): size or 0 for tag, size in sizes.items()}
     for v in job.vertices:
         low, high = map(float, v.slow_start)
-        own = {"parallelism": v.tasks, _TIME: v.time.mean}
+        own = {"parallelism": v.tasks, _TIME: v.time.mean, "maxConcurrency": v.max_concurrency or 0}
         own |= {"minSrcFraction": low, "maxSrcFraction": high}
         tags |= {(v.name, tag): value for tag, value in own.items()}
     return tags
@@ -112,6 +123,13 @@ def _setting(key: tuple[str, str]) -> str:
 def _typed(value: float) -> float:
     rounded = value if float(value).is_integer() else float(f"{value:.6g}")
     return int(rounded) if float(rounded).is_integer() else rounded
+
+
+def _moves_only_the_mean(made: Distribution, wanted: Distribution) -> bool:
+    """As a variable does where the variance beside it is a number."""
+    same = partial(math.isclose, rel_tol=1e-4)
+    pairs = zip(parameters(made).values(), parameters(wanted).values(), strict=False)
+    return same(made.mean, wanted.mean) and not all(same(*pair) for pair in pairs)
 
 
 class _Variables:
@@ -130,10 +148,10 @@ class _Variables:
     def fill(self, move: Move) -> Move:
         """The move with values in place of its edit, if any values make it."""
         assert move.edit
-        wanted = self._changes(move.edit(self._subject.job))
+        wanted = self._changes(goal := move.edit(self._subject.job))
         for way in self._by_variables, self._by_tags:
             with suppress(Tez2GspnError):
-                if (values := way(wanted)) and self._gives(values, wanted):
+                if (values := way(wanted)) and self._gives(values, goal):
                     return replace(move, values=values, edit=None)
         edits = (f"{tag} of {name} as {value:.6g}" for (name, tag), value in wanted.items())
         how = f"The model would have {listed(edits, 6)}."
@@ -156,10 +174,13 @@ class _Variables:
             values[_setting(key)] = _typed(values[_setting(key)] * wanted[key] / made[key])
         return values
 
-    def _gives(self, values: Values, wanted: Tags) -> bool:
+    def _gives(self, values: Values, goal: Job) -> bool:
         """The model may give a task a fixed cost, and then it knows a task's time better."""
-        made, goal = _tags(self._subject.job_with(values)), self._now | wanted
-        return all(made[key] == goal[key] for key in goal if key[1] != _TIME)
+        job = self._subject.job_with(values)
+        made, wanted = _tags(job), _tags(goal)
+        if any(_moves_only_the_mean(v.time, goal.vertex[v.name].time) for v in job.vertices):
+            return False
+        return all(made[key] == wanted[key] for key in wanted if key[1] != _TIME)
 
     def _changes(self, job: Job) -> Tags:
         return {key: value for key, value in _tags(job).items() if value != self._now[key]}

@@ -57,7 +57,7 @@ def cluster_levers(subject: Subject) -> Iterator[Lever]:
     if "slow_start" in values:
         yield list(_slow_starts(subject))
     if not is_mapreduce and (caps := {v.max_concurrency for v in subject.job.vertices} - {None}):
-        yield [_uncapped(min(filter(None, caps)))]
+        yield [uncapped(min(filter(None, caps)))]
     if (share := values.get("share", 1)) < 1:
         reason = f"Tasks waited while the job held only {share:.0%} of its nodes' slots."
         caveat = "Its queue's maximum-capacity or user-limit-factor may do that, or other jobs."
@@ -126,7 +126,7 @@ def _slow_start(settings: Properties, sooner: bool) -> Move:
     return Move("slow_start", {}, settings, f"Start reducers {action}", reason)
 
 
-def _uncapped(cap: int) -> Move:
+def uncapped(cap: int) -> Move:
     return Move(
         "concurrency",
         {},

@@ -27,7 +27,7 @@ def find(case: Case) -> Iterator[Finding]:
         if case.matters(seconds := case.cost_of_tasks({name: cure}), MUCH):
             text = (
                 f"{loaders:,} tasks of {name} each loaded a broadcast of {size / 2**20:,.0f} MB, "
-                f"in about {spelt(load)} of their {spelt(mean(work[loaded]))}."
+                f"in an estimated {spelt(load)} of their {spelt(mean(work[loaded]))}."
             )
             remedy = (
                 "Filter the small tables, or update their statistics. Fewer and larger tasks load "

@@ -12,7 +12,9 @@ KINDS = "failed", "unfinished"
 def find(case: Case) -> Iterator[Finding]:
     run = case.run.run
     if found := endings.of_ending(run):
-        name = f"The run ended as {run.status}" if run.status else "The run has not ended"
+        name = (
+            f"The run ended as {run.status}" if run.status else "The run has not ended in this log"
+        )
         text, remedy = sentence(found.fault), sentence(found.remedy)
         yield Finding(
             KINDS[not run.status], text, remedy, None, found.vertices, found.settings, name
