@@ -1,15 +1,18 @@
 """The drawings of nets: Graphviz's file, and the layout of a subnet."""
 
 import json
+import re
 import shutil
 import subprocess
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 from support import SAMPLES
 
 import tez2gspn
 from tez2gspn.formats import dot, iso
+from tez2gspn.report import wording
 from tez2gspn.report.html.untangling import untangle
 
 
@@ -35,3 +38,11 @@ def test_a_scrambled_chain_comes_out_with_short_arcs_and_no_two_nodes_in_a_cell(
     assert all(one != other for one, other in combinations(found, 2))
     assert [x for x, _ in found] == list(range(6))
     assert len({y for _, y in found}) <= 2
+
+
+def test_each_pattern_has_a_colour_of_its_own():
+    """A place with none is not drawn at all."""
+    style = (Path(wording.__file__).parent / "html" / "templates" / "net.css").read_text()
+    colours = dict(re.findall(r"\.(P\d+) \{ --pattern: (#\w+)", style))
+    assert colours.keys() == wording.PATTERN_NAMES.keys()
+    assert len(set(colours.values())) == len(colours)

@@ -23,7 +23,8 @@ def holders(run: Timeline, names: Sequence[str]) -> Markup:
     base = np.zeros(len(times) - 1)
     for shares, colour in zip(held, key.values(), strict=False):
         base = band(axes, times, base, shares, colour)
-    axes.set(xlim=(0, times[-1]), ylim=(0, 100))
+    is_nearly_idle = 0 < base.max() < 10  # as where a week's runs take minutes
+    axes.set(xlim=(0, times[-1]), ylim=(0, 1.1 * base.max() if is_nearly_idle else 100))
     axes.set(xlabel=f"time, {unit.name}", ylabel="% of the cluster")
     return svg(axes, "Who uses the cluster over time", key)
 

@@ -38,7 +38,7 @@ def details(run: Prediction, data: ChartData) -> list[Section]:
 
 
 def _times(runs: list[Replayed], span: float) -> Markup:
-    groups = grouped(runs, lambda run: int(_SLICES * run.submitted / span)).values()
+    groups = grouped(runs, lambda run: round(_SLICES * run.submitted / span)).values()
     times = np.array([means(some) for some in groups])
     across, unit, axes = time_unit(span), time_unit(float(times.mean())), chart(WIDE, 2.6)
     when = [np.mean([run.submitted for run in some]) / across.size for some in groups]
