@@ -219,7 +219,7 @@ class Mix:
         idle -= {*used, *(queue.parent for queue in self.queues)}
         for name in sorted(used - stated):
             if meant := nearest(name, sorted(stated - used), cutoff=0.8) or listed(sorted(idle)):
-                fault = f"no settings are given for the queue {name}, and no class uses {meant}"
+                fault = f"no settings are given for the queue {name}, and no job uses {meant}"
                 yield self.source.says(fault, "give both one name if they are the same")
         several = sum(map(self.admitted, self.in_use)) > 1
         reserves = self.scheduling.reservations
@@ -236,7 +236,7 @@ class Mix:
         if len(self.jobs) > 1 and sum(map(len, map(_host_names, self.jobs.values()))) == len(
             self.hosts
         ):
-            fault = f"no two classes share a host ({listed(self.hosts)}), so they never compete"
+            fault = f"no two jobs share a host ({listed(self.hosts)}), so they never compete"
             yield self.source.says(fault, "give their hosts one name")
 
 
@@ -244,7 +244,7 @@ def _classes(jobs: Mapping[str, Job] | Iterable[Job]) -> dict[str, Job]:
     members = quantities.several(jobs.values() if isinstance(jobs, Mapping) else jobs, Job, "jobs")
     names = jobs if isinstance(jobs, Mapping) else [job.name for job in members]
     classes = {
-        quantities.name(name, "a class's name"): replace(
+        quantities.name(name, "a job's name"): replace(
             job, workload=job.workload or Once(), with_am=True
         )
         for name, job in zip(names, members, strict=True)
@@ -254,7 +254,7 @@ def _classes(jobs: Mapping[str, Job] | Iterable[Job]) -> dict[str, Job]:
     once = [name for name, job in classes.items() if isinstance(job.workload, Once)]
     if 0 < len(once) < len(classes):
         raise classes[once[0]].source.error(
-            f"{listed(once)} would be submitted once, and the other classes again and again",
+            f"{listed(once)} would be submitted once, and the other jobs again and again",
             f"give {once[0]} users or an arrival rate too",
         )
     return classes

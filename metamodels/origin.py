@@ -31,8 +31,8 @@ _ANY = Range("", -math.inf)
 _COUNT = Range("give a whole number of at least 1", 1, is_whole=True)
 _POSITIVE = Range("give more than 0", but=(0,))
 _AMOUNT = Range("give 0 or more")
-_SHARE = Range("give a share from 0 to 1", most=1)
-_PART = Range("give a share above 0, and at most 1", most=1, but=(0,))
+_SHARE = Range("give a fraction from 0 to 1", most=1)
+_PART = Range("give a fraction above 0, and at most 1", most=1, but=(0,))
 _CHANCE = Range("give a chance from 0 to below 1, such as 0.05 for 5 %", most=1, but=(1,))
 _SWITCH = Range("give 1 or 0", most=1, is_whole=True)
 
@@ -101,15 +101,15 @@ class Origin:
     share: str = _variable("The part of the slots that the job gets", _PART)
     slots: str = _variable("The number of task containers", _COUNT, "slots")
     reuse: str = _variable("1 if a container runs one task after another, or 0", _SWITCH, "reuse")
-    warm: str = _variable("The share of its containers that the session holds", _SHARE, "reuse")
+    warm: str = _variable("The fraction of its containers that the session holds", _SHARE, "reuse")
     data: str = _variable("The input, as a multiple of the logged run's", _POSITIVE, "data")
     slow_start: str = _variable(
-        "The share of a shuffle's source tasks that end before its first task starts",
+        "The fraction of a shuffle's source tasks that end before its first task starts",
         _SHARE,
         "slow start",
     )
     slow_start_max: str = _variable(
-        "The share that end before its last task starts", _SHARE, "slow start"
+        "The fraction that end before its last task starts", _SHARE, "slow start"
     )
     failure_rate: str = _variable("The chance that an attempt fails", _CHANCE, "failures")
     split_min: str = _variable("The least bytes of a grouped split", _POSITIVE, "tasks")
@@ -125,7 +125,7 @@ class Origin:
     sort_buffer: str = _variable("The MB of a task's sort buffer", _AMOUNT)
     hive_version: str = _variable("4 if the log is of Hive 4 or later", _COUNT)
     partial: str = _variable("1 if the logged run was cut short or failed", _SWITCH)
-    fit_error: str = _variable("The share by which the model missed its own run", _ANY)
+    fit_error: str = _variable("The fraction by which the model missed its own run", _ANY)
 
     @cached_property
     def roles(self) -> Mapping[str, Role]:

@@ -55,7 +55,7 @@ DATA = Dimension(
         "TB TiB": 2**20,
     },
 )
-SHARE = Dimension("a share", {"% percent": Fraction(1, 100)})
+SHARE = Dimension("a fraction", {"% percent": Fraction(1, 100)})
 COUNT = Dimension("a plain number", {})
 OF_MEASURES = {"response_time": TIME, "throughput": FREQUENCY, "utilization": SHARE}
 

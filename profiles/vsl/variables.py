@@ -215,7 +215,8 @@ class Scope:
                 with reading(value):
                     number = self.evaluate(expressions.parse(value.text), value)
             if name in self._roles and not (allowed := self._roles[name].range).holds(number):
-                raise value.source.error(f"{name} cannot be {as_number(number):,}", allowed.remedy)
+                fault = f"{name} cannot be {float(number):,.8g}"
+                raise value.source.error(fault, allowed.remedy)
             self.values[name] = number
         except Unset:
             self.missing[name] = []  # not itself wanted from the user, but not worth a second try

@@ -202,7 +202,7 @@ def test_masters_that_leave_memory_but_no_node_are_refused():
 
 def test_a_misspelt_queue_gets_a_warning():
     (warning,) = Mix([job(1, Host("h", 8), queue="etl")], [Queue("ETL", maximum=30)]).warnings
-    assert "no class uses ETL" in warning
+    assert "no job uses ETL" in warning
 
 
 @pytest.mark.slow

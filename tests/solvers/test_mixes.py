@@ -231,5 +231,5 @@ def test_an_overload_names_the_limit_on_jobs():
 def test_settings_of_a_queue_that_no_class_is_in_are_told_of():
     job = one_task(Closed(3, 1))
     (warning,) = Mix([job], [Queue("root.etl", jobs=3)]).warnings
-    assert "no class uses root.etl" in warning
+    assert "no job uses root.etl" in warning
     assert not Mix([job], [Queue("others", capacity=40)]).warnings

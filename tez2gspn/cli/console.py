@@ -1,5 +1,6 @@
 """Results go to standard output; warnings, errors and progress to standard error."""
 
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -105,5 +106,5 @@ def as_flag(name: str, value: object) -> str:
     """An option of the API as it is typed here."""
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
     if isinstance(value, Mapping):
-        return " ".join(f"{flag} {key}={entry}" for key, entry in value.items())
+        return " ".join(f"{flag} {shlex.quote(f'{key}={entry}')}" for key, entry in value.items())
     return flag if value is None or value is True else f"{flag} {value}"

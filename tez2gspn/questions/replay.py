@@ -7,7 +7,6 @@ from typing import NamedTuple
 from tez2gspn.metamodels.mix import Mix
 from tez2gspn.questions.costs import nodes_of
 from tez2gspn.solvers.result import Result
-from tez2gspn.support.tables import grouped as grouped
 
 _HOURS_IN_A_MONTH = 730
 

@@ -15,11 +15,12 @@ from tez2gspn.metamodels.mix import Mix
 from tez2gspn.profiles.vsl import variables
 from tez2gspn.questions import Answer, records
 from tez2gspn.questions.prediction import Prediction, predict
-from tez2gspn.questions.replay import Replayed, grouped, means, replayed
+from tez2gspn.questions.replay import Replayed, means, replayed
 from tez2gspn.solvers.engines import Problem, solve
 from tez2gspn.solvers.options import silent
 from tez2gspn.support.errors import NOWHERE, Tez2GspnError, option
 from tez2gspn.support.figures import number
+from tez2gspn.support.tables import grouped
 
 WORTH = 0.03
 """The share of a mean time that a change must move it by, since a busy day is chaotic."""

@@ -107,11 +107,11 @@ def _advised(query: Query, request: Request, logs: Rereader) -> Query:
         change=records.plain(advice.record_of(best)),
         commands=tuple(statement.format(*setting) for setting in best.settings.items()),
         shorter=1 - best.seconds / seconds_of(advice.baseline),
-        saves=sum(_savings(query, best, advice.subject, settings)),
+        saves=sum(_savings(query, best, advice.subject, logs)),
     )
 
 
-def _savings(query: Query, change: Change, latest: Subject, settings: Queries) -> Iterator[float]:
+def _savings(query: Query, change: Change, latest: Subject, logs: Rereader) -> Iterator[float]:
     """The GB-hours of each set-up that held the most, by a typical run of it.
 
     Other runs than the latest may have started cold, or have had the change already.
@@ -122,7 +122,7 @@ def _savings(query: Query, change: Change, latest: Subject, settings: Queries) -
         before, job, result = latest, change.job, change.result
         if runs[-1] is not query.succeeded[-1]:
             try:
-                before = replace(latest, member=member_of(*_log(_typical(runs), settings)))
+                before = replace(latest, member=member_of(*_log(_typical(runs), logs)))
                 job = applied(change, latest, before)
                 result = before.solve(job)
             except Tez2GspnError:  # it had another plan, or has no model
