@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
-from tez2gspn.metamodels import distributions, packing, quantities
+from tez2gspn.metamodels import distributions, packing, quantities, room
 from tez2gspn.metamodels.cluster import USUAL, Cluster, Container, Host, Queue
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.queue_limits import QueueLimits
 from tez2gspn.metamodels.queue_tree import Lineage, lineages
-from tez2gspn.metamodels.room import require_room
 from tez2gspn.metamodels.scheduling import PLAIN, Scheduling
 from tez2gspn.metamodels.workload import Closed, Logged, Once, Open
 from tez2gspn.support import limits
@@ -65,7 +64,7 @@ class Mix:
         quantities.settle(self, hosts=_shared_hosts(classes))
         leaves = (lineage[-1] for lineage in self.lineages.values())
         quantities.settle(self, in_use=tuple(replace(q, jobs=self._most_jobs(q)) for q in leaves))
-        require_room(self)
+        room.require_room(self)
         told = *warnings, *(w for job in classes.values() for w in job.warnings), *self._cautions()
         quantities.settle(self, warnings=tuple(dict.fromkeys(told)))
 
@@ -221,6 +220,7 @@ class Mix:
             if meant := nearest(name, sorted(stated - used), cutoff=0.8) or listed(sorted(idle)):
                 fault = f"no settings are given for the queue {name}, and no job uses {meant}"
                 yield self.source.says(fault, "give both one name if they are the same")
+        yield from room.cautions(self)
         several = sum(map(self.admitted, self.in_use)) > 1
         reserves = self.scheduling.reservations
         for host in self.hosts.values():

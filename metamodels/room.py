@@ -1,7 +1,8 @@
 """Refuses a mix in which a job could never run, or in which masters could leave it no room."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import islice
@@ -12,6 +13,10 @@ from tez2gspn.metamodels import packing
 from tez2gspn.metamodels.cluster import Container, Host, Queue
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.queue_limits import QueueLimits
+from tez2gspn.metamodels.queue_tree import Lineage
+from tez2gspn.support.errors import Message
+
+_WHOLE = Fraction(100)
 
 
 class _Mix(Protocol):
@@ -23,6 +28,8 @@ class _Mix(Protocol):
     def hosts(self) -> Mapping[str, Host]: ...
     @property
     def in_use(self) -> tuple[Queue, ...]: ...
+    @property
+    def lineages(self) -> Mapping[str, Lineage]: ...
     @property
     def runs_once(self) -> bool: ...
     def queue_of(self, name: str) -> Queue: ...
@@ -41,7 +48,7 @@ def require_room(mix: _Mix) -> None:
         queue, (home, master) = mix.queue_of(name), mix.master(name)
         if home.use(master) > min(queue.maximum, queue.job_maximum) / 100 * home.capacity:
             fault = f"the master of {name} is larger than its queue allows"
-            raise job.source.error(fault, f"raise queue.{queue.name}.maximum")
+            raise job.source.error(fault, _larger(mix, queue))
         for v in job.vertices:
             host, task = mix.hosts[v.host.name], v.container
             case = queue.name, job.user, home.name, master, host.name, task
@@ -88,7 +95,7 @@ def _require(
     limits = mix.limits(queue, host)
     beside = within(limits.masters_when_idle, queue, worst(queue, host.use))
     if not _fit(beside, task, host, queue.maximum) and queue.maximum < 100:
-        raise refuse(beside, "its queue's maximum", f"raise queue.{queue.name}.maximum")
+        raise refuse(beside, "its queue's maximum", _larger(mix, queue))
     of_user = within(limits.masters_of_user, queue, worst(queue, host.use, job.user))
     of_user = of_user if job.user else own
     if limits.user is not None and sum(map(host.use, of_user)) > limits.user:
@@ -101,8 +108,33 @@ def _require(
             for master in within(mix.limits(q, host).masters_when_busy, q, worst(q, size))
         ]
         for some in (beside, everyone):
-            if not _fit(some, task, host, Fraction(100)):
+            if not _fit(some, task, host, _WHOLE):
                 raise refuse(some, f"the host {host.name}", "enlarge that")
+
+
+def _larger(mix: _Mix, leaf: Queue) -> str:
+    """How to raise a leaf's maximum, which may be that of a parent."""
+    binding = next(q for q in mix.lineages[leaf.name] if q.maximum == leaf.maximum)
+    if binding.name == leaf.name or leaf.maximum == 100:
+        return f"raise queue.{leaf.name}.maximum"
+    return f"raise the maximum of its parent {binding.name}"
+
+
+def cautions(mix: _Mix) -> Iterator[Message]:
+    """The net pools the nodes, so it cannot see that masters have made each of them too small."""
+    tasks = {(v.host.name, v.container) for job in mix.jobs.values() for v in job.vertices}
+    for name, task in sorted(tasks):
+        if ((host := mix.hosts[name]).nodes or 1) == 1:
+            continue
+        node, count = replace(host, nodes=1), 0
+        for queue in mix.in_use:
+            masters = _masters(mix, queue, host, None).items()
+            large = sum(n for master, n in masters if not _fit([master], task, node, _WHOLE))
+            count += min(large, mix.admitted(queue))
+        if count >= (host.nodes or 1):
+            fault = "masters may take every node, and a task does not fit beside one"
+            remedy = "YARN would then hang, which the times leave out; admit fewer jobs at once"
+            yield host.source.says(fault, remedy)
 
 
 def _masters(mix: _Mix, queue: Queue, host: Host, user: str | None) -> Counter[Container]:

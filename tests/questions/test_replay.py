@@ -111,6 +111,8 @@ def test_a_change_is_held_against_the_replay_without_it(day):
         run["predicted"] for run in plain["replayed"]
     ]
     told = command(*given, *FEWER)
+    tail = changed["jobs"]["payroll"]["response_time"]["p95"]
+    assert re.search(rf"payroll .* {tail:.3g} s\n", told)
     assert re.search(r"against 30.6 s without \(\+\d+ %\). In the logs it took 30 s", told)
 
 

@@ -20,6 +20,11 @@ def test_an_imported_model_with_its_origin_and_contention(values, seconds):
     assert (result.response_time.mean, result.warnings) == (pytest.approx(seconds, rel=0.015), ())
 
 
+@pytest.mark.parametrize("name", ["contention", "preemption"])
+def test_all_of_a_net_is_read(name):
+    assert tez2gspn.read(HERE / f"version-3-{name}.pnml").warnings == ()
+
+
 def test_the_net_of_a_replayed_session():
     result = tez2gspn.solve(tez2gspn.read(HERE / "version-2-replay.pnml"), runs=2000)
     assert result.jobs["etl"].response_time.mean == pytest.approx(28.3, rel=0.03)

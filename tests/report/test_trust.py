@@ -129,7 +129,7 @@ def test_a_model_that_missed_its_own_run_says_so_whenever_it_is_run(cli, ask, sa
     [
         ("data=0", "data cannot be 0; give more than 0"),
         ("failure_rate=5", "failure_rate cannot be 5; give a chance"),
-        ("slow_start=2", "slow_start cannot be 2; give a share"),
+        ("slow_start=2", "slow_start cannot be 2; give a fraction"),
         ("slots=0", "slots cannot be 0"),
         ("nodes=1.5", "nodes cannot be 1.5; give a whole number"),
         ("Map_1_tasks=0", "Map_1_tasks cannot be 0"),

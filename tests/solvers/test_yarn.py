@@ -6,6 +6,7 @@ from statistics import fmean
 
 import pytest
 from capacity_scheduler import random_mix, with_users
+from drawing import apply, draw, fixed, vertex
 from mixing import assert_as_scheduled, erlang_c, machine_repair, mix_of, one_task
 from scheduler import compare
 from support import ROOT, assert_covers
@@ -213,3 +214,44 @@ def test_the_net_that_is_written_is_the_one_that_grew(cli):
     solved = cli("a.uml", "--together", "--precision", 0.05, "-o", "a.pnml", "--json").record
     again = cli("solve", "a.pnml", "--precision", 0.05, "--json").record
     assert again["jobs"]["a"]["response_time"] == solved["jobs"]["a"]["response_time"]
+
+
+def under_files(cli, save, settings, *more, site=""):
+    """One task of 4 GB and 10 s beside a master of 1 GB, on two nodes of 8 GB."""
+    hosts = {"c": {"resMult": 8, "memSize": 8192}}
+    tags = {"scenario": {"queue": "a"}, "applied": apply("Tez:YarnCluster", "h0", {"nodes": 2})}
+    model = draw({"M": vertex(1, fixed(10), memory=4096)}, {}, hosts, **tags)
+    lines = "".join(f"yarn.scheduler.capacity.root.{line}\n" for line in settings.split())
+    files = "--queues", save(lines + site, "queues.txt")
+    return cli(save(model), "--together", "--no-pnml", "--runs", 400, *files, *more)
+
+
+NESTED = "queues=p,b p.capacity=50 b.capacity=50 p.queues=a p.a.capacity=100"
+
+
+@pytest.mark.parametrize(
+    ("settings", "more", "said"),
+    [
+        (f"{NESTED} p.maximum-capacity=50", ("--set", "M.memory=7.5GB"), "of its parent root.p"),
+        (NESTED, ("--set", "queue.a.capacity=40"), "whole cluster, of which it had 50 %"),
+        (
+            "queues=a,b a.capacity=25 b.capacity=75 a.maximum-am-resource-percent=0.25",
+            ("--set", "user=hive", "--arrival-rate", 0.5),
+            "raising queue.a.user-limit-factor",
+        ),
+        (
+            "queues=a a.capacity=100 a.maximum-am-resource-percent=0.7",
+            ("--set", "Job.amMemory=5GB", "--users", 2),
+            "masters may take every node",
+        ),
+    ],
+)
+def test_a_message_names_the_limit_that_binds(cli, save, settings, more, said):
+    assert said in under_files(cli, save, settings, *more).err
+
+
+@pytest.mark.parametrize(("least", "is_told"), [(1024, False), (2048, True)])
+def test_containers_that_yarn_would_round_up_are_told_of(cli, save, least, is_told):
+    site = f"yarn.scheduler.minimum-allocation-mb={least}"
+    outcome = under_files(cli, save, NESTED, site=site)
+    assert (outcome.status, "round containers of 1,024 MB up" in outcome.err) == (0, is_told)

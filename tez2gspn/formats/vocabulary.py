@@ -84,7 +84,9 @@ _TRANSITION = {
     "toolspecific": _shape("rateDefinition"),
     "toolspecific LINE": _block({"mode": _MODE}),
     "toolspecific tez2gspn": _block(
-        dict.fromkeys(["trace", "delay", "servers", "weighted", "factor", "slowdown"])
+        dict.fromkeys(
+            ["trace", "delay", "servers", "weighted", "factor", "slowdown", "losesNewest"]
+        )
     ),
 }
 _ARC = {

@@ -49,6 +49,8 @@ def settle(
             problems.warn(job.source, fault, suggest(job.queue, queues))
     queues = _sharing_the_rest(queues, changes, problems)
     for (name, key), value in changes.items():
+        if key in ("capacity", "maximum") and name in queues:
+            _warn_if_nested(queues[name], key, problems)
         queues[name] = _changed(queues.get(name) or Queue(name), key, value)
     for queue in queues.values():
         if (queue.capacity or 0) > queue.maximum:
@@ -127,6 +129,15 @@ def _sharing_the_rest(
         name: replace(queues[name], capacity=capacity * left / held)
         for name, capacity in others.items()
     }
+
+
+def _warn_if_nested(queue: Queue, key: str, problems: Problems) -> None:
+    if queue.parent not in (None, "root"):
+        fault = (
+            f"queue.{queue.name}.{key} is a percentage of the whole cluster, of which it had "
+            f"{float(getattr(queue, key) or 0):g} %, and not of its parent as in YARN's file"
+        )
+        problems.warn(NOWHERE, fault, "to change a parent, edit a copy of the file")
 
 
 def _changed(queue: Queue, key: str, value: Value) -> Queue:

@@ -2,6 +2,7 @@
 
 from tez2gspn.metamodels.job import Job
 from tez2gspn.metamodels.mix import Mix, hosts_of, jobs_of
+from tez2gspn.metamodels.workload import Logged
 from tez2gspn.solvers.result import Measure, Result
 from tez2gspn.support.figures import Unit
 
@@ -36,7 +37,8 @@ def core_seconds(subject: Job | Mix, result: Result) -> float | None:
 
 def counts_memory(job: Job) -> bool:
     """Whether the job is an imported one, in which a "core" stands for one smallest container."""
-    return bool(job.origin) and all(host.cores and host.memory for host in job.hosts)
+    is_imported = bool(job.origin) or isinstance(job.workload, Logged)
+    return is_imported and all(host.cores and host.memory for host in job.hosts)
 
 
 def unit_of(subject: Job | Mix | None, for_a_time: bool = True) -> Unit:

@@ -25,6 +25,8 @@ def document(found: Inspection) -> Document:
     ]
     if limit := found.bottleneck:
         most = rate_unit(limit.throughput).plain(limit.throughput, 4)
+        if any(t.slowdown for t in found.net.transitions):
+            most += ", before contention"
         rows.append(("Bottleneck", "by structure", f"{limit.name}: at most {most}"))
     sections: list[list[Block]] = [
         [Table(("", "", ""), rows, left=(0, 1, 2))],

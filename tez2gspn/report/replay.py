@@ -1,13 +1,14 @@
 """The document of a replay: how it compares with the logs, by queue and by hour."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean, quantiles
 
 from tez2gspn.questions.prediction import Prediction
 from tez2gspn.questions.replay import Replayed, monthly_cost, replayed
 from tez2gspn.report import wording
 from tez2gspn.report.document import Block, Document, Section, Table, Text
+from tez2gspn.solvers.result import Result
 from tez2gspn.support.figures import PERCENT, counted, priced, time_unit
 from tez2gspn.support.tables import grouped
 
@@ -57,17 +58,18 @@ def lead(run: Prediction) -> list[Block]:
 
 def by_queue(run: Prediction) -> Section:
     groups = grouped(runs_of(run), lambda each: each.queue)
-    return Section([_table("Queue", groups, tails=True)], "By queue", "Times are from submission.")
+    sides = _sides(runs_of(run))
+    headings = "Queue", "Runs", *sides, "Change", *(f"{side} p95" for side in sides[-2:])
+    rows = [[name, *_cells(some), *_tails(run, name, some)] for name, some in groups.items()]
+    return Section([Table(headings, rows)], "By queue", "Times are from submission.")
 
 
 def by_hour(run: Prediction) -> Section:
     runs = runs_of(run)
     hours = math.floor(runs[-1].submitted / 3600 / _MOST_ROWS) + 1
     groups = grouped(runs, lambda each: int(each.submitted / 3600 / hours) * hours)
-    table = _table(
-        "Hours after the first run",
-        {f"{hour} to {hour + hours}": some for hour, some in groups.items()},
-    )
+    rows = [[f"{hour} to {hour + hours}", *_cells(some)] for hour, some in groups.items()]
+    table = Table(("Hours after the first run", "Runs", *_sides(runs), "Change"), rows, wraps=True)
     about = "By the time of submission."
     return Section([table] if len(groups) > 1 else [], "By hour", about)
 
@@ -84,15 +86,6 @@ def furthest(run: Prediction) -> Section:
 
 def change(old: float, new: float) -> str:
     return f"{round(100 * (new / old - 1)):+,} %" if old else ""
-
-
-def _table(heading: str, groups: Mapping[str, Sequence[Replayed]], tails: bool = False) -> Table:
-    rows = [
-        [name, *_cells(some), *(_tails(some) if tails else ())] for name, some in groups.items()
-    ]
-    sides = _sides(next(iter(groups.values())))
-    more = [f"{side} p95" for side in sides[-2:] if tails]
-    return Table((heading, "Runs", *sides, "Change", *more), rows, wraps=not tails)
 
 
 def _sides(runs: Sequence[Replayed]) -> tuple[str, ...]:
@@ -113,7 +106,15 @@ def _cells(runs: Sequence[Replayed]) -> list[str]:
     return [f"{len(runs):,}", *map(time_unit(times[0]).plain, times), change(*times[-2:])]
 
 
-def _tails(runs: Sequence[Replayed]) -> list[str]:
-    sides = list(zip(*map(_times, runs), strict=True))[-2:]
-    tails = [quantiles(s, n=20, method="inclusive")[-1] if s[1:] else s[0] for s in sides]
-    return list(map(time_unit(tails[0]).plain, tails))
+def _tails(run: Prediction, queue: str, runs: Sequence[Replayed]) -> list[str]:
+    """A simulated one is over all rounds, and so above that of the runs' means."""
+    logged = [each.measured for each in runs]
+    before = quantiles(logged, n=20, method="inclusive")[-1] if logged[1:] else logged[0]
+    unit, tails = time_unit(before), [before, _p95(run.result, queue)]
+    if run.unchanged:
+        tails[0] = _p95(run.unchanged, queue)
+    return ["" if tail is None else unit.plain(tail) for tail in tails]
+
+
+def _p95(result: Result, queue: str) -> float | None:
+    return result.jobs[queue].response_time.p95 if queue in result.jobs else None

@@ -17,7 +17,7 @@ from tez2gspn.support.errors import NOWHERE, listed, option, suggest
 from tez2gspn.transforms.to_net import copies
 from tez2gspn.transforms.to_net.job import to_net
 
-_TASKS_OF_A_REPLAY, _MOST_ROUNDS = 200_000, 12
+_TASKS_OF_A_REPLAY, _MOST_ROUNDS = 200_000, 100
 
 
 @dataclass
@@ -103,9 +103,16 @@ def _with_enough_copies(problem: Problem, mix: Mix, engine: Engine, options: Opt
 
 
 def _overloaded(mix: Mix, error: OverloadedError) -> OverloadedError:
-    """More cores are no help where the limit on jobs is what binds."""
+    """More cores are no help where a limit on jobs, or on one user, is what binds."""
     limits = (f"queue.{queue.name}.jobs from {queue.jobs}" for queue in mix.in_use)
     remedy = f"{error.remedy}, or let more run at once by raising {listed(limits)}"
+    of_a_user = (mix.queue_of(name) for name, job in mix.jobs.items() if job.user)
+    if factors := dict.fromkeys(
+        f"queue.{queue.name}.user-limit-factor"
+        for queue in of_a_user
+        if any(mix.limits(queue, host).user for host in mix.hosts.values())
+    ):
+        remedy = f"let one user have more by raising {listed(factors)}, or {remedy}"
     return OverloadedError(error.place.says(error.fault, remedy))
 
 

@@ -9,7 +9,7 @@ from tez2gspn.metamodels.scheduling import Preemption, Scheduling
 
 SWITCH = "yarn.resourcemanager.scheduler.monitor.enable"
 PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
-_MINIMUM = "yarn.scheduler.minimum-allocation-mb"
+MINIMUM = "yarn.scheduler.minimum-allocation-mb"
 _Rule = tuple[Callable[[Fraction], bool], str]
 _SHARE: _Rule = lambda number: 0 <= number <= 1, "give a fraction from 0 to 1"
 # By key: our name, what our unit is in the file's, and what is in range.
@@ -32,7 +32,7 @@ def scheduling(properties: Properties, preempts: bool | None) -> Scheduling:
             if not is_right(entry.number):
                 raise entry.wrong(remedy)
             given[name] = entry.number / unit
-    least = properties.get(_MINIMUM)
+    least = properties.get(MINIMUM)
     if least and (least.number < 1 or least.number.denominator > 1):
         raise least.wrong("give a whole number of MB")
     return Scheduling(

@@ -9,7 +9,7 @@ from tez2gspn.hadoop.scheduler import shares, site
 from tez2gspn.hadoop.scheduler.capacity import Scheduler, lineage
 from tez2gspn.hadoop.scheduler.files import PREFIX, Property
 from tez2gspn.metamodels.mix import Mix
-from tez2gspn.support.errors import Message, nearest
+from tez2gspn.support.errors import Message, listed, nearest
 
 _FEW_JOBS = 100  # arrivals that a cluster can carry hardly make a longer line
 
@@ -84,6 +84,7 @@ def warnings(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
             yield from _of_setting(key, entry)
     yield from _of_preemption_within(scheduler, mix)
     yield from _of_rejections(scheduler, mix)
+    yield from _of_rounding(scheduler, mix)
 
 
 def _of_setting(key: str, entry: Property) -> Iterator[Message]:
@@ -114,6 +115,17 @@ def _of_preemption_within(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
     if acts and site.is_on(scheduler.properties, key):
         fault = "it is not modelled: no job takes a container from another in its own queue"
         yield scheduler.properties[key].source.says(fault)
+
+
+def _of_rounding(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
+    if not (least := mix.scheduling.minimum_allocation):
+        return
+    sizes = {v.memory for job in mix.jobs.values() for v in job.vertices if v.host.memory}
+    sizes |= {master.memory for host, master in map(mix.master, mix.jobs) if host.memory}
+    if odd := [f"{size:,}" for size in sorted(sizes) if size % least]:
+        fault = f"YARN would round containers of {listed(odd, 4)} MB up, and the model does not"
+        remedy = f"give tasks and masters multiples of {least:,} MB, or the times are too short"
+        yield scheduler.properties[site.MINIMUM].source.says(fault, remedy)
 
 
 def _of_rejections(scheduler: Scheduler, mix: Mix) -> Iterator[Message]:
