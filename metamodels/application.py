@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
+from graphlib import CycleError
 from numbers import Real
 
 from tez2gspn.metamodels import quantities
@@ -14,6 +14,7 @@ from tez2gspn.metamodels.cluster import USUAL, Container, Host
 from tez2gspn.metamodels.distributions import INSTANT, Distribution, duration
 from tez2gspn.support import limits
 from tez2gspn.support.errors import NOWHERE, Source, listed, quoted, suggest
+from tez2gspn.support.graphs import depths
 
 
 class Movement(Enum):
@@ -249,11 +250,8 @@ class Application:
     @cached_property
     def depth(self) -> Mapping[str, int]:
         """Each vertex's longest distance from a root, in rank order."""
-        producers = {name: [e.producer for e in edges] for name, edges in self.inputs.items()}
-        depth = dict.fromkeys(producers, 0)
         try:
-            for name in TopologicalSorter(producers).static_order():
-                depth[name] = max((depth[producer] + 1 for producer in producers[name]), default=0)
+            depth = depths(self.inputs, ((e.producer, e.consumer) for e in self.edges))
         except CycleError as error:
             fault = f"the edges form a cycle through {listed(error.args[1][:-1])}"
             raise self.source.error(fault, "remove one of them") from None

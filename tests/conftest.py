@@ -1,4 +1,6 @@
+import gc
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -17,8 +19,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Without bytecode, each process that a test starts would compile the whole source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 # A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """The collector would go through every library and test again and again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 class Outcome:

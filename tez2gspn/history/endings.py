@@ -84,14 +84,16 @@ def of_failed_attempts(run: Run) -> Diagnosis | None:
 
 
 def of_ending(run: Run) -> Diagnosis | None:
-    """None for a run that succeeded, and for one of which the log tells nothing."""
+    """None for a run that succeeded, and for one whose log only lacks its end."""
     if run.status == "SUCCEEDED":
         return None
     if run.status != "FAILED" and (waiting := _waiting(run)):
         return waiting
     by_attempts = of_failed_attempts(run)
-    if run.cause is Cause.UNKNOWN or (by_attempts and by_attempts.settings):
+    if by_attempts and (run.cause is Cause.UNKNOWN or by_attempts.settings):
         return by_attempts
+    if not run.status:
+        return None
     return _explained(run.cause, run, next(iter(run.vertices), ""))
 
 

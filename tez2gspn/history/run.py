@@ -172,7 +172,7 @@ class Run:
     framework: Framework
     is_hive: bool
     program: str  # a digest of a DAG's name; empty for Hive, which names a DAG by its SQL
-    queue: str  # a digest of its name, or empty
+    queue: str  # a digest of the last part of its name, which is all that some logs have
     settings: dict[str, float]  # only those of `hadoop.properties`; true is 1, and false is 0
     has_settings: bool  # of its own, and not only those that its counters or times imply
     is_hive_4: bool  # or later

@@ -76,11 +76,7 @@ def _failures(survey: Survey) -> list[Step]:
     for query in (query for query in survey.queries if query.id in by_query):
         runs = by_query[query.id]
         last, dags = runs[-1], listed((run.dag for run in reversed(runs)), 1)
-        why = (
-            f"{sentence(last.reason)} {sentence(last.remedy)}"
-            if last.reason
-            else "The log does not say why."
-        )
+        why = f"{sentence(last.reason)} {sentence(last.remedy)}"
         ended = "failed" if last.status == "FAILED" else f"ended as {last.status}"
         steps.append(
             Step(f"{short_title(query)} {ended} in {counted(len(runs), 'run')} ({dags})", [why])

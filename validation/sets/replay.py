@@ -9,6 +9,7 @@ from scheduler import days
 import tez2gspn
 
 WEEK = HERE.parent / "samples" / "week"
+SAMPLE, HELD_OUT = WEEK / "logs", HERE / "hive" / "logs" / "held-out-week"
 
 
 def scheduler_days(as_it_ran):
@@ -18,9 +19,9 @@ def scheduler_days(as_it_ran):
     ]
 
 
-def hive_days():
-    """The mean response time of each day of the sample week, in which two sessions overlap."""
-    mix = tez2gspn.load(WEEK / "logs", replay=True, queues=WEEK / "capacity-scheduler.xml")
+def hive_days(logs):
+    """The mean response time of each day of a week, in which two sessions overlap."""
+    mix = tez2gspn.load(logs, replay=True, queues=WEEK / "capacity-scheduler.xml")
     times, by_day = tez2gspn.solve(mix, runs=48).measures, defaultdict(list)
     for name, run in mix.logged.items():
         by_day[round(run.start / 86_400) + 1].append((run.measured, times[f"replayed.{name}"].mean))

@@ -221,3 +221,32 @@ def test_a_cold_session_is_of_hive_with_reuse_and_costs_some_seconds(
     records[-1]["otherinfo"]["counters"] = {"counterGroups": [{"counters": counters}]}
     subject = subject_of(save(logbook.simple_history(records), "q.txt"))
     assert ("cold session" in kinds(subject)) == is_named
+
+
+@pytest.mark.parametrize(("prunes", "is_named"), [("true", False), ("false", True)])
+def test_waiting_to_prune_partitions_is_not_computing_splits(subject_of, save, prunes, is_named):
+    reads = {"additionalInputs": [{"name": "t", "initializer": "HiveSplitGenerator"}]}
+    times = {"Map 1": [(0, 1, 60)], "Map 2": [(61, 61, 70)]}
+    config = {"hive.tez.dynamic.partition.pruning": prunes}
+    records = list(logbook.run(times, (), config, plan=dict.fromkeys(times, reads)))
+    (second,) = (r for r in records if r["otherinfo"].get("vertexName") == "Map 2")
+    second["events"][0]["ts"] = logbook.ms(61)
+    subject = subject_of(save(logbook.simple_history(records), "q.txt"))
+    assert ("slow splits" in kinds(subject)) == is_named
+
+
+def test_a_mapreduce_jobs_wait_for_its_master_is_part_of_its_time(save):
+    (log,) = (ROOT / "tests" / "data" / "hadoop").glob("*-json.jhist")
+    submitted = f'"submitTime":{logbook.EPOCH}'
+    late = log.read_text().replace(submitted, f'"submitTime":{logbook.EPOCH - 100_000}')
+    logs = save(log.read_text(), "old/job.jhist"), save(late, "new/job.jhist")
+    main = tez2gspn.compare(*logs, runs=16).causes[0]
+    # Of its launch of 102 s, 5 are what a master takes anyway.
+    assert (main.kind, main.seconds) == ("waiting for YARN", pytest.approx(97))
+
+
+def test_a_run_that_was_killed_for_no_known_reason_is_still_said_to_be(subject_of):
+    def edit(records):
+        records[-1]["otherinfo"]["status"] = "KILLED"
+
+    assert kinds(subject_of(LONG, edit=edit)) == ["failed"]

@@ -263,3 +263,11 @@ SIZE = "tez.grouping.max-size"
 def test_which_way_to_a_count_is_preferred(wanted, count, better, worse):
     own = table(ORC, wanted=wanted)
     assert own.rank(better, count) < own.rank(worse, count)
+
+
+def test_fewer_tasks_save_all_of_a_fixed_cost_that_was_measured(subject_of):
+    sized = [task for megabytes in range(1, 65) for task in tasks(1, 5 + megabytes / 8, megabytes)]
+    subject = subject_of({"Map 1": splits(8, 1, 100), "Reducer 2": sized})
+    job = made(subject, [Move("reducers", {"Reducer_2_tasks": 8})])[1]
+    work = sum(task.seconds for task in sized) - 56 * 5
+    assert job.vertex["Reducer 2"].time.mean == pytest.approx(work / 8, rel=0.01)

@@ -100,7 +100,7 @@ def _run(
         framework=run.framework,
         is_hive=is_hive,
         program="" if is_hive else plan.name,
-        queue=digest([run.queue]),
+        queue=digest([run.queue.rpartition(".")[2]]),
         settings={**run.implied, **application.settings, **(plan.settings or {})},
         has_settings=bool(application.settings or plan.settings),
         is_hive_4=plan.is_hive_4,

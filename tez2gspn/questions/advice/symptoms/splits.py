@@ -42,7 +42,7 @@ def _slow(case: Case) -> Iterator[Finding]:
     quick = replace(job, application=replace(job.application, startup=startup))
     at_once = (replace(job.vertex[name], release_delay=Deterministic(0)) for name in slow)
     seconds, name = case.cost(tasks.with_vertices(quick, at_once)), max(slow, key=slow.__getitem__)
-    files = f" from {run.vertices[name].files:,.0f} files" * (run.vertices[name].files > 0)
+    files = f" from {count:,.0f} files" if (count := run.vertices[name].files) > 0 else ""
     text = f"{name} took {spelt(slow[name])} to compute its splits{files}, before any task ran."
     remedy = f"Many small files are the usual cause. {_COMPACT}"
     if case.matters(seconds, MUCH):
