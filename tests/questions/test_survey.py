@@ -22,7 +22,7 @@ SOUND = {"Map 1": splits(16, 10, 100), "Reducer 2": tasks(8, 10, 50)}
 FEW = {"Map 1": splits(16, 10, 100), "Reducer 2": tasks(2, 200, 250)}
 
 
-def night(folder, day, text, job, user="ann", queue="root.etl"):
+def night(folder, day, text, job, user="ann", queue="root.etl", config=None):
     """A run of its own application, `day` days after 2023-11-14."""
 
     def edit(records):
@@ -30,7 +30,8 @@ def night(folder, day, text, job, user="ann", queue="root.etl"):
         records[-1]["otherinfo"]["queueName"] = queue
 
     number = len(list(folder.iterdir())) + 1
-    log = logged(job, hive=True, edit=edit)[0].decode().replace("_1_0001", f"_1_{number:04}")
+    log = logged(job, config=config, hive=True, edit=edit)[0].decode()
+    log = log.replace("_1_0001", f"_1_{number:04}")
     log = re.sub(r"\b1[67]\d{11}\b", lambda ms: str(int(ms[0]) + day * DAY), log)
     (folder / f"{number}.txt").write_text(log)
 
@@ -71,6 +72,14 @@ def test_a_query_that_got_slower_has_its_first_slow_run_and_its_cause(surveyed):
     assert (few["slower"], slower["since"]) == (None, grown["dags"][4])
     assert slower["by"] == pytest.approx(72 / 32 - 1)
     assert slower["causes"][0]["kind"] == "data"
+
+
+def test_a_slowdown_names_the_settings_that_changed(tmp_path):
+    for day in range(5):
+        job, reducers = (FEW, 2) if day >= 3 else (SOUND, 8)
+        night(tmp_path, day, "select a from t", job, config={"mapreduce.job.reduces": reducers})
+    (query,) = tez2gspn.survey(tmp_path).queries
+    assert query.why.endswith("Settings changed: mapreduce.job.reduces from 8 to 2.")
 
 
 def test_a_costly_query_gets_the_change_that_advise_gives(week, surveyed):

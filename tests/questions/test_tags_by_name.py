@@ -140,3 +140,19 @@ def test_no_tag_of_an_imported_model_ends_in_a_traceback(cli, together):
             for element in ("Map_2", "cluster", "dag_1798201523777_0001_1", "Map_2->Reducer_3")
         ]
         assert any("to set" not in o.err and "no element" not in o.err for o in outcomes), tag
+
+
+def test_a_typed_tag_wins_over_a_files_even_where_that_names_the_job(save):
+    file = save('[a.Join]\nhostDemand = "1s"\n', "p.toml")
+    given = {"together": True, "params": file}
+    mix = tez.load([save(model(), "a.uml")], {"Join.hostDemand": "20s"}, **given)
+    assert mix.jobs["a"].vertex["Join"].time.mean == 20
+
+
+def test_a_value_that_another_overrules_is_told_of(save):
+    file = save(draw({"A": vertex(4, fixed("$t"))}, context=["in$t=1"]))
+    (told,) = tez.load(file, {"A.hostDemand": "5s", "t": 9}).warnings
+    assert "A.hostDemand is set, so t does not change that tag" in told
+    assert tez.load(file, {"A.hostDemand": "2*$t", "t": 9}).warnings == ()
+    (told,) = tez.load(file, {"A.taskWeights": [1, 1, 1, 9]}, cv=0).warnings
+    assert "cv takes the place of A.taskWeights" in told

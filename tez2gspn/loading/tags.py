@@ -13,10 +13,11 @@ Models = Collection[tuple[str, Model]]
 
 
 def of_class(settings: Settings, name: str, model: Model) -> dict[str, Value]:
-    """Its tags, as `ELEMENT.TAG`. Those that name the class come last, and so win."""
+    """Its tags, as `ELEMENT.TAG`. What is typed wins over a file, and then what names the class."""
     prefix = f"{name}."
     own = {k.removeprefix(prefix): v for k, v in settings.items() if name and k.startswith(prefix)}
-    return {k: v for some in (settings, own) for k, v in some.items() if retagging.is_tag(model, k)}
+    ranked = sorted([*settings.items(), *own.items()], key=lambda pair: pair[1].source.line is None)
+    return {key: value for key, value in ranked if retagging.is_tag(model, key)}
 
 
 def without_tags(settings: Settings, models: Models, known: Collection[str]) -> dict[str, Value]:

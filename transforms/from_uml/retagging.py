@@ -71,11 +71,16 @@ def retagged(model: Model, settings: Settings) -> Model:
             source = replace(value.source, element=tagged.name)
             tags[tag] = (Value(value.text if tag in WORDS else _vsl(value.text), tag, source),)
             tags[tag + AS_DRAWN] = () if "statq" in value.text.lower() else drawn
-            if model.origin and (used := [n for v in drawn for n in variables.names_in(v.text)]):
+            used = dict.fromkeys(n for v in drawn for n in variables.names_in(v.text))
+            for unused in used.keys() - variables.names_in(value.text):
+                if unused in settings and settings[unused].source.line is None:  # it was typed
+                    fault = f"{name} is set, so {unused} does not change that tag"
+                    problems.warn(source, fault, "set one or the other")
+            if model.origin and used:
                 problems.warn(
                     source,
                     f"{tag} is set apart from the rest, and the measured error does not cover that",
-                    f"set {listed(dict.fromkeys(used))} for all that depends on it to follow",
+                    f"set {listed(used)} for all that depends on it to follow",
                 )
         return replace(tagged, tags=tags)
 

@@ -97,6 +97,9 @@ class Evaluation:
         model = retagged(model, layered(settings))
         self.problems = Problems(model.errors, model.warnings)
         self._settings = layered(model.declared, settings)
+        for name, value in layered(settings).items():
+            if overrides.cv is not None and name.endswith((".taskWeights", ".runVariation")):
+                self.problems.warn(value.source, f"{option('cv')} takes the place of {name}")
         self._origin = model.origin and replace(model.origin, given=frozenset(layered(settings)))
         self._roles = model.origin.roles if model.origin else {}
         self.scope = Scope(self._settings, self.problems, self._roles)

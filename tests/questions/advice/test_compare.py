@@ -166,3 +166,10 @@ def test_a_run_that_needed_few_nodes_does_not_show_a_smaller_cluster(save):
     found = compared(save, few, few | {"Reducer 2": tasks(16, 5, 25)})
     assert found.causes[0].kind == "task counts"
     assert "containers" not in [cause.kind for cause in found.causes]
+
+
+def test_a_split_that_grew_at_the_others_cost_is_skew_and_not_speed(save):
+    uneven = {"Map 1": splits(7, 10, 100) + splits(1, 90, 900)}
+    (cause,) = compared(save, {"Map 1": splits(8, 20, 200)}, uneven).causes
+    assert (cause.kind, cause.seconds) == ("skew", pytest.approx(70, rel=0.1))
+    assert "read 1 → 9 times the usual input" in cause.text

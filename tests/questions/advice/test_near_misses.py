@@ -226,7 +226,7 @@ def test_a_cold_session_is_of_hive_with_reuse_and_costs_some_seconds(
 @pytest.mark.parametrize(("prunes", "is_named"), [("true", False), ("false", True)])
 def test_waiting_to_prune_partitions_is_not_computing_splits(subject_of, save, prunes, is_named):
     reads = {"additionalInputs": [{"name": "t", "initializer": "HiveSplitGenerator"}]}
-    times = {"Map 1": [(0, 1, 60)], "Map 2": [(61, 61, 120)]}
+    times = {"Map 1": [(0, 1, 60), (0, 1, 2)], "Map 2": [(61, 61, 120)]}
     config = {"hive.tez.dynamic.partition.pruning": prunes}
     records = list(logbook.run(times, (), config, plan=dict.fromkeys(times, reads)))
     (second,) = (r for r in records if r["otherinfo"].get("vertexName") == "Map 2")

@@ -35,6 +35,7 @@ _WORDS = {
     kinds.COUNTS: "the task count",
     kinds.DATA: "the amount of data",
     kinds.SPEED: "the speed of the tasks",
+    kinds.SKEW: "skew",
     kinds.SLOW_NODE: "a slow node",
     kinds.PLAN: "the change of plan",
     kinds.FAILURES: "the failure of attempts",

@@ -54,7 +54,10 @@ def _text(kind: str, vertices: list[str], old: Subject, new: Subject, priced: Pr
             return f"{name} read {ratio} times as much"
         if kind == kinds.COUNTS:
             return f"{name}: {old.job.vertex[name].tasks:,} → {new.job.vertex[name].tasks:,}"
-        if not (percent := round(100 * (priced.slowdown[name] - 1))):
+        if kind == kinds.SKEW:
+            ratios = (figures.number(s.runs[0].data_of_the_longest(name), 2) for s in (old, new))
+            return f"the longest task of {name} read {both(*ratios)} times the usual input"
+        if (percent := round(100 * (priced.slowdown[name] - 1))) * priced.seconds[kind, name] <= 0:
             return f"other tasks of {name} were the slow ones"
         way = "more" if percent > 0 else "less"
         return (

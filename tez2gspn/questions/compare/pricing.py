@@ -14,7 +14,7 @@ import numpy as np
 from tez2gspn.hadoop import laws
 from tez2gspn.hadoop.frameworks import MAPREDUCE
 from tez2gspn.history import jobs
-from tez2gspn.history.observed import Observed
+from tez2gspn.history.observed import HEAVY_DATA, Observed
 from tez2gspn.metamodels.application import Vertex
 from tez2gspn.metamodels.job import Job
 from tez2gspn.questions.advice import cures, tasks
@@ -25,7 +25,7 @@ from tez2gspn.solvers.result import seconds_of
 REUSE, CONTAINERS, SLOW_START = "container reuse", "containers", "slow start"
 COUNTS, DATA, STARTING, SPEED = "task counts", "data", "starting and closing", "task speed"
 FAILURES, SLOW_NODE, WAITING, CAP = "failures", "slow node", "waiting for YARN", "concurrency"
-PLAN = "plan"
+PLAN, SKEW = "plan", "skew"
 
 _SETTINGS = {
     REUSE: ("reuse",),
@@ -141,11 +141,20 @@ def _path(start: Subject, goal: Subject) -> Iterator[tuple[Step, Job]]:
         yield (CAP, ""), (job := tasks.with_vertices(job, capped))
     yield (STARTING, ""), (job := _with_overheads(job, target))
     for vertex in (vertex for vertex in target.vertices if vertex.name in job.vertex):
+        if _skew_differs(run, goal.runs[0], vertex.name):
+            uneven = replace(job.vertex[vertex.name], weights=vertex.weights)
+            yield (SKEW, vertex.name), (job := tasks.with_vertices(job, [uneven]))
         speed = {key: getattr(vertex, key) for key in ("time", "weights", "cpu_share", "crowding")}
         own = replace(job.vertex[vertex.name], **speed)
         yield (SPEED, vertex.name), (job := tasks.with_vertices(job, [own]))
     if jobs.shape(run) != jobs.shape(goal.runs[0]):
         yield (PLAN, ""), target
+
+
+def _skew_differs(one: Observed, other: Observed, name: str) -> bool:
+    """Whether the longest task had far more of the input in one run than in the other."""
+    ours, theirs = one.data_of_the_longest(name), other.data_of_the_longest(name)
+    return ours > HEAVY_DATA * max(theirs, 1) or theirs > HEAVY_DATA * max(ours, 1)
 
 
 def _fitted_work(start: Subject, goal: Vertex) -> dict[str, float]:

@@ -15,11 +15,11 @@ from tez2gspn.questions import records
 from tez2gspn.questions.advice.answer import advice_on
 from tez2gspn.questions.advice.changes import Change, applied
 from tez2gspn.questions.advice.subject import Subject
-from tez2gspn.questions.compare.answer import compared
+from tez2gspn.questions.compare.answer import Comparison, compared
 from tez2gspn.questions.survey.entries import Entry, Rereader
 from tez2gspn.questions.survey.slowdowns import Slowdown
 from tez2gspn.solvers.result import Result, seconds_of
-from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.support.errors import Tez2GspnError, listed
 from tez2gspn.support.tables import grouped
 
 _MOST_SET_UPS = 4
@@ -81,7 +81,7 @@ def studied(request: Request, logs: Rereader, asked: tuple[Query, bool]) -> Quer
             old, new = (_log(_typical(some), logs) for some in (runs[:since], runs[since:]))
             comparison = compared(old, new, request.names, request.options)
             query = replace(
-                query, causes=tuple(map(asdict, comparison.causes)), why=comparison.answer
+                query, causes=tuple(map(asdict, comparison.causes)), why=_why(comparison)
             )
         except Tez2GspnError as error:
             query = replace(query, why=f"The runs cannot be compared, since {error.fault}.")
@@ -91,6 +91,16 @@ def studied(request: Request, logs: Rereader, asked: tuple[Query, bool]) -> Quer
         return _advised(query, request, logs)
     except Tez2GspnError as error:  # such as a run on LLAP, which has no model
         return replace(query, advice=f"It gets no advice, since {error.args[-1].fault}.")
+
+
+def _why(comparison: Comparison) -> str:
+    """A setting that changed may be behind a cause, and is what an operator can undo."""
+    changed = [
+        f"{name} from {old:,.12g} to {new:,.12g}"
+        for name, (old, new) in comparison.settings.items()
+        if old is not None and new is not None
+    ]
+    return comparison.answer + (f" Settings changed: {listed(changed, 3)}." if changed else "")
 
 
 def _advised(query: Query, request: Request, logs: Rereader) -> Query:
