@@ -111,6 +111,7 @@ def test_light_commands_do_not_import_numba(arguments):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_long_work_shows_progress_on_a_terminal_only():
     command = [sys.executable, "-m", "tez2gspn", CASES / "bench-large.uml", "--no-pnml"]
     command += ["--precision", "1e-6", "--max-seconds", "0.8"]

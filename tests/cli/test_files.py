@@ -105,6 +105,7 @@ def process(*words, before="", **streams):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs file names of any bytes")
+@pytest.mark.slow
 def test_a_file_name_need_not_be_utf_8(save):
     name = os.fsdecode(b"caf\xe9")
     save(MODEL, f"{name}.uml")

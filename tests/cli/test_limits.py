@@ -105,6 +105,7 @@ def test_a_write_that_fails_midway_leaves_the_old_file_and_no_other(cli, save, m
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+@pytest.mark.slow
 def test_ctrl_c_stops_a_job_that_would_run_for_minutes(save, tmp_path):
     tez2gspn.solve(tez2gspn.load(CASES / "waves.uml"))  # compile
     model = save(draw({f"V{n}": vertex(10_000_000, 1) for n in range(400)}))

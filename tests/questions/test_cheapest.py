@@ -21,6 +21,7 @@ def on_nodes(time):
 
 
 @pytest.mark.parametrize("seed", range(100, 110))
+@pytest.mark.slow
 def test_with_fixed_times_it_equals_trying_every_pair(save, seed):
     rng = random.Random(seed)
     dag = random_dag(rng)
@@ -52,6 +53,7 @@ def test_a_price_is_for_nodes_and_hours(cli, save):
     assert point["cost"] == record["cost"]
 
 
+@pytest.mark.slow
 def test_with_random_times_it_finds_what_a_sweep_finds(save):
     path, vary = save(on_nodes("gamma(25, 1200/$n)")), {"nodes": "2:9", "n": "4:48:2"}
     found = tez2gspn.size(path, vary, deadline=85)
@@ -69,6 +71,7 @@ def test_a_price_that_cannot_see_cores_is_named(cli):
 
 
 @pytest.mark.parametrize("vary", [{"cores": "1:512"}, {"cores": "1:512", "reducers": "1:64"}])
+@pytest.mark.slow
 def test_a_hopeless_range_is_given_up_early(vary):
     found = tez2gspn.size(SAMPLES / "hive-join.uml", vary, deadline=10, precision=0.03)
     assert (found.values, found.result, "best in reach" in str(found)) == (None, None, True)
@@ -107,6 +110,7 @@ def test_too_many_values_are_refused_before_they_are_listed(cli, monkeypatch, va
     assert "more than 1,000,000 points" in outcome.err
 
 
+@pytest.mark.slow
 def test_an_imported_model_says_how_far_to_trust_the_answer(cli):
     model = SAMPLES / "imported"
     time = cli(model, "--set", "nodes=2", "--no-pnml", "--json").record["response_time"]["mean"]

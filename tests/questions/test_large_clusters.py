@@ -28,6 +28,7 @@ def on_200_nodes(small, **options):
 
 
 @pytest.mark.parametrize("queues", [None, DATA / "one-queue.xml"])
+@pytest.mark.slow
 def test_200_users_of_a_cluster_with_room_do_not_wait(small, queues):
     mix = on_200_nodes(small, users=200, think="2min", queues=queues)
     found = tez2gspn.solve(tez2gspn.transform(mix), runs=1000).jobs["small"]

@@ -103,6 +103,7 @@ def test_json_has_each_run_and_the_net_solves_to_the_same_times(day, tmp_path):
     assert again["response_time"]["mean"] == pytest.approx(first["predicted"])
 
 
+@pytest.mark.slow
 def test_a_change_is_held_against_the_replay_without_it(day):
     given = day[0], "--replay", "--queues", day[1]
     plain, changed = (json.loads(command(*given, *more, "--json")) for more in ((), FEWER))
@@ -116,6 +117,7 @@ def test_a_change_is_held_against_the_replay_without_it(day):
     assert re.search(r"against 30.6 s without \(\+\d+ %\). In the logs it took 30 s", told)
 
 
+@pytest.mark.slow
 def test_no_name_is_shown_or_written_unless_it_is_asked_for(day, tmp_path):
     net, page = tmp_path / "day.pnml", tmp_path / "day.html"
     text = command(day[0], "--replay", "-o", net, "--html", page)

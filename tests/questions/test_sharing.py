@@ -59,6 +59,7 @@ def capped(save):
 
 @pytest.mark.parametrize("cv", [["--cv", 0], []])
 @pytest.mark.parametrize(("largest", "share"), [([], 35), (["--largest"], 74)])
+@pytest.mark.slow
 def test_the_window_in_which_both_meet_their_deadlines(cli, capped, cv, largest, share):
     """Beside its master, a needs 34 cores for three waves, and b needs 25 for four."""
     deadlines = "--deadline", "a=35", "--deadline", "b=45s"
@@ -70,6 +71,7 @@ def test_the_window_in_which_both_meet_their_deadlines(cli, capped, cv, largest,
     assert [job["deadline"]["seconds"] for job in record["jobs"].values()] == [35, 45]
 
 
+@pytest.mark.slow
 def test_deadlines_that_cannot_both_be_met(cli, capped):
     question = "size", *capped, "--vary", "share=2:98", "--deadline"
     outcome = cli(*question, 25, "--html", "s.html")

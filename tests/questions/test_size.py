@@ -53,6 +53,7 @@ def test_a_single_value_that_meets_the_deadline_is_found(cli, save, time):
 
 
 @pytest.mark.parametrize("deadline", [70, 75, 90, 140, 500, 5000])
+@pytest.mark.slow
 def test_with_random_times_it_is_right_to_within_the_interval(cli, save, deadline):
     record = size(cli, save, ONE_STAGE, "cores=1:512", deadline).record
     cores, width = record["variables"]["cores"], 2 * record["response_time"]["half_width"]
@@ -78,6 +79,7 @@ def test_a_percentile(cli, save):
 
 
 @pytest.mark.parametrize("engine", ["sim", "fluid"])
+@pytest.mark.slow
 def test_the_largest_rate_and_the_most_users(cli, save, engine):
     model, more = draw({"A": vertex(1, fixed(10))}), ("--largest", "--engine", engine)
     # M/D/1 takes 17.5 s at a load of 0.6, and 21.7 s at 0.7. Above 0.1 the queue has no end.
@@ -106,6 +108,7 @@ def test_no_value_will_do(cli, save, cv):
     assert record["best"]["response_time"]["mean"] == pytest.approx(15, rel=2 * cv + 1e-9)
 
 
+@pytest.mark.slow
 def test_the_models_own_deadline_is_the_default(cli, save):
     model = SAMPLES / "hive-join.uml"
     cores = cli("size", model, "--vary", "cores=8:256", "--json").record["variables"]["cores"]

@@ -124,6 +124,7 @@ def test_a_query_has_its_own_settings_from_hives_record(save, name):
     assert surveyed["damaged"] == ()
 
 
+@pytest.mark.slow
 def test_names_are_shown_only_on_request_and_literals_never(cli, week, tmp_path):
     for more, is_shown in ([], False), (["--names"], True):
         outcome = cli("survey", week, "--csv", "a.csv", "--html", "a.html", *more)

@@ -178,6 +178,7 @@ def wait_for_rows(count, process):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.slow
 def test_an_interrupted_sweep_keeps_its_rows_and_leaves_no_worker(cli, stop, status):
     arguments = "sweep", WORD_COUNT, "--csv", "s.csv", "--threads", 2, "--vary"
     with start(*arguments, "cores=2:9999", stderr=subprocess.PIPE) as process:
@@ -259,6 +260,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, dask, m
 
 
 @pytest.mark.parametrize("is_marked", [True, False], ids=["now", "as release 1.0.0 wrote it"])
+@pytest.mark.slow
 def test_resume_solves_again_what_ran_out_of_time(cli, is_marked):
     arguments = "sweep", WORD_COUNT, "--vary", "cores=0,4", "--precision", 1e-6, "--json"
     arguments += "--csv", "s.csv", "--resume", "--max-seconds"

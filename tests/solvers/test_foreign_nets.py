@@ -211,6 +211,7 @@ def test_a_net_that_is_dead_at_once_is_an_error():
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_a_queue_near_its_capacity_is_run_until_it_has_filled(seed):
     arrive, serve = step("in", "", "q", rate=0.995, servers=1), step("out", "q", rate=1, servers=1)
     assert_covers(blind(net_of({}, arrive, serve), seed=seed).places["q"], 199, widths=1.5)

@@ -54,6 +54,7 @@ def test_with_users_it_never_deadlocks_nor_passes_a_maximum(seed):
 
 
 @pytest.mark.parametrize("ordering", ["fifo", "fair"])
+@pytest.mark.slow
 def test_with_users_it_agrees_with_the_scheduler_on_average(ordering):
     rng = random.Random(3)
     first, second = classes = random_mix(rng)[:2]

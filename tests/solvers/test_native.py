@@ -83,6 +83,7 @@ def in_compiler(statement):
     return f"import os, sys\nif '-P' in sys.orig_argv:\n    {statement}"
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_once_and_again_if_its_file_is_cut(python, tmp_path):
     assert [probed(python), probed(python)] == [COMPILED, CACHED]
     (file,) = tmp_path.rglob("*.nbc")
@@ -103,6 +104,7 @@ def test_a_cache_that_cannot_be_written_is_told_of_and_keeps_no_file(python, tmp
     assert [path for path in (tmp_path / "cache").rglob("*") if path.is_file()] == []
 
 
+@pytest.mark.slow
 def test_a_compiler_that_is_killed_leaves_the_work_to_plain_numba(python):
     assert_falls_back(
         python, "gave no object code", start_up=in_compiler("os.kill(os.getpid(), 9)")

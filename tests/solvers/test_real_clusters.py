@@ -74,6 +74,7 @@ def test_the_fluid_engine_skips_repeated_waves_without_changing_them(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_failures_timeouts_and_run_variation_agree_with_the_simulation(seed):
     rng = random.Random(seed)
     dag = on_real_cluster(random_dag(rng, most_vertices=3, most_tasks=5), rng)

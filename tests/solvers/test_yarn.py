@@ -181,6 +181,7 @@ def chain(workload, **more):
     ],
     ids=["users", "classes", "once"],
 )
+@pytest.mark.slow
 def test_ten_times_the_jobs_give_at_most_twenty_times_the_transitions(classes, ordering):
     queues = [Queue("default", ordering=ordering, user_limit_factor=0.02)]
     few, many = (transform(Mix(classes(n), queues, scheduling=Scheduling())) for n in (12, 120))

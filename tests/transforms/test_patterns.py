@@ -82,6 +82,7 @@ def test_times_that_differ_by_rounding_are_one_instant(engine):
     assert result.vertices["Wide"].start.mean == exactly(0.3)
 
 
+@pytest.mark.slow
 def test_the_generated_dags_reach_every_pattern_and_rule():
     seen, evictions = set(), 0
     for seed in range(100):
@@ -95,6 +96,7 @@ def test_the_generated_dags_reach_every_pattern_and_rule():
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_random_times_agree_with_a_task_by_task_simulation(seed):
     rng = random.Random(seed + 10)
     dag = random_dag(rng, most_vertices=4, most_tasks=4)
@@ -148,6 +150,7 @@ def test_the_size_of_the_net_does_not_depend_on_parallelism():
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_nor_does_that_of_any_job_or_mix_depend_on_tasks_cores_or_nodes(seed):
     def sizes(factor):
         rng = random.Random(seed)

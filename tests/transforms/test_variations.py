@@ -17,6 +17,7 @@ def outcome(job):
 
 
 @pytest.mark.parametrize("name", VARIATIONS)
+@pytest.mark.slow
 def test_every_sample_gives_its_clean_result(name):
     changed = 0
     for path in MODELS:

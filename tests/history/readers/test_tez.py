@@ -168,6 +168,7 @@ def test_sql_that_is_not_latin_costs_nothing():
 
 
 @pytest.mark.parametrize("place", ["x%bx", "x%b", "%b"])
+@pytest.mark.slow
 def test_no_low_byte_of_a_character_loses_the_plan(save, place):
     apart = "source", "files", "program", "names"  # the byte is in the DAG's name
     expected = facts(read(save(PLAIN, "plain")), apart)

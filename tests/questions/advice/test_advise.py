@@ -21,6 +21,7 @@ def change_of(advice, kind):
 
 
 @pytest.mark.parametrize("log", ["q50-01", "q50-02", "q50-10"])
+@pytest.mark.slow
 def test_the_first_advice_for_q50_is_more_tasks_in_reducer_2(log):
     first = tez2gspn.advise(shared(f"hive-logs/{log}.txt.gz"), runs=96).changes[0]
     assert first.tasks == {"Reducer 2": (3, 16)}
@@ -49,6 +50,7 @@ def test_a_later_slow_start_is_not_advised_since_real_runs_gained_nothing_by_it(
         ("no-reuse", "reuse off", []),
     ],
 )
+@pytest.mark.slow
 def test_the_flaw_of_a_job_on_real_yarn_is_named(job, flaw, vertices):
     advice = advice_table.advice_on(job)
     assert (flaw, vertices) in [(change.flaw, list(change.tasks)) for change in advice.changes]
@@ -79,6 +81,7 @@ def test_applied_advice_keeps_its_promise():
     assert {flaw: e for flaw, e in errors.items() if e is None or abs(e) > 0.1} == {}
 
 
+@pytest.mark.slow
 def test_a_model_gets_the_advice_of_its_log_and_its_variables_give_the_promised_times(cli):
     log = shared("hive-logs/q50-02.txt.gz")
     cli("import", log, "--runs", 48)

@@ -140,10 +140,12 @@ def test_a_saving_within_the_error_is_not_advised(save):
     assert (kinds(advice.changes), "reducers" in kinds(advice.rejected)) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_real_log_with_all_its_counters_gets_advice():
     assert tez2gspn.advise(shared("more-logs/hive/q21.txt.gz"), runs=16).changes[0].kind == "reuse"
 
 
+@pytest.mark.slow
 def test_size_also_gives_the_answer_with_tuned_counts_and_says_what_it_assumed(cli, save):
     job = {"Map 1": splits(64, 10, 1000), "Reducer 2": tasks(2, 100, 250)}
     save(logged(job, hive=True)[0], "q.txt")

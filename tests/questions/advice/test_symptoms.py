@@ -124,6 +124,7 @@ def test_a_master_that_preempts_its_own_warm_containers_on_real_hive():
     assert advice.answer.startswith("Preemption by the master")
 
 
+@pytest.mark.slow
 def test_a_large_broadcast_on_a_real_cluster():
     advice = tez2gspn.advise(shared("more-logs/hive/q85.txt.gz"), runs=32)
     assert "50 tasks of Map 1 each loaded a broadcast of 106 MB" in found(advice)["broadcast"].text
