@@ -117,6 +117,13 @@ def test_a_change_is_held_against_the_replay_without_it(day):
     assert re.search(r"against 30.6 s without \(\+\d+ %\). In the logs it took 30 s", told)
 
 
+def test_a_replay_too_long_to_make_twice_says_what_it_is_held_against(cli, day, monkeypatch):
+    monkeypatch.setattr("tez2gspn.loading.replay._MOST_TWICE", 1)
+    outcome = cli(day[0], "--replay", *FEWER)
+    assert "in the logs (" in outcome.out
+    assert "replay without it too" in outcome.err
+
+
 @pytest.mark.slow
 def test_no_name_is_shown_or_written_unless_it_is_asked_for(day, tmp_path):
     net, page = tmp_path / "day.pnml", tmp_path / "day.html"

@@ -11,7 +11,7 @@ from tez2gspn.loading.batch import Batch, Entry
 from tez2gspn.loading.setup import Case
 from tez2gspn.metamodels.net import Net
 from tez2gspn.questions.prediction import Prediction, predict, warned
-from tez2gspn.support.errors import Tez2GspnError
+from tez2gspn.support.errors import NOWHERE, Tez2GspnError, option
 
 
 class Predictions:
@@ -50,6 +50,10 @@ class Predictions:
             # Nobody asked for this file, so the lack of it does not stand in the way of results.
             failure = f"{error} (no net was written)"
         run = predict(problem, case.label, request, case.unchanged)
+        if request.replay and request.settings and not run.unchanged:
+            fault = "the difference from the logs has the replay's own error in it"
+            remedy = f"for the effect of {option('values')} alone, replay without it too"
+            run = replace(run, result=warned(run.result, NOWHERE.says(fault, remedy)))
         if written and problem.net is not first:  # it needed more copies
             nets.export(problem.net, "pnml", written, self._batch.outputs)
         if failure:

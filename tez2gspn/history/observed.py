@@ -91,9 +91,9 @@ class Observed:
     def fullest_node(self) -> int:
         """The most MB that its tasks held on one node at once."""
         a = self.attempts
-        order = np.argsort(a.node, kind="stable")
-        by_node = np.split(order, np.flatnonzero(np.diff(a.node[order])) + 1)
-        return max(peak(a.start[on], a.end[on], a.memory[on]) for on in by_node)
+        # As `peak` does, for one node after another: the sum is back at 0 between two.
+        order = np.lexsort((np.concatenate([a.end, a.start]), np.tile(a.node, 2)))
+        return int(np.concatenate([-a.memory, a.memory])[order].cumsum().max())
 
     @property
     def reused(self) -> bool:

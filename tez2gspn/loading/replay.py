@@ -26,6 +26,7 @@ from tez2gspn.transforms.from_uml.to_job import Overrides
 from tez2gspn.transforms.to_uml.project import model_of
 
 _Own = Mapping[str, tuple[Settings, Overrides]]
+_MOST_TWICE = 500  # runs; replaying more a second time would take too long
 _REFUSED = {
     **dict.fromkeys(
         ("users", "think", "arrival-rate", "arrival_rate", "start"),
@@ -71,8 +72,9 @@ class ReplaySetup(MixSetup):
 
     def unchanged(self, settings: Settings, overrides: Overrides) -> Mix | None:
         """A replay misses the logs by a little, which must not pass for a change's effect."""
-        with suppress(Tez2GspnError):  # the settings may be what lets the runs be replayed at all
-            return self.trusted({}, overrides) if settings else None
+        if settings and len(self.classes) <= _MOST_TWICE:
+            with suppress(Tez2GspnError):  # the settings may be what lets the runs go at all
+                return self.trusted({}, overrides)
         return None
 
     def _jobs(self, own: _Own) -> dict[str, Job]:
